@@ -1,0 +1,165 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""One QEMU process, and the channels to it."""
+
+import ctypes
+import json
+import signal
+import socket
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+QEMU = "qemu-system-x86_64"
+PR_SET_PDEATHSIG = 1
+CHANNELS = ("monitor", "control", "stdout", "stderr")
+
+# With thread=multi, QEMU 7.2 crashes a guest that patches its own code, as attaching a program does.
+TCG = ("-accel", "tcg,thread=single", "-cpu", "qemu64,+sse4.2,+ssse3,+sse4.1,+popcnt")
+ICOUNT = (*TCG, "-icount", "shift=0")
+KVM = ("-accel", "kvm", "-cpu", "host")
+
+KERNEL_ARGUMENTS = (
+    # Warnings and worse reach the console, and a crash ends QEMU.
+    "console=ttyS0 loglevel=5 oops=panic panic=-1 "
+    # Emulated processors take turns, so only preemption uncovers races.
+    "preempt=full "
+    # Work that a throwaway machine can do without.
+    "mitigations=off nokaslr cryptomgr.notests no_timer_check tsc=reliable nowatchdog noresume "
+    "init_on_alloc=0 transparent_hugepage=never rcupdate.rcu_expedited=1"
+)
+
+
+class GuestError(Exception):
+    """The guest itself failed, whatever its command did."""
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """All that decides the state of a machine up to the moment when it mounts its disks."""
+
+    kernel: Path
+    initramfs: Path
+    accelerator: tuple[str, ...]
+    cpus: int
+    append: str
+
+
+@dataclass(frozen=True)
+class Disks:
+    root: Path
+    checkout: Path
+
+
+def die_with_parent() -> None:
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def drive(name: str, path: Path, options: str) -> list[str]:
+    escaped = str(path).replace(",", ",,")
+    return ["-drive", f"id={name},file={escaped},if=none,cache=unsafe,{options}",
+            "-device", f"virtio-blk-pci,drive={name},num-queues=1"]
+
+
+def command_line(hardware: Hardware, disks: Disks, console: Path, fds: dict[str, int]) -> list[str]:
+    line = [QEMU, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none",
+            "-machine", "pc,i8042=off,vmport=off,smm=off", "-m", "2G", "-smp", str(hardware.cpus),
+            *hardware.accelerator,
+            "-kernel", str(hardware.kernel / "vmlinux"), "-initrd", str(hardware.initramfs),
+            "-append", f"{KERNEL_ARGUMENTS} {hardware.append}", "-serial", f"file:{console}",
+            *drive("root", disks.root, "format=qcow2"),
+            *drive("modules", hardware.kernel / "modules.ext4", "format=raw,readonly=on"),
+            *drive("checkout", disks.checkout, "format=raw"),
+            "-device", "virtio-serial-pci,max_ports=4"]
+    for name, fd in fds.items():
+        line += ["-chardev", f"socket,id={name},fd={fd}"]
+        if name == "monitor":
+            line += ["-mon", "chardev=monitor,mode=control"]
+        else:
+            line += ["-device", f"virtserialport,chardev={name},name={name}"]
+    return line
+
+
+class Machine:
+    """A running guest. Every wait ends in GuestError if the guest dies or the deadline passes."""
+
+    def __init__(self, hardware: Hardware, disks: Disks, console: Path, timeout: float,
+                 state: Path | None = None) -> None:
+        self.resumed = state is not None
+        self.timeout = timeout
+        self.deadline = time.monotonic() + timeout
+        pairs = {name: socket.socketpair() for name in CHANNELS}
+        self.channels = {name: ours for name, (ours, _) in pairs.items()}
+        fds = {name: theirs.fileno() for name, (_, theirs) in pairs.items()}
+        line = command_line(hardware, disks, console, fds)
+        if state:
+            line += ["-incoming", "fd:0"]
+        with open(state or "/dev/null", "rb") as stdin:
+            self.process = subprocess.Popen(line, stdin=stdin, pass_fds=list(fds.values()),
+                                            preexec_fn=die_with_parent, start_new_session=True)
+        for _, theirs in pairs.values():
+            theirs.close()
+
+    def __enter__(self) -> "Machine":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        self.process.wait()
+        for channel in self.channels.values():
+            channel.close()
+
+    def time_left(self) -> float:
+        left = self.deadline - time.monotonic()
+        if left <= 0:
+            raise GuestError(f"the guest timed out after {self.timeout:g} s")
+        return left
+
+    def receive(self, name: str, size: int) -> bytes:
+        while True:
+            self.channels[name].settimeout(self.time_left())
+            try:
+                data = self.channels[name].recv(size)
+            except TimeoutError:
+                continue
+            except ConnectionError:
+                data = b""
+            if not data:
+                raise GuestError("the guest died")
+            return data
+
+    def read_line(self, name: str) -> str:
+        line = b""
+        while not line.endswith(b"\n"):
+            line += self.receive(name, 1)
+        return line.decode()
+
+    def write_line(self, name: str, line: str) -> None:
+        try:
+            self.channels[name].sendall(f"{line}\n".encode())
+        except ConnectionError as error:
+            raise GuestError("the guest died") from error
+
+    def ask(self, command: str, **arguments: object) -> Any:
+        self.write_line("monitor", json.dumps({"execute": command, "arguments": arguments}))
+        while True:
+            reply = json.loads(self.read_line("monitor"))
+            if "error" in reply:
+                raise GuestError(f"QEMU refused {command}: {reply['error']['desc']}")
+            if "return" in reply:
+                return reply["return"]
+
+    def wait_until_ready(self) -> None:
+        """Returns when init-early is waiting for the host's word."""
+        self.ask("qmp_capabilities")
+        if not self.resumed:
+            self.read_line("control")
+        while not self.ask("query-status")["running"]:
+            self.time_left()
+            time.sleep(0.01)
+
+    def power_off(self) -> None:
+        """Lets QEMU write out its disks, which killing it would not."""
+        self.write_line("monitor", json.dumps({"execute": "quit"}))
+        self.process.wait()
