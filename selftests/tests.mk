@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Builds and runs the tests. Included by the top-level Makefile; docs/testing.md has the conventions.
+
+TEST_BUILD := $(BUILD)/selftests
+KSELFTEST := $(TEST_BUILD)/kselftest
+HARNESS := $(KSELFTEST)/kselftest_harness.h
+
+# The harness is a system header, so that its code is not held to our warnings.
+TEST_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -isystem $(KSELFTEST)
+# Its fixture macros define functions that have no prototype and need not use their parameters.
+TEST_CFLAGS = -std=gnu11 -O1 -g -pthread $(WARNINGS) -Wno-missing-prototypes -Wno-missing-declarations -Wno-unused-parameter
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+test_programs = $(patsubst selftests/%.c,$(TEST_BUILD)/%,$(wildcard selftests/$(1)/*_test.c))
+sanitized_objects = $(patsubst %.c,$(TEST_BUILD)/sanitized/%.o,$(1))
+plain_objects = $(patsubst %.c,$(TEST_BUILD)/plain/%.o,$(1))
+
+HOST_TESTS := $(call test_programs,host)
+HOST_SUPPORT := $(call sanitized_objects,$(COMPILER_SOURCES) selftests/lib/leak_check.c \
+	$(wildcard selftests/host/support/*.c))
+KERNEL_TESTS := $(call test_programs,kernel)
+KERNEL_SUPPORT := $(call plain_objects,$(wildcard selftests/kernel/support/*.c))
+TEST_TOOLS := $(patsubst selftests/kernel/%.c,$(TEST_BUILD)/%,$(wildcard selftests/kernel/tools/*.c))
+
+$(HARNESS):
+	@mkdir -p $(@D)
+	@harness=$$(selftests/guest/kselftest) && cp -r "$$harness/." $(@D)
+
+$(TEST_BUILD)/sanitized/%.o: %.c | $(HARNESS)
+	@mkdir -p $(@D)
+	$(CC) $(TEST_CPPFLAGS) $(TEST_CFLAGS) $(SANITIZERS) -MMD -MP -c -o $@ $<
+
+$(TEST_BUILD)/plain/%.o: %.c | $(HARNESS)
+	@mkdir -p $(@D)
+	$(CC) $(TEST_CPPFLAGS) $(TEST_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(HOST_TESTS): $(TEST_BUILD)/%: $(TEST_BUILD)/sanitized/selftests/%.o $(HOST_SUPPORT)
+	@mkdir -p $(@D)
+	$(CC) $(TEST_CFLAGS) $(SANITIZERS) -Wl,--wrap=_exit -o $@ $^ $(COMPILER_LIBS) $(TEST_LIBS)
+
+$(KERNEL_TESTS): $(TEST_BUILD)/%: $(TEST_BUILD)/plain/selftests/%.o $(KERNEL_SUPPORT)
+	@mkdir -p $(@D)
+	$(CC) $(TEST_CFLAGS) -o $@ $^ $(TEST_LIBS)
+
+$(TEST_TOOLS): $(TEST_BUILD)/%: $(TEST_BUILD)/plain/selftests/kernel/%.o
+	@mkdir -p $(@D)
+	$(CC) $(TEST_CFLAGS) -o $@ $^ $(TEST_LIBS)
+
+# Such a tool runs under a boundary that allows no library.
+$(TEST_BUILD)/tools/%_static: TEST_LIBS += -static
+
+-include $(shell find $(TEST_BUILD) -name '*.d' 2>/dev/null)
+
+.PHONY: test-harness test-tools selftests test lint
+test-harness: $(HARNESS)
+test-tools: test-harness $(TEST_TOOLS)
+selftests: all test-tools $(HOST_TESTS) $(KERNEL_TESTS)
+
+# The runner builds what the chosen tests need, once the compilers are sure to be there.
+test:
+	@scripts/install-deps test
+	+@selftests/run $(if $(KERNEL),--kernel $(KERNEL)) $(TEST)
+
+lint:
+	+@selftests/run lint
