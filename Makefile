@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0-only
+VERSION := 0.1.0
+BUILD ?= build
+CLANG ?= clang
+BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
+PKG_CONFIG ?= pkg-config
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
+OWN_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -DPADDOCK_VERSION='"$(VERSION)"'
+BPF_CFLAGS := --target=bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -D__TARGET_ARCH_x86 \
+	-I. -idirafter /usr/include/$(shell $(CC) -print-multiarch) -fdebug-prefix-map=$(CURDIR)=.
+
+COMPILER_SOURCES := $(wildcard policy-compiler/*.c) $(BUILD)/shipped.c
+COMPILER_LIBS := -lyaml
+COMMAND_SOURCES := $(wildcard userspace/*.c userspace/*/*.c)
+COMMAND_PACKAGES := libbpf json-c libcrypto
+OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(COMPILER_SOURCES) $(COMMAND_SOURCES))
+SHIPPED := $(sort $(wildcard policies/guards/*.yaml policies/rule-sets/*.yaml))
+
+.DELETE_ON_ERROR:
+.PHONY: all clean
+
+all: $(BUILD)/paddock
+
+$(BUILD)/paddock: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(COMPILER_LIBS) $(shell $(PKG_CONFIG) --libs $(COMMAND_PACKAGES))
+
+$(BUILD)/objects/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) -std=gnu11 $(OWN_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/objects/userspace/loader/programs.o: $(BUILD)/paddock.skel.h
+
+$(BUILD)/shipped.c: scripts/embed-policies $(SHIPPED)
+	@mkdir -p $(@D)
+	scripts/embed-policies $(SHIPPED) >$@
+
+$(BUILD)/paddock.debug.bpf.o: bpf-lsm/paddock.bpf.c $(wildcard bpf-lsm/*.h bpf-lsm/*/*.h)
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_CFLAGS) -c -o $@ $<
+
+# Linking drops DWARF and keeps BTF.
+$(BUILD)/paddock.bpf.o: $(BUILD)/paddock.debug.bpf.o
+	$(BPFTOOL) gen object $@ $<
+
+$(BUILD)/paddock.skel.h: $(BUILD)/paddock.bpf.o
+	$(BPFTOOL) gen skeleton $< name paddock_bpf >$@
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d)
+-include $(wildcard selftests/*.mk packaging/*.mk)

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The pinned maps. state.h says what they hold. Any other map belongs to one build of the programs. */
+#ifndef PADDOCK_MAPS_H
+#define PADDOCK_MAPS_H
+
+#include "bpf-lsm/kernel.h"
+#include "bpf-lsm/state.h"
+
+#define PINNED_ARRAY(name, value_type, entries, flags) \
+	struct { \
+		__uint(type, BPF_MAP_TYPE_ARRAY); \
+		__uint(map_flags, flags); \
+		__uint(max_entries, entries); \
+		__type(key, __u32); \
+		__type(value, value_type); \
+		__uint(pinning, LIBBPF_PIN_BY_NAME); \
+	} name SEC(".maps")
+
+#define PINNED_HASH(name, value_type, entries) \
+	struct { \
+		__uint(type, BPF_MAP_TYPE_HASH); \
+		__uint(map_flags, BPF_F_NO_PREALLOC); \
+		__uint(max_entries, entries); \
+		__type(key, __u64); \
+		__type(value, value_type); \
+		__uint(pinning, LIBBPF_PIN_BY_NAME); \
+	} name SEC(".maps")
+
+PINNED_ARRAY(control, struct pd_control, 1, BPF_F_MMAPABLE);
+PINNED_ARRAY(events, struct pd_event, PD_EVENT_SLOTS, BPF_F_MMAPABLE);
+PINNED_ARRAY(log_head, struct pd_log_head, 1, 0);
+/* Twice the limit, since the old policy's entries and the new one's exist side by side for a moment. */
+PINNED_HASH(counters, struct pd_counters, 2 * PD_MAX_BOUNDARIES);
+PINNED_HASH(accounts, struct pd_account, PD_MAX_ACCOUNTS);
+PINNED_HASH(ipc_owners, struct pd_ipc_owner, PD_MAX_TRACKED);
+PINNED_HASH(signal_senders, struct pd_sender, PD_MAX_TRACKED);
+PINNED_HASH(made_cgroups, __u8, PD_MAX_TRACKED);
+
+struct image_map {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_INNER_MAP | BPF_F_MMAPABLE | BPF_F_RDONLY_PROG);
+	__uint(max_entries, 1);
+	__uint(key_size, 4);
+	__uint(value_size, PD_LINE);
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, 2);
+	__type(key, __u32);
+	__uint(pinning, LIBBPF_PIN_BY_NAME);
+	__array(values, struct image_map);
+} tables SEC(".maps");
+
+struct tap_map {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 4096);
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH_OF_MAPS);
+	__uint(max_entries, PD_MAX_TAPS);
+	__type(key, __u64);
+	__uint(pinning, LIBBPF_PIN_BY_NAME);
+	__array(values, struct tap_map);
+} taps SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct pd_pass);
+	__uint(pinning, LIBBPF_PIN_BY_NAME);
+} passes SEC(".maps");
+
+#endif

@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The compiled policy, as the compiler writes it and the kernel reads it.
+ *
+ * An image is an array of 64-byte lines: struct pd_image, each boundary's block, then an index block. A
+ * block refers to its own lines by their distance from its start, so linking only copies it. 0 means none.
+ */
+#ifndef PADDOCK_TABLES_H
+#define PADDOCK_TABLES_H
+
+#include "bpf-lsm/vocabulary.h"
+
+/* Covers this file, state.h and vocabulary.h. */
+#define PD_LAYOUT 1
+
+#define PD_LINE 64
+#define PD_MAX_BOUNDARIES 4096
+#define PD_MAX_BINDINGS 16384
+#define PD_MAX_RULES 100000
+#define PD_MAX_BLOCK_LINES (1U << 20)
+#define PD_MAX_IMAGE_LINES (1U << 24)
+#define PD_MAX_STACKED 8
+#define PD_MAX_LEVELS 16
+#define PD_MAX_DEPTH 256 /* names and mounts between a file and the root */
+#define PD_MAX_SOURCES 1024
+#define PD_MAX_SOURCE_LINE ((1U << 22) - 1)
+#define PD_NAME_SIZE 64
+#define PD_SOURCE_SIZE 128
+
+/* Names are compared in zero-padded pieces. The last piece is the first that is not full. */
+#define PD_PIECE 32
+#define PD_MAX_PIECES 8
+
+struct pd_piece {
+	__u64 word[PD_PIECE / 8];
+};
+
+/* Lets the common case skip the outcome's entries: sets of enum pd_right. */
+struct pd_summary {
+	__u8 allowed; /* by a rule with no condition, or by default */
+	__u8 allowed_if_owned;
+	__u8 doubtful; /* a deny, guard or audit rule may match; PD_IF_SET_ID rules are left out */
+	__u8 doubtful_if_host_mount;
+};
+
+/* A state of an automaton that takes one step for each name of a path. All zeroes: nothing matches. */
+struct pd_state {
+	__u32 fan; /* struct pd_fan; 0 when no further name changes anything */
+	__u32 shape; /* see PD_SHAPE() */
+	__u32 outcome;
+	struct pd_summary summary;
+};
+
+/*
+ * slots: edges after the fan's line. seed: for their hash. reach: rights that are doubtful here or beneath.
+ * reach_mounted: the same under PD_IF_HOST_MOUNT.
+ */
+#define PD_SHAPE(slot_bits, seed, reach, reach_mounted) \
+	((__u32)(slot_bits) | (__u32)(seed) << 8 | (__u32)(reach) << 16 | (__u32)(reach_mounted) << 24)
+#define PD_SHAPE_SLOT_BITS(shape) ((shape)&0x1f)
+#define PD_SHAPE_SEED(shape) ((shape) >> 8 & 0xff)
+#define PD_SHAPE_REACH(shape) ((shape) >> 16 & 0xff)
+#define PD_SHAPE_REACH_MOUNTED(shape) ((shape) >> 24)
+/* In slot_bits: no literal name leaves this state. */
+#define PD_NO_SLOTS 0x1f
+
+/* Where a name goes when it is none of the literal ones. A cuckoo table of those follows it. */
+struct pd_fan {
+	struct pd_state otherwise;
+	__u32 wildcards; /* first row of an automaton over the name's bytes, whose result is a class */
+	__u32 classes; /* the states of classes 1 and up, four to a line */
+	__u32 unused[10];
+};
+
+struct pd_edge {
+	struct pd_piece piece;
+	struct pd_state next; /* after a full piece, only leads to the rest of the name */
+	__u32 used;
+	__u32 displaced; /* a piece that belongs here is in its second slot */
+	__u32 unused[2];
+};
+
+struct pd_states {
+	struct pd_state state[4];
+};
+
+/*
+ * A row of an automaton over numbers: bytes of a name, or words of a key. next[i] is taken by symbols from
+ * pivot[i - 1] + 1 to pivot[i]. A step holds a line, or with PD_STEP_FINAL a result.
+ */
+struct pd_row {
+	__u32 pivot[7];
+	__u32 result; /* if the input ends here */
+	__u32 next[8];
+};
+
+#define PD_STEP_FINAL 0x80000000U /* whatever follows */
+#define PD_STEP_INNER 0x40000000U /* the same symbol picks again, from a narrower row */
+#define PD_STEP_VALUE 0x3fffffffU
+#define PD_MAX_ROW_LEVELS 7
+
+/* A rule's place: an index into the block's sources, and a line. Line 0 marks a built-in rule. */
+#define PD_ORIGIN(source, line) ((__u32)(source) << 22 | (line))
+#define PD_ORIGIN_SOURCE(origin) ((origin) >> 22)
+#define PD_ORIGIN_LINE(origin) ((origin)&PD_MAX_SOURCE_LINE)
+
+struct pd_entry {
+	__u32 origin; /* in the index block: the first line of the boundary's block */
+	__u8 effect;
+	__u8 rights; /* 0 ends the list */
+	__u8 conditions; /* all must hold */
+	__u8 guard;
+};
+
+#define PD_OUTCOME_ENTRIES 6
+
+/* The rules that match one object. */
+struct pd_outcome {
+	struct pd_entry entry[PD_OUTCOME_ENTRIES];
+	struct pd_summary summary;
+	__u32 more;
+	__u32 likeness; /* equal for two directories when the rules treat everything beneath them alike */
+	__u32 own; /* a PD_OWN rule matches */
+};
+
+/* The automata over numbers, with their keys. Their results are outcomes, unless said otherwise. */
+enum pd_space {
+	PD_SPACE_CONNECT4,
+	PD_SPACE_CONNECT6,
+	PD_SPACE_CONNECT_ABSTRACT, /* bytes */
+	PD_SPACE_LISTEN4,
+	PD_SPACE_LISTEN6,
+	PD_SPACE_LISTEN_ABSTRACT,
+	PD_SPACE_ACCEPT4,
+	PD_SPACE_ACCEPT6,
+	PD_SPACE_DEVICE,
+	PD_SPACE_SOCKET,
+	PD_SPACE_CAPABILITY,
+	PD_SPACE_KERNEL,
+	PD_SPACE_PEER, /* verb, enum pd_peer, the boundary's ID in two words, port */
+	PD_SPACE_HOST_FS, /* device, magic, birth; gives a struct pd_states whose first is the start */
+	PD_SPACE_FS_TYPE, /* magic; gives the same */
+	PD_SPACE_BINDING, /* index block only: a cgroup ID in two words */
+	PD_SPACES,
+};
+
+/* The three names by which rules know a file. */
+enum pd_view {
+	PD_VIEW_VISIBLE, /* as the mount namespace shows it */
+	PD_VIEW_HOST, /* inside a file system that the host has mounted */
+	PD_VIEW_FS, /* inside any file system of one type */
+	PD_VIEWS,
+};
+
+enum pd_block_flag {
+	PD_BLOCK_AUDIT_MODE = 1,
+	PD_BLOCK_DEFAULT_ALLOW = 2,
+	PD_BLOCK_ACCEPT_LIST = 4, /* it has allow.accept, so nobody else may connect */
+	PD_BLOCK_JUDGES_ACCEPT = 8, /* it has an accept rule of any effect */
+	PD_BLOCK_MANAGES_CGROUPS = 16, /* it waives some of the cgroups guard */
+	PD_BLOCK_QUARANTINE = 32, /* denies everything, and drops its sockets' packets */
+	PD_BLOCK_PROBE = 64, /* denies everything without a record: proves that hooks fire */
+};
+
+struct pd_block {
+	__u64 id; /* a hash of the name, so it outlasts a change of policy */
+	__u32 flags;
+	__u32 lines;
+	struct pd_state visible; /* at the root directory; in the index block it finds launchers */
+	__u32 memfd; /* outcome */
+	__u32 foreign; /* outcome */
+	__u32 sources; /* file names, PD_SOURCE_SIZE bytes each */
+	__u32 notes; /* for user space alone */
+	struct pd_state selectors; /* index block only: at the root cgroup */
+};
+
+struct pd_spaces {
+	__u32 first[PD_SPACES]; /* a step */
+};
+
+struct pd_name {
+	char text[PD_NAME_SIZE];
+};
+
+/* Fixed lines of each block. */
+#define PD_LINE_BLOCK 0
+#define PD_LINE_SPACES 1
+#define PD_LINE_NAME 2
+
+/* The rights of launcher entries in the index block. */
+enum pd_launcher {
+	PD_LAUNCHER_RUNTIME = 1,
+	PD_LAUNCHER_EXECUTOR = 2,
+};
+
+struct pd_binding {
+	__u64 cgroup;
+	__u64 boundary; /* struct pd_block's id */
+};
+
+struct pd_image {
+	__u32 layout;
+	__u32 lines;
+	__u32 boundaries; /* their blocks follow this line, one after another */
+	__u32 index; /* first line of the index block */
+	__u32 bindings; /* for user space: this many struct pd_binding... */
+	__u32 bindings_line; /* ...start here, counted from the start of the image */
+	__u32 flags; /* every block's flags together */
+	__u32 unused[9];
+};
+
+_Static_assert(sizeof(struct pd_state) == 16, "a state is copied as two words");
+_Static_assert(sizeof(struct pd_fan) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_edge) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_states) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_row) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_outcome) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_block) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_spaces) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_name) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_image) == PD_LINE, "one line");
+_Static_assert(PD_GUARDS <= 16, "sets of guards are 16 bits wide");
+
+#endif

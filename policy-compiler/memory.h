@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Allocation, growing arrays and text. Input is bounded, so running out of memory ends the process with 3. */
+#ifndef PADDOCK_MEMORY_H
+#define PADDOCK_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define CLEANUP(function) __attribute__((cleanup(function)))
+#define AUTO_FREE CLEANUP(pd_free_pointer)
+
+static inline void pd_free_pointer(void *pointer)
+{
+	free(*(void **)pointer);
+}
+
+/* Zeroed. */
+void *pd_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
+char *pd_strdup(const char *text) __attribute__((returns_nonnull));
+char *pd_strndup(const char *text, size_t length) __attribute__((returns_nonnull));
+char *pd_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+/* A growing array. All zeroes is empty. */
+#define VEC(type) \
+	struct { \
+		type *items; \
+		size_t count, capacity; \
+	}
+
+void *pd_grow(void *items, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
+
+#define vec_reserve(vec, needed) \
+	((vec)->items = pd_grow((vec)->items, &(vec)->capacity, (needed), sizeof(__typeof__(*(vec)->items))))
+#define vec_push(vec, ...) \
+	do { \
+		__typeof__(*(vec)->items) vec_item = (__VA_ARGS__); \
+		vec_reserve(vec, (vec)->count + 1); \
+		(vec)->items[(vec)->count++] = vec_item; \
+	} while (0)
+#define vec_each(item, vec) \
+	for (__typeof__((vec)->items)(item) = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; \
+	     (item)++)
+#define vec_free(vec) (free((void *)(vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
+
+/* Owns its strings. */
+struct pd_strings {
+	char **items;
+	size_t count, capacity;
+};
+
+void pd_strings_free(struct pd_strings *strings);
+
+/* Growing bytes, always followed by a NUL once anything was added. All zeroes is empty. */
+struct pd_text {
+	char *items;
+	size_t count, capacity;
+};
+
+void pd_text_add(struct pd_text *text, const void *bytes, size_t length);
+void pd_text_printf(struct pd_text *text, const char *format, ...) PRINTF_LIKE(2);
+/* Hands the string to the caller and leaves `text` empty. */
+char *pd_text_take(struct pd_text *text) __attribute__((returns_nonnull));
+void pd_text_free(struct pd_text *text);
+
+#endif
