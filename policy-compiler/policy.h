@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * From boundary files to checked, compiled boundaries: make a policy, add files or text, amend it if need be,
+ * then compile. Each step returns 0, or -EINVAL with the reasons in `diagnostics`. After a failure, further
+ * steps are safe and pd_policy_compile() fails too.
+ */
+#ifndef PADDOCK_POLICY_H
+#define PADDOCK_POLICY_H
+
+#include "policy-compiler/diagnostics.h"
+#include "policy-compiler/host.h"
+#include "policy-compiler/spec.h"
+
+#define PD_MAX_FILE_SIZE (8U << 20)
+#define PD_RESERVED_PREFIX "paddock-"
+
+struct pd_policy_options {
+	/* Absolute. Without it a rule that names $WORKDIR is an error. */
+	const char *workdir;
+	bool reserved_names; /* the text is the program's own, so it may use PD_RESERVED_PREFIX */
+	bool lint;           /* add warnings about doubtful rules, and notes about links */
+	bool skip_expectations;
+};
+
+struct pd_boundary {
+	struct pd_model model;  /* with the guards' rules, whose sources are `shipped` */
+	struct pd_block *block; /* set by pd_policy_compile() */
+};
+
+struct pd_loader;
+
+struct pd_policy {
+	VEC(struct pd_boundary *) boundaries;
+	struct pd_diagnostics diagnostics;
+	size_t failed_expectations; /* each is also an error: if they are the only ones, the exit status is 1
+	                             */
+	struct pd_loader *loader;
+};
+
+/* `options` may be NULL. The host must outlive the policy. */
+struct pd_policy *pd_policy_new(struct pd_host *host, const struct pd_policy_options *options);
+void pd_policy_free(struct pd_policy *policy);
+
+static inline void pd_policy_cleanup(struct pd_policy **policy)
+{
+	pd_policy_free(*policy);
+}
+
+#define AUTO_POLICY CLEANUP(pd_policy_cleanup)
+
+/* A file, or the .yaml and .yml files of a directory, which may have none. */
+int pd_policy_add_path(struct pd_policy *policy, const char *path);
+/* `name` stands for the file name, in messages and for relative includes. */
+int pd_policy_add_text(struct pd_policy *policy, const char *name, const char *text, size_t length);
+
+struct pd_boundary *pd_policy_find(const struct pd_policy *policy, const char *name);
+
+/*
+ * Amendments, before compiling. `object` is in the policy language: pass paths through pd_word_path(). The
+ * log shows such a rule as `origin`:1.
+ */
+int pd_policy_add_rule(struct pd_policy *policy, struct pd_boundary *boundary, enum pd_effect effect,
+                       enum pd_verb verb, const char *object, const char *origin);
+/* `text` is as in struct pd_selector. */
+void pd_policy_add_selector(struct pd_policy *policy, struct pd_boundary *boundary,
+                            enum pd_selector_type type, const char *text);
+void pd_policy_clear_selectors(struct pd_boundary *boundary);
+/* The new name may use PD_RESERVED_PREFIX. */
+void pd_policy_rename(struct pd_policy *policy, struct pd_boundary *boundary, const char *name);
+
+/* Adds the guards, compiles each boundary and checks its `expect`. Call it once. */
+int pd_policy_compile(struct pd_policy *policy);
+
+/* Whether the name is 1 to 63 letters, digits, `.`, `_` and `-`, starting with a letter or digit. */
+bool pd_boundary_name_valid(const char *name);
+
+#endif

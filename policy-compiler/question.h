@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From the words of `explain` and `expect` to the facts that a hook would gather. */
+#ifndef PADDOCK_QUESTION_H
+#define PADDOCK_QUESTION_H
+
+#include "policy-compiler/diagnostics.h"
+#include "policy-compiler/host.h"
+#include "policy-compiler/judge.h"
+
+/* Who asks. With only `host` set: a process of unknown user that sees the host's files. */
+struct pd_asker {
+	struct pd_host *host;
+	struct pd_host *view; /* its own mounts and files, if they are not the host's */
+	bool own_root;        /* its mount namespace's root is not the host's */
+	bool knows_user;
+	uint32_t uid, pid;
+	bool as_logged; /* paths come from the kernel, so their links are resolved already */
+	const char *workdir;
+};
+
+struct pd_question {
+	struct pd_query query;
+	char *object;               /* in the log's words: links resolved, a device by number */
+	struct pd_query mount_root; /* if it has a host path, PD_IF_HOST_MOUNT depends on the boundary */
+	struct pd_strings strings;
+};
+
+/* `object` names one thing: no wildcard or range. Returns 0, or -EINVAL after an error at `at`. */
+int pd_question_parse(struct pd_question *question, const struct pd_asker *asker, enum pd_verb verb,
+                      const char *object, struct pd_position at, struct pd_diagnostics *diagnostics);
+struct pd_answer pd_question_ask(const struct pd_question *question, const struct pd_block *block);
+void pd_question_free(struct pd_question *question);
+
+/* What decided, in the words of pd_word_decider(). The caller frees it. */
+char *pd_answer_decider(const struct pd_answer *answer, const struct pd_block *block);
+
+#endif

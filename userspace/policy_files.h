@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Boundary files, as every command loads them and reports on them. */
+#ifndef PADDOCK_POLICY_FILES_H
+#define PADDOCK_POLICY_FILES_H
+
+#include "policy-compiler/policy.h"
+
+#include <json-c/json.h>
+
+/* Prints them on standard error. */
+void pd_diagnostics_print(const struct pd_diagnostics *diagnostics);
+/* An array of {severity, file, line, column, message, suggestion}. */
+struct json_object *pd_diagnostics_json(const struct pd_diagnostics *diagnostics);
+
+/* The exit status that a policy has earned: 0, 1 if only expectations failed, else 2. */
+int pd_policy_status(const struct pd_policy *policy);
+
+/* Adds the paths, compiles, prints the diagnostics and returns pd_policy_status(). */
+int pd_policy_load(struct pd_policy *policy, char *const *paths, size_t count);
+
+#endif
