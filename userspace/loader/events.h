@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reads the kernel's log. Each function that can fail explains why: see output.h. */
+#ifndef PADDOCK_EVENTS_H
+#define PADDOCK_EVENTS_H
+
+#include "bpf-lsm/state.h"
+#include "policy-compiler/memory.h"
+
+struct pd_events {
+	struct pd_event *items;
+	size_t count, capacity;
+};
+
+/* Any number of these can read at once. All zeroes is closed. */
+struct pd_log {
+	const struct pd_event *slots; /* NULL when nothing is loaded */
+	struct pd_log_seen *seen;
+	uint32_t map_id;
+};
+
+int pd_log_open(struct pd_log *log);
+/*
+ * Replaces `events` with the records that are new or were repeated since the last call, oldest first. Each
+ * `count` is only what is new, and each string is terminated. Free them with vec_free().
+ */
+void pd_log_read(struct pd_log *log, struct pd_events *events);
+/* False once paddock was unloaded, or loaded afresh. */
+bool pd_log_is_current(const struct pd_log *log);
+void pd_log_close(struct pd_log *log);
+
+#define AUTO_LOG CLEANUP(pd_log_close)
+
+/* A private stream of one boundary's events, unmerged; `tap_dropped` counts overflows. All zeroes is closed.
+ */
+struct pd_tap {
+	struct ring_buffer *ring;
+	struct pd_events events; /* those of the last read */
+	uint64_t boundary_id;
+	int buffer, claim;
+};
+
+/* The programs must be loaded, though the boundary need not be yet. The tap must not move while open. */
+int pd_tap_open(struct pd_tap *tap, uint64_t boundary_id);
+/* Readable when events wait. */
+int pd_tap_fd(const struct pd_tap *tap);
+/* Replaces `events`. A signal ends the wait, and is no failure. */
+int pd_tap_read(struct pd_tap *tap, int timeout_ms);
+void pd_tap_close(struct pd_tap *tap);
+
+#define AUTO_TAP CLEANUP(pd_tap_close)
+
+#endif

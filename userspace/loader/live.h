@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The policy in force, read from the kernel without a lock. */
+#ifndef PADDOCK_LIVE_H
+#define PADDOCK_LIVE_H
+
+#include "bpf-lsm/state.h"
+#include "policy-compiler/compile.h"
+
+/* All zeroes is closed. */
+struct pd_live {
+	const struct pd_image *image; /* NULL when nothing is loaded; it stays whole through later changes */
+	uint64_t generation;
+	size_t mapped;
+};
+
+/* Having nothing loaded is no failure. Explains its own failures: see output.h. */
+int pd_live_open(struct pd_live *live);
+void pd_live_close(struct pd_live *live);
+
+#define AUTO_LIVE CLEANUP(pd_live_close)
+
+/* NULL if there is none. */
+const struct pd_block *pd_live_find(const struct pd_live *live, const char *name);
+/* Zeroes if the boundary has gone since. */
+struct pd_counters pd_live_counters(uint64_t boundary_id);
+/* Zeroes until the instance's first event. */
+struct pd_account pd_live_account(uint64_t cgroup_id);
+
+#endif

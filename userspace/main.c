@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/command.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static int show_version(struct pd_call *call)
+{
+	pd_call_parse(call, NULL, 0, 0);
+	puts("paddock " PADDOCK_VERSION);
+	return PD_EXIT_DONE;
+}
+
+static int show_help(struct pd_call *call);
+
+static const struct pd_command commands[] = {
+        {"version", show_version, "", "print the version", .needs_root = false},
+        {"help", show_help, "[COMMAND]", "list the commands, or describe one", .needs_root = false},
+};
+
+static void list_commands(FILE *stream)
+{
+	fputs("Usage: paddock COMMAND [OPTION...] [ARGUMENT...]\n\n"
+	      "Confines what runs in a cgroup, through BPF LSM.\n\n",
+	      stream);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(stream, "  %-11s %s\n", commands[i].name, commands[i].summary);
+	fputs("\n`paddock COMMAND --help` lists a command's options.\n"
+	      "Exit status: 0 done or allowed, 1 denied or a finding, 2 bad input, 3 this host cannot do it.\n",
+	      stream);
+}
+
+static int dispatch(const char *name, char **words, size_t count)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		struct pd_call call = {.command = &commands[i], .operands = words, .count = count};
+
+		if (!strcmp(name, commands[i].name))
+			return commands[i].run(&call);
+	}
+	pd_print_error("unknown command `%s`", name);
+	pd_print_hint("`paddock --help` lists them");
+	return PD_EXIT_BAD_INPUT;
+}
+
+static int show_help(struct pd_call *call)
+{
+	pd_call_parse(call, NULL, 0, 1);
+	if (call->count)
+		return dispatch(call->operands[0], (char *[]){"--help", NULL}, 1);
+	list_commands(stdout);
+	return PD_EXIT_DONE;
+}
+
+/* Otherwise a message could be written into whatever is opened first. */
+static bool fill_standard_descriptors(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+			return false;
+	}
+	return true;
+}
+
+int main(int argc, char **argv)
+{
+	const char *name;
+	int status;
+
+	if (!fill_standard_descriptors())
+		return PD_EXIT_UNABLE;
+	/* A message is printed in pieces, and should still arrive whole. */
+	setvbuf(stderr, NULL, _IOLBF, 0);
+	if (argc < 2) {
+		list_commands(stderr);
+		return PD_EXIT_BAD_INPUT;
+	}
+	name = argv[1];
+	if (!strcmp(name, "--help") || !strcmp(name, "-h"))
+		name = "help";
+	else if (!strcmp(name, "--version"))
+		name = "version";
+	status = dispatch(name, argv + 2, argc - 2);
+	if (fflush(stdout) || ferror(stdout)) {
+		pd_print_error("cannot write the output");
+		return status ?: PD_EXIT_UNABLE;
+	}
+	return status;
+}
