@@ -40,7 +40,9 @@ $(HOST_TESTS): $(TEST_BUILD)/%: $(TEST_BUILD)/sanitized/selftests/%.o $(HOST_SUP
 
 $(KERNEL_TESTS): $(TEST_BUILD)/%: $(TEST_BUILD)/plain/selftests/%.o $(KERNEL_SUPPORT)
 	@mkdir -p $(@D)
-	$(CC) $(TEST_CFLAGS) -o $@ $^ $(TEST_LIBS)
+	$(CC) $(TEST_CFLAGS) -o $@ $^ $(TEST_LIBS) -ljson-c
+
+$(TEST_BUILD)/kernel/containment_test: $(call plain_objects,$(wildcard selftests/kernel/routes/*.c))
 
 $(TEST_TOOLS): $(TEST_BUILD)/%: $(TEST_BUILD)/plain/selftests/kernel/%.o
 	@mkdir -p $(@D)
