@@ -12,6 +12,17 @@ struct pd_node {
 	const char *target;    /* of a symbolic link; the host owns it */
 };
 
+struct pd_listed {
+	char *name;
+	uint32_t type; /* the S_IFMT bits */
+};
+
+/* Sorted, without `.` and `..`. */
+struct pd_listing {
+	struct pd_listed *items;
+	size_t count, capacity;
+};
+
 /* A line of mountinfo, unescaped. */
 struct pd_mount {
 	uint32_t id, parent;
@@ -25,17 +36,18 @@ struct pd_mounts {
 	size_t count, capacity;
 };
 
-/* Each returns 0 or -errno. */
+/* Each returns 0 or -errno. The host owns whatever is const. */
 struct pd_host {
-	/* -EFBIG past `limit` bytes. */
+	/* For boundary files, by the caller's own paths. -EFBIG past `limit` bytes; -EISDIR for a directory.
+	 */
 	int (*read_file)(struct pd_host *host, const char *path, size_t limit, struct pd_text *content);
-	/* Sorted, without `.` and `..`. */
-	int (*list)(struct pd_host *host, const char *directory, struct pd_strings *names);
-	/* `path` is absolute, with no link before its last name. -EREMOTE where looking could hang. */
-	int (*inspect)(struct pd_host *host, const char *path, struct pd_node *node);
-	/* The caller frees `*absolute`. */
+	int (*list_files)(struct pd_host *host, const char *directory, struct pd_strings *sorted_names);
 	int (*locate)(struct pd_host *host, const char *path, char **absolute);
-	/* The host owns them. */
+
+	/* For rules. Paths are absolute, with no link before the last name. -EREMOTE where looking could
+	 * hang. */
+	int (*inspect)(struct pd_host *host, const char *path, struct pd_node *node);
+	int (*list)(struct pd_host *host, const char *directory, const struct pd_listing **listing);
 	int (*mounts)(struct pd_host *host, const struct pd_mounts **mounts);
 	/* As in struct pd_path_pattern. */
 	int (*identify)(struct pd_host *host, const struct pd_mount *mount, uint32_t *magic, uint32_t *birth);

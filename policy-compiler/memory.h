@@ -42,8 +42,8 @@ void *pd_grow(void *items, size_t *capacity, size_t needed, size_t size) __attri
 		(vec)->items[(vec)->count++] = vec_item; \
 	} while (0)
 #define vec_each(item, vec) \
-	for (__typeof__((vec)->items)(item) = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; \
-	     (item)++)
+	for (__typeof__((vec)->items + 0)(item) = (vec)->items; \
+	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 #define vec_free(vec) (free((void *)(vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 
 /* Owns its strings. */

@@ -48,5 +48,22 @@ void pd_word_decider(struct pd_text *words, unsigned reason, unsigned guard, con
 
 /* Appends `netlink route`, `icmp`, `family 46`... for a PD_SOCKET_KIND(). */
 void pd_word_socket(struct pd_text *words, uint32_t kind);
+/* The reverse, with `detail` NULL or the second word. Returns 0 or -EINVAL. */
+int pd_word_socket_kinds(const char *name, const char *detail, struct pd_range *kinds);
+/* Every first word and every netlink protocol, for suggestions. The caller frees the array. */
+const char **pd_word_socket_names(bool netlink, size_t *count);
+
+/* A decimal number of at most `limit`, with nothing around it. */
+bool pd_word_number(const char *word, uint32_t limit, uint32_t *number);
+
+struct pd_file_system {
+	const char *name;
+	uint32_t magic;
+};
+
+/* Ended by a NULL name. */
+extern const struct pd_file_system pd_file_systems[];
+/* By mountinfo's name for the type; 0 if it is unknown. */
+uint32_t pd_file_system_magic(const char *type);
 
 #endif
