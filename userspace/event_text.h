@@ -13,6 +13,9 @@ char *pd_event_object(const struct pd_event *event);
 /* `FILE:LINE`, `default` or the built-in reason. To be freed. */
 char *pd_event_rule(const struct pd_event *event);
 
+/* All that follows the verdict on a line of the log, not yet escaped. To be freed. */
+char *pd_event_sentence(const struct pd_event *event);
+
 struct json_object *pd_event_json(const struct pd_event *event);
 /* One line, with its newline. */
 void pd_event_print(FILE *stream, const struct pd_event *event);

@@ -15,6 +15,16 @@ static int show_version(struct pd_call *call)
 static int show_help(struct pd_call *call);
 
 static const struct pd_command commands[] = {
+        {"doctor", pd_command_doctor, "", "say what this host lacks, and how to mend it", .needs_root = true},
+        {"apply", pd_command_apply, "[PATH...]", "add or replace boundaries, all or none",
+         .needs_root = true},
+        {"remove", pd_command_remove, "NAME...", "drop boundaries", .needs_root = true},
+        {"unload", pd_command_unload, "", "drop everything, and leave no trace in the kernel",
+         .needs_root = true},
+        {"bind", pd_command_bind, "NAME CGROUP\nNAME --pid PID", "make one existing cgroup an instance",
+         .needs_root = true},
+        {"status", pd_command_status, "", "show what the kernel is enforcing", .needs_root = true},
+        {"log", pd_command_log, "", "print recent events", .needs_root = true},
         {"version", show_version, "", "print the version", .needs_root = false},
         {"help", show_help, "[COMMAND]", "list the commands, or describe one", .needs_root = false},
 };

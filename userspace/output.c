@@ -1,57 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/output.h"
 
+#include "policy-compiler/unicode.h"
+
 #include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
-
-/* The length of the well-formed UTF-8 character at the start, or 0. */
-static size_t decode(const unsigned char *bytes, size_t available, uint32_t *point)
-{
-	static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-
-	*point = bytes[0];
-	if (bytes[0] < 0x80)
-		return 1;
-	if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || length > available)
-		return 0;
-	*point &= 0xff >> (length + 1);
-	for (size_t i = 1; i < length; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		*point = *point << 6 | (bytes[i] & 0x3f);
-	}
-	if (*point < least[length] || *point > 0x10ffff || (*point >= 0xd800 && *point <= 0xdfff))
-		return 0;
-	return length;
-}
-
-static bool is_control(uint32_t point)
-{
-	return point < 0x20 || (point >= 0x7f && point <= 0x9f) || point == 0x61c || point == 0x200e ||
-	       point == 0x200f || (point >= 0x2028 && point <= 0x202e) ||
-	       (point >= 0x2066 && point <= 0x2069);
-}
-
-void pd_escape(struct pd_text *text, const char *bytes, size_t length)
-{
-	size_t copied = 0;
-
-	for (size_t at = 0; at < length;) {
-		uint32_t point;
-		size_t size = decode((const unsigned char *)bytes + at, length - at, &point);
-
-		if (size && !is_control(point)) {
-			at += size;
-			continue;
-		}
-		pd_text_add(text, bytes + copied, at - copied);
-		pd_text_printf(text, "\\x%02x", (unsigned char)bytes[at]);
-		copied = ++at;
-	}
-	pd_text_add(text, bytes + copied, length - copied);
-}
 
 bool pd_wants_colour(FILE *stream)
 {
@@ -74,11 +28,11 @@ __attribute__((format(printf, 3, 0))) static void print_escaped(FILE *stream, en
 		fputs("(out of memory)", stream);
 		return;
 	}
-	pd_escape(&text, raw, length);
+	pd_text_add_visible(&text, raw, length);
 	if (colour != PD_PLAIN && pd_wants_colour(stream))
-		fprintf(stream, "\033[%sm%s\033[0m", codes[colour], text.items);
+		fprintf(stream, "\033[%sm%s\033[0m", codes[colour], text.items ?: "");
 	else
-		fwrite(text.items, 1, text.count, stream);
+		fputs(text.items ?: "", stream);
 }
 
 #define PRINT_ARGUMENTS(stream, colour, format) \
@@ -156,8 +110,8 @@ struct json_object *pd_json_text(const char *text)
 
 	if (!text)
 		return NULL;
-	pd_escape(&escaped, text, strlen(text));
-	return json_object_new_string_len(escaped.items, (int)escaped.count);
+	pd_text_add_visible(&escaped, text, strlen(text));
+	return json_object_new_string_len(escaped.items ?: "", (int)escaped.count);
 }
 
 void pd_json_add_text(struct json_object *object, const char *key, const char *text)
@@ -181,6 +135,14 @@ struct json_object *pd_json_add_array(struct json_object *object, const char *ke
 
 	json_object_object_add(object, key, member);
 	return member;
+}
+
+void pd_json_add_strings(struct json_object *object, const char *key, const struct pd_strings *strings)
+{
+	struct json_object *array = pd_json_add_array(object, key);
+
+	vec_each(string, strings)
+		json_object_array_add(array, pd_json_text(*string));
 }
 
 struct json_object *pd_json_add_object(struct json_object *object, const char *key)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Messages, exit statuses, and the escaping that keeps a workload's or a user's text from acting as more. */
+/* Messages, JSON and exit statuses. All text is escaped by pd_text_add_visible(), so it stays text. */
 #ifndef PADDOCK_OUTPUT_H
 #define PADDOCK_OUTPUT_H
 
@@ -34,8 +34,6 @@ static inline int pd_exit_status(int result)
 	return result == -EINVAL ? PD_EXIT_BAD_INPUT : PD_EXIT_UNABLE;
 }
 
-/* Appends the bytes, with \xNN for each byte of a control, a bidirectional control or invalid UTF-8. */
-void pd_escape(struct pd_text *text, const char *bytes, size_t length);
 /* Prints one escaped line on standard output, so the format has no newline. */
 void pd_print_line(const char *format, ...) PRINTF_LIKE(1);
 
@@ -57,6 +55,7 @@ struct json_object *pd_json_text(const char *text);
 void pd_json_add_text(struct json_object *object, const char *key, const char *text);
 void pd_json_add_number(struct json_object *object, const char *key, uint64_t number);
 void pd_json_add_bool(struct json_object *object, const char *key, bool value);
+void pd_json_add_strings(struct json_object *object, const char *key, const struct pd_strings *strings);
 /* Each returns the new member, which `object` owns. */
 struct json_object *pd_json_add_array(struct json_object *object, const char *key);
 struct json_object *pd_json_add_object(struct json_object *object, const char *key);

@@ -11,6 +11,9 @@
 /* Where the whole tree is mounted, or NULL if only a part is visible, as in a cgroup namespace. */
 const char *pd_cgroup_mount(void);
 
+/* Skips the mount point, if the path starts with it. */
+const char *pd_cgroup_relative(const char *path);
+
 /* All zeroes is empty. */
 struct pd_cgroup {
 	char *path;
@@ -23,6 +26,8 @@ struct pd_cgroup {
 /* `path` may lack its first slash, or start with the mount point. These explain their failures. */
 int pd_cgroup_find(const char *path, struct pd_cgroup *cgroup);
 int pd_cgroup_of_process(pid_t pid, struct pd_cgroup *cgroup);
+/* For one that need not exist: levels that do not have ID 0. */
+void pd_cgroup_foresee(const char *path, struct pd_cgroup *cgroup);
 void pd_cgroup_free(struct pd_cgroup *cgroup);
 
 #define AUTO_CGROUP CLEANUP(pd_cgroup_free)

@@ -8,6 +8,16 @@
 
 #include "userspace/loader/cgroups.h"
 
+/* The probe takes one place. */
+#define PD_MAX_LOADED (PD_MAX_BOUNDARIES - 1)
+
+/* A binding that this change asked for. */
+struct pd_bound {
+	uint64_t boundary;
+	char *path;
+	uint64_t cgroup;
+};
+
 /* All zeroes has not begun. */
 struct pd_change {
 	struct pd_live live;                 /* as it was at the start */
@@ -17,17 +27,21 @@ struct pd_change {
 	bool confine_self; /* it may put this process under a boundary */
 	bool quick; /* skip the walk of all cgroups: for blocks that select nothing, and bindings, it is
 	               needless */
+	bool trial; /* if nothing was loaded at the start, unload again at the end */
 	/* Set by checking or committing. */
 	size_t instances; /* unless `quick` */
 	bool loaded_programs;
 	bool published;
 	/* Private. */
+	VEC(struct pd_bound) bound;
 	bool locked;
 	int lock;
 };
 
 /* Checks that this host can enforce, waits for the lock, and starts from the live policy. */
 int pd_change_begin(struct pd_change *change);
+/* Drops only the lock: the change can still be read, but no longer committed. */
+void pd_change_unlock(struct pd_change *change);
 /* Drops the lock, and whatever was not committed. */
 void pd_change_end(struct pd_change *change);
 
@@ -45,5 +59,8 @@ int pd_change_bind(struct pd_change *change, const char *name, const struct pd_c
 int pd_change_check(struct pd_change *change);
 /* Loads, upgrades or repairs the programs if need be, publishes, and provokes a denial. Call it once. */
 int pd_change_commit(struct pd_change *change);
+
+/* Drops everything, whatever its layout, and waits until the kernel has let go of it. */
+int pd_unload(bool *was_loaded);
 
 #endif

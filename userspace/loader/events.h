@@ -16,6 +16,8 @@ struct pd_log {
 	const struct pd_event *slots; /* NULL when nothing is loaded */
 	struct pd_log_seen *seen;
 	uint32_t map_id;
+	uint64_t missed; /* records that came and went between two reads */
+	uint64_t reads, first_serial, last_serial, records, unseen;
 };
 
 int pd_log_open(struct pd_log *log);
@@ -48,5 +50,10 @@ int pd_tap_read(struct pd_tap *tap, int timeout_ms);
 void pd_tap_close(struct pd_tap *tap);
 
 #define AUTO_TAP CLEANUP(pd_tap_close)
+
+/* Frees the taps whose readers died. */
+void pd_taps_sweep(void);
+/* Makes a record that came from the kernel safe to use as C strings. */
+void pd_event_terminate(struct pd_event *event);
 
 #endif

@@ -6,6 +6,8 @@
 #include "bpf-lsm/state.h"
 #include "policy-compiler/compile.h"
 
+#include <string.h>
+
 /* All zeroes is closed. */
 struct pd_live {
 	const struct pd_image *image; /* NULL when nothing is loaded; it stays whole through later changes */
@@ -19,8 +21,18 @@ void pd_live_close(struct pd_live *live);
 
 #define AUTO_LIVE CLEANUP(pd_live_close)
 
+/* The first boundary, or the next after `previous`, in order of name and without the probe; NULL at the end.
+ */
+const struct pd_block *pd_live_next(const struct pd_live *live, const struct pd_block *previous);
 /* NULL if there is none. */
 const struct pd_block *pd_live_find(const struct pd_live *live, const char *name);
+
+static inline bool pd_block_equal(const struct pd_block *one, const struct pd_block *other)
+{
+	return one == other || (one && other && one->lines == other->lines &&
+	                        !memcmp(one, other, (size_t)one->lines * PD_LINE));
+}
+
 /* Zeroes if the boundary has gone since. */
 struct pd_counters pd_live_counters(uint64_t boundary_id);
 /* Zeroes until the instance's first event. */

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/command.h"
+
+#include "userspace/files.h"
+#include "userspace/loader/change.h"
+#include "userspace/loader/health.h"
+#include "userspace/loader/requirements.h"
+
+enum grade {
+	FINE,
+	NOTE,
+	FAILED,
+};
+
+/* `checks` is NULL unless JSON is wanted. */
+static void report(struct json_object *checks, enum grade grade, const char *name, const char *finding,
+                   const char *remedy)
+{
+	static const char *const words[] = {[FINE] = "ok", [NOTE] = "note", [FAILED] = "failed"};
+	static const enum pd_colour colours[] = {[FINE] = PD_GREEN, [NOTE] = PD_YELLOW, [FAILED] = PD_RED};
+
+	if (checks) {
+		struct json_object *check = pd_json_append_object(checks);
+
+		pd_json_add_text(check, "name", name);
+		pd_json_add_text(check, "result", words[grade]);
+		pd_json_add_text(check, "finding", finding);
+		pd_json_add_text(check, "remedy", remedy);
+		return;
+	}
+	pd_print_in(stdout, colours[grade], "%-7s", words[grade]);
+	pd_print_line("%s%s%s", name, finding ? ": " : "", finding ?: "");
+	if (remedy)
+		pd_print_line("       to mend it: %s", remedy);
+}
+
+static bool check_requirements(struct json_object *checks)
+{
+	bool met = true;
+
+	for (const struct pd_requirement *requirement = pd_requirements; requirement->name; requirement++) {
+		AUTO_FREE char *lack = requirement->lack();
+
+		report(checks, lack ? FAILED : FINE, requirement->name, lack,
+		       lack ? requirement->remedy : NULL);
+		met = met && !lack;
+	}
+	return met;
+}
+
+static void check_surroundings(struct json_object *checks)
+{
+	const char *mount = pd_cgroup_mount();
+
+	if (mount && strcmp(mount, "/sys/fs/cgroup") != 0)
+		report(checks, NOTE, "hierarchy",
+		       "cgroup v1 is in use too, so a container may get no v2 cgroup to select",
+		       "boot with systemd.unified_cgroup_hierarchy=1");
+	if (!pd_oci_hook_installed())
+		report(checks, NOTE, "oci-hook",
+		       "it is not installed, and only `annotation` selectors need it", NULL);
+	if (pd_switched_off_at_boot())
+		report(checks, NOTE, "boot",
+		       "paddock=off is on the kernel's command line, so nothing was applied at boot",
+		       "remove that setting before the next boot");
+}
+
+/* Only loading shows whether the kernel has every hook and accepts every program. */
+static int try_loading(struct json_object *checks)
+{
+	AUTO_CHANGE struct pd_change change = {.quick = true, .trial = true};
+	int result = pd_change_begin(&change) ?: pd_change_commit(&change);
+
+	pd_change_unlock(&change);
+	if (result)
+		report(checks, FAILED, "enforcement", "a trial load failed",
+		       "see the error on standard error");
+	else
+		report(checks, FINE, "enforcement",
+		       "nothing is loaded, but a trial load denied a test access", NULL);
+	return pd_exit_status(result);
+}
+
+static int check_enforcement(struct json_object *checks)
+{
+	AUTO_STRINGS struct pd_strings problems = {0};
+	AUTO_LIVE struct pd_live live = {0};
+
+	if (pd_live_open(&live)) {
+		report(checks, FAILED, "enforcement", "the pinned state cannot be read",
+		       "see the error on standard error");
+		return PD_EXIT_UNABLE;
+	}
+	if (!live.image)
+		return try_loading(checks);
+	if (pd_health_enforcing(&live, &problems))
+		report(checks, FINE, "enforcement", "enforcing, as a test access was denied", NULL);
+	vec_each(problem, &problems)
+		report(checks, FAILED, "enforcement", *problem,
+		       "`paddock apply` attaches the programs afresh");
+	return problems.count ? PD_EXIT_FINDING : PD_EXIT_DONE;
+}
+
+int pd_command_doctor(struct pd_call *call)
+{
+	AUTO_JSON struct json_object *json = json_object_new_object();
+	bool as_json = false;
+	const struct pd_option options[] = {PD_OPTION_JSON(&as_json), {0}};
+	struct json_object *checks;
+	int status;
+
+	pd_call_parse(call, options, 0, 0);
+	checks = as_json ? pd_json_add_array(json, "checks") : NULL;
+	status = check_requirements(checks) ? check_enforcement(checks) : PD_EXIT_UNABLE;
+	check_surroundings(checks);
+	if (as_json) {
+		pd_json_add_bool(json, "ok", !status);
+		pd_json_print(json);
+	}
+	return status;
+}

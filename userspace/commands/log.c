@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/command.h"
+
+#include "userspace/event_text.h"
+#include "userspace/files.h"
+#include "userspace/journal.h"
+#include "userspace/loader/events.h"
+#include "userspace/loader/live.h"
+
+#include <inttypes.h>
+
+#define POLL_MICROSECONDS 200000
+#define POLLS_BETWEEN_LOSS_REPORTS 25
+
+struct loss {
+	uint64_t boundary, dropped;
+};
+
+struct reader {
+	bool follow, json;
+	const char *boundary;
+	int journal; /* negative to print */
+	struct pd_log log;
+	VEC(struct loss) reported;
+	uint64_t reported_missed;
+};
+
+static bool wanted(const struct reader *reader, const char *boundary)
+{
+	return !reader->boundary || !strcmp(reader->boundary, boundary);
+}
+
+static int show_event(const struct reader *reader, const struct pd_event *event)
+{
+	AUTO_JSON struct json_object *json = NULL;
+
+	if (reader->journal >= 0)
+		return pd_journal_event(reader->journal, event);
+	if (reader->json)
+		pd_json_print_line(json = pd_event_json(event));
+	else
+		pd_event_print(stdout, event);
+	return 0;
+}
+
+/* Losses go to standard error, so that every line of the output is a record. */
+static int show_loss(const struct reader *reader, uint64_t count, const char *what, const char *boundary)
+{
+	AUTO_FREE char *message = pd_format("lost %" PRIu64 " %s%s", count, what, boundary);
+
+	if (count && reader->journal >= 0)
+		return pd_journal_loss(reader->journal, message, count);
+	if (count)
+		pd_print_warning("%s", message);
+	return 0;
+}
+
+static uint64_t newly_dropped(struct reader *reader, uint64_t boundary, uint64_t dropped)
+{
+	vec_each(loss, &reader->reported) {
+		uint64_t before = loss->dropped;
+
+		if (loss->boundary != boundary)
+			continue;
+		loss->dropped = dropped;
+		/* A boundary that was removed and added again counts from 0. */
+		return dropped >= before ? dropped - before : dropped;
+	}
+	if (dropped)
+		vec_push(&reader->reported, (struct loss){boundary, dropped});
+	return dropped;
+}
+
+/* Records that were replaced later matter only to a reader who was not there to see them. */
+static int show_losses(struct reader *reader, bool first)
+{
+	AUTO_LIVE struct pd_live live = {0};
+	int result = pd_live_open(&live);
+
+	for (const struct pd_block *block = NULL; !result && (block = pd_live_next(&live, block));) {
+		const char *name = pd_block_name(block);
+		struct pd_counters counters;
+
+		if (!wanted(reader, name))
+			continue;
+		counters = pd_live_counters(block->id);
+		result = show_loss(reader, newly_dropped(reader, block->id, counters.dropped),
+		                   "events to the log's limits, of boundary ", name);
+		if (!result && first)
+			result = show_loss(reader, counters.overwritten,
+			                   "older records to newer ones, of boundary ", name);
+	}
+	if (!result)
+		result = show_loss(reader, reader->log.missed - reader->reported_missed,
+		                   "records that were replaced before this reader saw them", "");
+	reader->reported_missed = reader->log.missed;
+	return result;
+}
+
+static int show_new_events(struct reader *reader)
+{
+	struct pd_events events = {0};
+	int result = 0;
+
+	pd_log_read(&reader->log, &events);
+	vec_each(event, &events) {
+		if (!result && wanted(reader, event->boundary))
+			result = show_event(reader, event);
+	}
+	vec_free(&events);
+	return result ?: fflush(stdout) ? -EIO : 0;
+}
+
+static int follow(struct reader *reader)
+{
+	int result = 0;
+
+	for (unsigned polls = 1; !result; polls++) {
+		bool current;
+
+		usleep(POLL_MICROSECONDS);
+		current = pd_log_is_current(&reader->log);
+		result = show_new_events(reader);
+		if (!result && !current) {
+			pd_log_close(&reader->log);
+			reader->reported_missed = reader->reported.count = 0;
+			result = pd_log_open(&reader->log);
+		}
+		if (!result && polls % POLLS_BETWEEN_LOSS_REPORTS == 0)
+			result = show_losses(reader, false);
+	}
+	return result;
+}
+
+/* An empty log must not be mistaken for a quiet boundary. */
+static int warn_if_absent(const struct reader *reader)
+{
+	AUTO_LIVE struct pd_live live = {0};
+	int result = pd_live_open(&live);
+
+	if (!result && !live.image)
+		pd_print_warning("no policy is loaded");
+	else if (!result && reader->boundary && !pd_live_find(&live, reader->boundary))
+		pd_print_warning("no boundary %s is loaded now", reader->boundary);
+	return result;
+}
+
+static int read_log(struct reader *reader)
+{
+	int result = warn_if_absent(reader) ?: pd_log_open(&reader->log);
+
+	if (!result)
+		result = show_new_events(reader) ?: show_losses(reader, true);
+	if (!result && reader->follow)
+		result = follow(reader);
+	pd_log_close(&reader->log);
+	vec_free(&reader->reported);
+	return result;
+}
+
+int pd_command_log(struct pd_call *call)
+{
+	struct reader reader = {0};
+	AUTO_CLOSE int journal = -1;
+	bool to_journal = false;
+	const struct pd_option options[] = {
+	        {"follow", "go on printing new events", .flag = &reader.follow, .letter = 'f'},
+	        {"boundary", "only this boundary's events", .value = &reader.boundary, .value_name = "NAME"},
+	        {"json", "print JSON Lines", .flag = &reader.json},
+	        {"journal", "send the events to systemd's journal instead", .flag = &to_journal},
+	        {0},
+	};
+
+	pd_call_parse(call, options, 0, 0);
+	if (to_journal && reader.json)
+		pd_call_misused(call, "--journal prints nothing, so it cannot go with --json");
+	if (to_journal && (journal = pd_journal_open()) < 0)
+		return PD_EXIT_UNABLE;
+	reader.journal = journal;
+	return pd_exit_status(read_log(&reader));
+}

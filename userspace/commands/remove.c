@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/command.h"
+
+#include "userspace/loader/change.h"
+
+static int remove_boundaries(char *const *names, size_t count)
+{
+	AUTO_CHANGE struct pd_change change = {.quick = true};
+	int result = pd_change_begin(&change);
+
+	if (result)
+		return result;
+	for (size_t i = 0; i < count; i++) {
+		if (!pd_live_find(&change.live, names[i]))
+			result = pd_refuse("no boundary %s is loaded, so nothing is removed", names[i]);
+		pd_change_remove(&change, names[i]);
+	}
+	return result ?: pd_change_commit(&change);
+}
+
+int pd_command_remove(struct pd_call *call)
+{
+	int result;
+
+	pd_call_parse(call, NULL, 1, PD_ANY_NUMBER);
+	result = remove_boundaries(call->operands, call->count);
+	for (size_t i = 0; !result && i < call->count; i++)
+		pd_print_line("removed %s", call->operands[i]);
+	return pd_exit_status(result);
+}

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/command.h"
+
+#include "userspace/loader/change.h"
+
+int pd_command_unload(struct pd_call *call)
+{
+	bool was_loaded;
+	int result;
+
+	pd_call_parse(call, NULL, 0, 0);
+	result = pd_unload(&was_loaded);
+	if (!result)
+		puts(was_loaded ? "unloaded: nothing is enforced" : "nothing was loaded");
+	return pd_exit_status(result);
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/loader/pins.h"
+
+#include "bpf-lsm/tables.h"
+#include "userspace/output.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#define QUOTED(number) #number
+#define TEXT_OF(number) QUOTED(number)
+
+int pd_map_open(const char *name)
+{
+	AUTO_FREE char *path = pd_format(PD_PINNED_MAPS "/%s", name);
+
+	return bpf_obj_get(path);
+}
+
+uint32_t pd_map_id(int fd)
+{
+	struct bpf_map_info info = {0};
+	uint32_t size = sizeof(info);
+
+	return fd < 0 || bpf_obj_get_info_by_fd(fd, &info, &size) ? 0 : info.id;
+}
+
+int pd_map_get(const char *name, const void *key, void *value)
+{
+	AUTO_CLOSE int map = pd_map_open(name);
+
+	return map < 0 ? map : bpf_map_lookup_elem(map, key, value);
+}
+
+char *pd_label_read(const char *directory, const char *name)
+{
+	AUTO_FREE char *path = pd_format("%s/%s", directory, name);
+	char text[PATH_MAX];
+	ssize_t length = readlink(path, text, sizeof(text));
+
+	return length < 0 ? NULL : pd_strndup(text, length);
+}
+
+int pd_label_write(const char *directory, const char *name, const char *text)
+{
+	AUTO_FREE char *path = pd_format("%s/%s", directory, name);
+
+	return symlink(text, path) ? pd_failed(errno, "cannot make %s", path) : 0;
+}
+
+int pd_pins_lock(void)
+{
+	for (;;) {
+		AUTO_CLOSE int lock = -1;
+		struct stat held, named;
+
+		if (mkdir(PD_PINS, 0700) && errno != EEXIST)
+			return pd_failed(errno, "cannot make " PD_PINS);
+		lock = open(PD_PINS, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		if (lock < 0 && errno == ENOENT)
+			continue;
+		if (lock < 0 || fstat(lock, &held))
+			return pd_failed(errno, "cannot open " PD_PINS);
+		/* Anybody may make a directory in a bpffs that was mounted with the default mode. */
+		if (held.st_uid || held.st_mode & 077)
+			return pd_unable(PD_PINS " is not root's alone: see who made it, then remove it");
+		if (flock(lock, LOCK_EX) && errno != EINTR)
+			return pd_failed(errno, "cannot lock " PD_PINS);
+		/* The last holder may have removed it. Asking again also covers an interrupted wait. */
+		if (!flock(lock, LOCK_EX | LOCK_NB) && !stat(PD_PINS, &named) && named.st_ino == held.st_ino)
+			return pd_take_fd(&lock);
+	}
+}
+
+void pd_pins_unlock(int *lock)
+{
+	if (*lock < 0)
+		return;
+	rmdir(PD_PINS);
+	/* Closing is not enough if a child has a copy. */
+	flock(*lock, LOCK_UN);
+	pd_close(lock);
+}
+
+bool pd_pins_layout_is_ours(void)
+{
+	AUTO_FREE char *layout = pd_label_read(PD_PINS, "layout");
+
+	return layout && !strcmp(layout, TEXT_OF(PD_LAYOUT));
+}
+
+int pd_pins_check_layout(void)
+{
+	AUTO_FREE char *layout = pd_label_read(PD_PINS, "layout");
+
+	if (!layout && access(PD_PINNED_MAPS, F_OK)) {
+		if (errno == ENOENT)
+			return 0;
+		return pd_failed(errno, "cannot read the live policy in " PD_PINS "%s",
+		                 geteuid() ? " (only root can)" : "");
+	}
+	/* It is read again because a first load may have begun meanwhile. */
+	if (pd_pins_layout_is_ours())
+		return 0;
+	pd_print_error(
+	        "the pinned state has layout %s, and this build reads only layout %d; it is left as it is, "
+	        "and goes on enforcing",
+	        layout ?: "unknown", PD_LAYOUT);
+	pd_print_hint(
+	        "use the build that loaded it, or reboot; `paddock unload` and then `paddock apply` works "
+	        "too, with nothing enforced in between");
+	return -EOPNOTSUPP;
+}
+
+int pd_pins_prepare(void)
+{
+	AUTO_FREE char *layout = pd_label_read(PD_PINS, "layout");
+	int result = layout ? 0 : pd_label_write(PD_PINS, "layout", TEXT_OF(PD_LAYOUT));
+
+	if (!result && mkdir(PD_PINNED_MAPS, 0700) && errno != EEXIST)
+		return pd_failed(errno, "cannot make " PD_PINNED_MAPS);
+	return result;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Paddock's directory in bpffs, which is all the state that it keeps:
+ *
+ *   layout          a symbolic link whose text is PD_LAYOUT
+ *   maps/NAME       the maps of bpf-lsm/maps.h
+ *   hooks-DIGEST/   the links of one load: see hooks.h
+ *   taps/ID/        locked by each tap's reader
+ */
+#ifndef PADDOCK_PINS_H
+#define PADDOCK_PINS_H
+
+#include "userspace/files.h"
+
+#include <bpf/bpf.h>
+
+#define PD_BPFFS "/sys/fs/bpf"
+#define PD_PINS PD_BPFFS "/paddock"
+#define PD_PINNED_MAPS PD_PINS "/maps"
+
+/* A descriptor or -errno. */
+int pd_map_open(const char *name);
+/* 0 if `fd` is no map. */
+uint32_t pd_map_id(int fd);
+/* Leaves `value` alone unless it returns 0. */
+int pd_map_get(const char *name, const void *key, void *value);
+
+/* bpffs has no regular files, so a symbolic link holds each small text. NULL if absent; else to be freed. */
+char *pd_label_read(const char *directory, const char *name);
+int pd_label_write(const char *directory, const char *name, const char *text);
+
+/*
+ * The lock is on the directory, which only root can open and which the tamper guard hides. It makes the
+ * directory if need be, and gives a descriptor for pd_pins_unlock(). These explain their failures.
+ */
+int pd_pins_lock(void);
+/* Removes the directory if it is empty. */
+void pd_pins_unlock(int *lock);
+bool pd_pins_layout_is_ours(void);
+/* Fails if there is pinned state that this build cannot read. */
+int pd_pins_check_layout(void);
+/* Under the lock: gets an empty directory ready for a load. */
+int pd_pins_prepare(void);
+
+#endif

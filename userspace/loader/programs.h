@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The BPF programs that are built into this command. */
+#ifndef PADDOCK_PROGRAMS_H
+#define PADDOCK_PROGRAMS_H
+
+#include "policy-compiler/memory.h"
+
+#define PD_VERIFIER_LOG "/run/paddock/verifier.log"
+
+/* Tells one build of the programs from another. */
+const char *pd_programs_digest(void);
+
+/*
+ * Loads them over the pinned maps, making any that are missing. Attaches all but the optional ones, pins them
+ * in `directory` as hooks.h describes, and appends the names of those attached. Explains its failures.
+ */
+int pd_programs_load(const char *directory, struct pd_strings *attached);
+
+#endif

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/loader/publish.h"
+
+#include "userspace/loader/pins.h"
+#include "userspace/output.h"
+
+#include <sys/mman.h>
+
+typedef VEC(uint64_t) id_list;
+
+/* Returns the descriptor of a frozen copy, or -errno. */
+static int make_image_map(const struct pd_image *image)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options,
+	            .map_flags = BPF_F_INNER_MAP | BPF_F_MMAPABLE | BPF_F_RDONLY_PROG);
+	AUTO_CLOSE int map = bpf_map_create(BPF_MAP_TYPE_ARRAY, "paddock_image", sizeof(uint32_t), PD_LINE,
+	                                    image->lines, &options);
+	size_t size = (size_t)image->lines * PD_LINE;
+	void *lines;
+
+	if (map < 0)
+		return map;
+	lines = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, map, 0);
+	if (lines == MAP_FAILED)
+		return -errno;
+	memcpy(lines, image, size);
+	munmap(lines, size);
+	return bpf_map_freeze(map) ?: pd_take_fd(&map);
+}
+
+/* A check that read the previous generation may still be about to look in this slot. */
+static int empty_spare_slot(uint64_t generation)
+{
+	AUTO_CLOSE int tables = pd_map_open("tables"), old = -1;
+	uint32_t slot = (generation + 1) & 1, id;
+	int result = tables < 0 ? tables : bpf_map_lookup_elem(tables, &slot, &id);
+
+	if (tables >= 0 && result == -ENOENT)
+		return 0;
+	old = result ?: bpf_map_get_fd_by_id(id);
+	if (old < 0)
+		return old;
+	/* Storing what is already there waits for an RCU grace period, as any update of a map of maps does.
+	 */
+	return bpf_map_update_elem(tables, &slot, &old, BPF_ANY) ?: bpf_map_delete_elem(tables, &slot);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+	uint64_t one = *(const uint64_t *)left, other = *(const uint64_t *)right;
+
+	return (one > other) - (one < other);
+}
+
+static int drop_unused_counters(const struct pd_image *image)
+{
+	AUTO_CLOSE int counters = pd_map_open("counters");
+	id_list used = {0}, unused = {0};
+	uint64_t id;
+
+	if (counters < 0)
+		return counters;
+	vec_reserve(&used, 1);
+	for (const struct pd_block *block = NULL; image && (block = pd_image_block(image, block));)
+		vec_push(&used, block->id);
+	qsort(used.items, used.count, sizeof(id), compare_ids);
+	for (const uint64_t *previous = NULL; !bpf_map_get_next_key(counters, previous, &id);
+	     previous = &id) {
+		if (!bsearch(&id, used.items, used.count, sizeof(id), compare_ids))
+			vec_push(&unused, id);
+	}
+	vec_each(dead, &unused)
+		bpf_map_delete_elem(counters, dead);
+	vec_free(&used);
+	vec_free(&unused);
+	return 0;
+}
+
+static int add_counters(const struct pd_image *image)
+{
+	static const struct pd_counters zeroes;
+	AUTO_CLOSE int counters = pd_map_open("counters");
+
+	if (counters < 0)
+		return counters;
+	for (const struct pd_block *block = NULL; (block = pd_image_block(image, block));) {
+		int result = bpf_map_update_elem(counters, &block->id, &zeroes, BPF_NOEXIST);
+
+		if (result && result != -EEXIST)
+			return result;
+	}
+	return 0;
+}
+
+int pd_publish_tidy(const struct pd_image *image, uint64_t generation)
+{
+	int result = empty_spare_slot(generation) ?: drop_unused_counters(image);
+
+	return result ? pd_failed(result, "cannot free the tables that are no longer in use") : 0;
+}
+
+static int switch_to(int map, uint64_t generation)
+{
+	AUTO_CLOSE int tables = pd_map_open("tables"), control_map = pd_map_open("control");
+	uint32_t slot = generation & 1;
+	struct pd_control *control;
+	int result;
+
+	if (tables < 0 || control_map < 0)
+		return tables < 0 ? tables : control_map;
+	control = mmap(NULL, sizeof(*control), PROT_READ | PROT_WRITE, MAP_SHARED, control_map, 0);
+	if (control == MAP_FAILED)
+		return -errno;
+	result = bpf_map_update_elem(tables, &slot, &map, BPF_ANY);
+	if (!result)
+		__atomic_store_n(&control->generation, generation, __ATOMIC_SEQ_CST);
+	munmap(control, sizeof(*control));
+	return result;
+}
+
+int pd_publish(const struct pd_live *live, const struct pd_image *image)
+{
+	AUTO_CLOSE int map = -1;
+	int result = pd_publish_tidy(live->image, live->generation);
+
+	if (result)
+		return result;
+	map = make_image_map(image);
+	result = map < 0 ? map : add_counters(image) ?: switch_to(map, live->generation + 1);
+	if (!result)
+		return 0;
+	pd_publish_tidy(live->image, live->generation);
+	return pd_failed(result, "cannot hand the tables to the kernel, so the policy is unchanged");
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/loader/requirements.h"
+
+#include "userspace/loader/cgroups.h"
+#include "userspace/loader/pins.h"
+#include "userspace/output.h"
+
+#include <linux/magic.h>
+#include <linux/version.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <sys/vfs.h>
+
+#define INITIAL_PID_NAMESPACE 0xeffffffcU
+#define INITIAL_USER_NAMESPACE 0xeffffffdU
+
+/* Without its newline; NULL if it cannot be read. */
+static char *first_line(const char *path)
+{
+	char *text = NULL;
+
+	if (!pd_file_read(AT_FDCWD, path, 1 << 16, &text))
+		text[strcspn(text, "\n")] = '\0';
+	return text;
+}
+
+static char *lacks_architecture(void)
+{
+	struct utsname system;
+
+	uname(&system);
+	return strcmp(system.machine, "x86_64") != 0 ? pd_format("this machine is %s", system.machine) : NULL;
+}
+
+static unsigned version_code(const char *text)
+{
+	unsigned long part[3] = {0};
+
+	for (size_t i = 0; i < ARRAY_SIZE(part); i++) {
+		char *end;
+
+		part[i] = strtoul(text, &end, 10);
+		if (*end != '.')
+			break;
+		text = end + 1;
+	}
+	return KERNEL_VERSION(part[0], part[1], part[2]);
+}
+
+/* Before 6.1.54 the kernel skipped an LSM program, and so allowed, if it was already running on that CPU. */
+static char *lacks_version(void)
+{
+	static const char debian[] = "Debian ";
+	struct utsname system;
+	const char *version;
+
+	uname(&system);
+	/* Debian's releases read 6.1.0-N, and the true version is in the build's description. */
+	version = strstr(system.version, debian);
+	version = version ? version + strlen(debian) : system.release;
+	if (version_code(version) >= KERNEL_VERSION(6, 1, 54) ||
+	    version_code(system.release) >= KERNEL_VERSION(6, 1, 54))
+		return NULL;
+	return pd_format("the kernel is %s, and before 6.1.54 a busy hook lets the call through",
+	                 system.release);
+}
+
+/* Without securityfs this cannot be told in advance, and is left to the probe. */
+static char *lacks_lsm(void)
+{
+	AUTO_FREE char *active = first_line("/sys/kernel/security/lsm");
+	AUTO_FREE char *padded = pd_format(",%s,", active ?: "bpf");
+
+	if (strstr(padded, ",bpf,"))
+		return NULL;
+	return pd_format(
+	        "bpf is not among the kernel's active security modules, so no hook would fire: it needs "
+	        "lsm=%s,bpf",
+	        active);
+}
+
+static char *lacks_btf(void)
+{
+	return access("/sys/kernel/btf/vmlinux", F_OK) ? pd_strdup("/sys/kernel/btf/vmlinux is missing")
+	                                               : NULL;
+}
+
+static char *lacks_kernel_reads(void)
+{
+	AUTO_FREE char *levels = first_line("/sys/kernel/security/lockdown");
+
+	if (!levels || !strstr(levels, "[confidentiality]"))
+		return NULL;
+	return pd_strdup("lockdown=confidentiality stops BPF programs from reading the kernel's memory");
+}
+
+static char *lacks_bpffs(void)
+{
+	struct statfs system;
+
+	if (!statfs(PD_BPFFS, &system) && system.f_type == BPF_FS_MAGIC)
+		return NULL;
+	return pd_strdup("no BPF file system is mounted on " PD_BPFFS);
+}
+
+static char *lacks_cgroups(void)
+{
+	return pd_cgroup_mount()
+	               ? NULL
+	               : pd_strdup("the root of the cgroup v2 tree is not visible in /sys/fs/cgroup");
+}
+
+static char *lacks_namespaces(void)
+{
+	struct stat status;
+
+	if (stat("/proc/self/ns/pid", &status) || status.st_ino != INITIAL_PID_NAMESPACE)
+		return pd_strdup("/proc does not show the host's processes");
+	if (!stat("/proc/self/ns/user", &status) && status.st_ino != INITIAL_USER_NAMESPACE)
+		return pd_strdup("this is the root of a user namespace, not the host's root");
+	return NULL;
+}
+
+const struct pd_requirement pd_requirements[] = {
+        {"architecture", lacks_architecture, "paddock runs only on x86-64"},
+        {"kernel", lacks_version, "boot Linux 6.1.54 or later"},
+        {"bpf-lsm", lacks_lsm,
+         "put that lsm= setting on the kernel command line (GRUB_CMDLINE_LINUX in /etc/default/grub) and reboot; "
+         "the kernel needs CONFIG_BPF_LSM=y"},
+        {"btf", lacks_btf, "boot a kernel built with CONFIG_DEBUG_INFO_BTF=y"},
+        {"lockdown", lacks_kernel_reads, "boot with lockdown=integrity instead"},
+        {"bpffs", lacks_bpffs, "mount -t bpf -o mode=700 bpf " PD_BPFFS},
+        {"cgroups", lacks_cgroups,
+         "boot with systemd.unified_cgroup_hierarchy=1; in a container, use the host's cgroup namespace"},
+        {"namespaces", lacks_namespaces, "run paddock on the host, or in its PID and user namespaces"},
+        {0},
+};
+
+int pd_requirements_check(void)
+{
+	int result = 0;
+
+	for (const struct pd_requirement *requirement = pd_requirements; requirement->name; requirement++) {
+		AUTO_FREE char *lack = requirement->lack();
+
+		if (!lack)
+			continue;
+		result = pd_unable("%s", lack);
+		pd_print_hint("%s", requirement->remedy);
+	}
+	return result;
+}
+
+bool pd_oci_hook_installed(void)
+{
+	return !access("/etc/containers/oci/hooks.d/paddock.json", F_OK) ||
+	       !access("/usr/share/containers/oci/hooks.d/paddock.json", F_OK);
+}
+
+bool pd_switched_off_at_boot(void)
+{
+	AUTO_FREE char *line = first_line("/proc/cmdline");
+	char *rest = line;
+	bool off = false;
+
+	/* The last setting counts, as with the kernel's own. */
+	for (const char *word; (word = strsep(&rest, " \t"));) {
+		if (!strncmp(word, "paddock=", strlen("paddock=")))
+			off = !strcmp(word, "paddock=off");
+	}
+	return off;
+}

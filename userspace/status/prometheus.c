@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A survey in Prometheus's text format. Labels hold only boundaries' names, which need no escaping. */
+#include "userspace/status/survey.h"
+
+#include "userspace/block_text.h"
+
+#include <stdio.h>
+
+#define COUNTER(field) offsetof(struct pd_counters, field)
+
+static const struct {
+	const char *name, *help;
+	size_t offset;
+} counters[] = {
+        {"denied_total", "Checks that were denied.", COUNTER(denied)},
+        {"would_deny_total", "Checks that audit mode let through.", COUNTER(would_deny)},
+        {"audited_total", "Allowed checks that an audit rule matched.", COUNTER(audited)},
+        {"quiet_total", "Denials for which the kernel asked for no record.", COUNTER(quiet)},
+        {"log_dropped_total", "Events that got no record.", COUNTER(dropped)},
+        {"log_overwritten_total", "Records that later ones replaced.", COUNTER(overwritten)},
+};
+
+static void describe(const char *name, const char *type, const char *help)
+{
+	printf("# HELP paddock_%s %s\n# TYPE paddock_%s %s\n", name, help, name, type);
+}
+
+static void print_gauge(const char *name, const char *help, size_t value)
+{
+	describe(name, "gauge", help);
+	printf("paddock_%s %zu\n", name, value);
+}
+
+void pd_survey_print_prometheus(const struct pd_survey *survey)
+{
+	print_gauge("enforcing", "1 if every hook is attached and a test access was denied.",
+	            survey->enforcing);
+	print_gauge("problems", "Findings for which status exits with 1.", survey->problems.count);
+	print_gauge("hooks", "Attached programs.", survey->hooks.attached);
+	print_gauge("table_bytes", "Size of the tables in force.", survey->live.mapped);
+	print_gauge("pass_holders", "Processes that hold an entry pass.", survey->holders.count);
+	describe("instances", "gauge", "Cgroups that the boundary confines.");
+	vec_each(boundary, &survey->boundaries)
+		printf("paddock_instances{boundary=\"%s\",mode=\"%s\"} %zu\n", pd_block_name(boundary->block),
+		       pd_block_mode(boundary->block), boundary->instances.count);
+	describe("drift", "gauge", "Things looked up at apply that have changed since.");
+	vec_each(boundary, &survey->boundaries)
+		printf("paddock_drift{boundary=\"%s\"} %zu\n", pd_block_name(boundary->block),
+		       boundary->drift.count);
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
+		describe(counters[i].name, "counter", counters[i].help);
+		vec_each(boundary, &survey->boundaries)
+			printf("paddock_%s{boundary=\"%s\"} %llu\n", counters[i].name,
+			       pd_block_name(boundary->block),
+			       *(const __u64 *)((const char *)&boundary->counters + counters[i].offset));
+	}
+}

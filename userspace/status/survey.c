@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/status/survey.h"
+
+#include "policy-compiler/facts.h"
+#include "userspace/block_text.h"
+#include "userspace/host.h"
+#include "userspace/loader/health.h"
+#include "userspace/loader/pins.h"
+#include "userspace/loader/requirements.h"
+
+#include <sys/pidfd.h>
+
+void pd_survey_drift(struct pd_host *host, const struct pd_block *block, struct pd_strings *drift)
+{
+	for (const char *fact = NULL; (fact = pd_block_note(block, PD_NOTE_FACT, fact));) {
+		char *change = pd_fact_check(host, fact);
+
+		if (change)
+			vec_push(drift, change);
+	}
+	if (pd_block_selects_by_annotation(block) && !pd_oci_hook_installed())
+		vec_push(drift,
+		         pd_strdup("the OCI hook, which binds its containers, is no longer installed"));
+}
+
+static void add_boundaries(struct pd_survey *survey)
+{
+	AUTO_HOST struct pd_host *host = pd_host_new();
+
+	for (const struct pd_block *block = NULL; (block = pd_live_next(&survey->live, block));) {
+		struct pd_surveyed boundary = {.block = block, .counters = pd_live_counters(block->id)};
+
+		pd_survey_drift(host, block, &boundary.drift);
+		vec_each(change, &boundary.drift)
+			vec_push(&survey->problems, pd_format("boundary %s must be applied again: %s",
+			                                      pd_block_name(block), *change));
+		vec_push(&survey->boundaries, boundary);
+	}
+}
+
+/* Boundaries are listed in the order of their blocks in the image. */
+static int compare_block(const void *block, const void *entry)
+{
+	const void *other = ((const struct pd_surveyed *)entry)->block;
+
+	return (block > other) - (block < other);
+}
+
+static void assign_instances(struct pd_survey *survey)
+{
+	vec_each(instance, &survey->instances) {
+		struct pd_surveyed *boundary =
+		        bsearch(instance->block, survey->boundaries.items, survey->boundaries.count,
+		                sizeof(*boundary), compare_block);
+
+		if (boundary)
+			vec_push(&boundary->instances, instance);
+		else
+			vec_push(&survey->problems,
+			         pd_format("more than %d boundaries stack on %s, so it is denied everything",
+			                   PD_MAX_STACKED, instance->path));
+	}
+	if (survey->instances.count > PD_MAX_ACCOUNTS)
+		vec_push(&survey->problems,
+		         pd_format("there are %zu instances, and only %d can have records in the log",
+		                   survey->instances.count, PD_MAX_ACCOUNTS));
+}
+
+static void add_if_holder(struct pd_survey *survey, int passes, pid_t pid)
+{
+	AUTO_CLOSE int process = pidfd_open(pid, 0);
+	struct pd_pass_holder holder = {.pid = pid};
+	AUTO_FREE char *comm_path = NULL;
+	struct pd_pass pass;
+
+	if (process < 0 || bpf_map_lookup_elem(passes, &process, &pass) || !pass.held)
+		return;
+	comm_path = pd_format("/proc/%d/comm", pid);
+	if (pd_file_read(AT_FDCWD, comm_path, 256, &holder.comm) ||
+	    pd_cgroup_path_of_process(pid, &holder.cgroup)) {
+		free(holder.comm);
+		return;
+	}
+	if (*holder.comm)
+		holder.comm[strlen(holder.comm) - 1] = '\0';
+	vec_push(&survey->holders, holder);
+}
+
+static void add_holders(struct pd_survey *survey)
+{
+	AUTO_STRINGS struct pd_strings names = {0};
+	AUTO_CLOSE int passes = pd_map_open("passes");
+
+	pd_directory_list(AT_FDCWD, "/proc", &names);
+	vec_each(name, &names) {
+		pid_t pid = (pid_t)strtol(*name, NULL, 10);
+
+		if (pid > 0)
+			add_if_holder(survey, passes, pid);
+	}
+}
+
+static void add_lacks(struct pd_survey *survey)
+{
+	for (const struct pd_requirement *requirement = pd_requirements; requirement->name; requirement++) {
+		char *lack = requirement->lack();
+
+		if (lack)
+			vec_push(&survey->problems, lack);
+	}
+	if (!survey->live.image && pd_switched_off_at_boot())
+		vec_push(&survey->problems, pd_strdup("the kernel's command line has paddock=off"));
+}
+
+int pd_survey_take(struct pd_survey *survey)
+{
+	AUTO_STRINGS struct pd_strings known_already = {0};
+	int result = pd_live_open(&survey->live);
+
+	if (result)
+		return result;
+	survey->enforcing = pd_health_enforcing(&survey->live, &survey->problems);
+	if (!survey->enforcing)
+		add_lacks(survey);
+	if (!survey->live.image)
+		return 0;
+	survey->hooks = pd_hooks_inspect(survey->live.image->flags, &known_already);
+	result = pd_instances_find(survey->live.image, &survey->instances);
+	if (result)
+		return result;
+	add_boundaries(survey);
+	assign_instances(survey);
+	add_holders(survey);
+	return 0;
+}
+
+void pd_survey_free(struct pd_survey *survey)
+{
+	vec_each(boundary, &survey->boundaries) {
+		vec_free(&boundary->instances);
+		pd_strings_free(&boundary->drift);
+	}
+	vec_each(holder, &survey->holders) {
+		free(holder->comm);
+		free(holder->cgroup);
+	}
+	vec_free(&survey->boundaries);
+	vec_free(&survey->holders);
+	pd_instances_free(&survey->instances);
+	pd_strings_free(&survey->problems);
+	pd_live_close(&survey->live);
+}
