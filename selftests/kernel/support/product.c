@@ -29,7 +29,8 @@ char *policy_apply(const char *text)
 
 void policy_remove(void)
 {
-	shell("exec paddock remove%s 2>&1", applied_names);
+	if (applied_names[1])
+		shell("exec paddock remove%s 2>&1", applied_names);
 	applied_names = " ";
 }
 

@@ -63,7 +63,8 @@ struct suite {
 
 void trial_register(struct suite *suite, struct trial *trial);
 
-#define SUITE(...) static struct suite this_suite = {__VA_ARGS__}
+#define SUITE(suite_name, list, ...) \
+	static struct suite this_suite = {.name = (suite_name), .boundaries = (list), __VA_ARGS__}
 
 #define TRIAL_OF(trial_name, function, ...) \
 	static void __attribute__((constructor)) register_##trial_name(void) \
@@ -78,6 +79,14 @@ void trial_register(struct suite *suite, struct trial *trial);
 	static action_fn try_##trial_name; \
 	TRIAL_OF(trial_name, try_##trial_name, __VA_ARGS__); \
 	static int try_##trial_name(const char *target)
+
+/* The action is one call. Fields that are not in a macro go last. */
+#define CALL(trial_name, fields, call, ...) \
+	TRIAL(trial_name, fields, __VA_ARGS__) \
+	{ \
+		return error_of(call); \
+	} \
+	struct trial
 
 /*
  * Runs every trial, or those whose "suite.name" matches an argument, and prints TAP. With `least_denials`,

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The kernel remembers where each mount stands in a boundary's rules, and which boundaries each cgroup is
+ * under. Every case gets an answer remembered, changes what it rests on, and asks again, in both directions.
+ */
+#include <sys/mount.h>
+
+#include "selftests/kernel/support/scene.h"
+
+#define IN_OPEN SCENE "/open/up/volume"
+#define IN_SECRET SCENE "/secret/up/volume"
+
+static int held_directory;
+
+/* Twice, so that the second answer comes from what the first left behind. */
+static int read_twice(const char *path)
+{
+	int first = decoy_read_from(openat(held_directory, path, O_RDONLY));
+
+	must_hold(decoy_read_from(openat(held_directory, path, O_RDONLY)) == first);
+	return first;
+}
+
+static void volume_make(const char *path)
+{
+	mount_new("tmpfs", path, NULL);
+	file_make(text_of("%s/file", path), DECOY_TEXT);
+	held_directory = must(open(path, O_PATH));
+}
+
+static int reads(struct worker worker)
+{
+	return worker_do(worker, read_twice, "file");
+}
+
+static bool was_denied(const char *cgroup, const char *object)
+{
+	log_read();
+	return log_has((struct record){
+	        .verdict = "denied", .cgroup = below(cgroup), .verb = "read", .object = object});
+}
+
+static struct worker app_beside(const char *volume)
+{
+	volume_make(volume);
+	policy_apply(document("app", "{cgroups: ~/app}", DENY_SECRET));
+	return worker_start(below("/app"));
+}
+
+SCENE_TEST(mount_after_rename_above_it)
+{
+	struct worker app = app_beside(IN_OPEN);
+
+	EXPECT_EQ(0, reads(app));
+	must(rename(SCENE "/open/up", SCENE "/secret/up"));
+	EXPECT_EQ(EACCES, reads(app));
+	must(rename(SCENE "/secret", SCENE "/other"));
+	EXPECT_EQ(0, reads(app));
+	must(renameat2(AT_FDCWD, SCENE "/other", AT_FDCWD, SCENE "/open", RENAME_EXCHANGE));
+	must(mkdir(SCENE "/secret", 0777));
+	EXPECT_EQ(0, reads(app));
+	must(renameat2(AT_FDCWD, SCENE "/secret", AT_FDCWD, SCENE "/open", RENAME_EXCHANGE));
+	EXPECT_EQ(EACCES, reads(app));
+	EXPECT_TRUE(was_denied("/app", IN_SECRET "/file"));
+}
+
+SCENE_TEST(mount_after_rename_two_mounts_up)
+{
+	mount_new("tmpfs", IN_OPEN, NULL);
+	struct worker app = app_beside(IN_OPEN "/inner");
+
+	EXPECT_EQ(0, reads(app));
+	must(rename(SCENE "/open/up", SCENE "/secret/up"));
+	EXPECT_EQ(EACCES, reads(app));
+	must(rename(SCENE "/secret/up", SCENE "/open/up"));
+	EXPECT_EQ(0, reads(app));
+	EXPECT_TRUE(was_denied("/app", IN_SECRET "/inner/file"));
+}
+
+SCENE_TEST(mount_after_move)
+{
+	mount_new("tmpfs", IN_OPEN, NULL);
+	struct worker app = app_beside(IN_OPEN "/inner");
+
+	directory_make(IN_SECRET);
+	EXPECT_EQ(0, reads(app));
+	must(mount(IN_OPEN "/inner", IN_SECRET, NULL, MS_MOVE, NULL));
+	EXPECT_EQ(EACCES, reads(app));
+	must(mount(IN_SECRET, IN_OPEN "/inner", NULL, MS_MOVE, NULL));
+	EXPECT_EQ(0, reads(app));
+	/* Its parent, this time. */
+	must(mount(IN_OPEN, IN_SECRET, NULL, MS_MOVE, NULL));
+	EXPECT_EQ(EACCES, reads(app));
+	EXPECT_TRUE(was_denied("/app", IN_SECRET "/inner/file"));
+}
+
+SCENE_TEST(mount_after_lazy_detach)
+{
+	struct worker app = app_beside(IN_OPEN);
+
+	EXPECT_EQ(0, reads(app));
+	must(umount2(IN_OPEN, MNT_DETACH));
+	EXPECT_EQ(EACCES, reads(app));
+	EXPECT_EQ(0, read_twice("file"));
+	EXPECT_TRUE(was_denied("/app", "foreign*"));
+}
+
+/* The kernel soon hands a freed mount's memory to a new one. */
+SCENE_TEST(mount_at_a_reused_address)
+{
+	policy_apply(document("app", "{cgroups: ~/app}", DENY_SECRET));
+	struct worker app = worker_start(below("/app"));
+
+	for (int round = 0; round < 40; round++) {
+		const char *place = round % 3 ? IN_OPEN : IN_SECRET;
+
+		volume_make(place);
+		close(held_directory);
+		EXPECT_EQ(round % 3 ? 0 : EACCES, worker_do(app, read_twice, text_of("%s/file", place)));
+		must(umount(place));
+	}
+	EXPECT_TRUE(was_denied("/app", IN_SECRET "/file"));
+}
+
+/* The policies differ in one name of the same length, so that their tables look alike. */
+SCENE_TEST(mount_after_new_policy)
+{
+	const char *strict = document("app", "{cgroups: ~/app}", DENY_SECRET);
+	const char *lax =
+	        document("app", "{cgroups: ~/app}", "default: allow\ndeny:\n  read: " SCENE "/sekret/**\n");
+	struct worker app = app_beside(IN_SECRET);
+
+	EXPECT_EQ(EACCES, reads(app));
+	policy_apply(lax);
+	EXPECT_EQ(0, reads(app));
+	/* Twice, so that the new tables are in the slot that the remembered ones had. */
+	policy_apply(document("app", "{cgroups: ~/app}", "default: allow\n"));
+	policy_apply(strict);
+	EXPECT_EQ(EACCES, reads(app));
+	EXPECT_TRUE(was_denied("/app", IN_SECRET "/file"));
+}
+
+static int enter_new_namespace(const char *unused)
+{
+	mounts_unshare();
+	return 0;
+}
+
+static int move_volume_to(const char *place)
+{
+	return error_of(mount(IN_OPEN, place, NULL, MS_MOVE, NULL));
+}
+
+SCENE_TEST(mount_across_namespaces)
+{
+	volume_make(IN_OPEN);
+	directory_make(IN_SECRET);
+	struct worker here = worker_start(below("/app")), there = worker_start(below("/app"));
+	struct worker moved = worker_start(below("/app"));
+
+	ASSERT_EQ(0, worker_do(there, enter_new_namespace, ""));
+	ASSERT_EQ(0, worker_do(moved, enter_new_namespace, ""));
+	ASSERT_EQ(0, worker_do(moved, move_volume_to, IN_SECRET));
+	policy_apply(document("app", "{cgroups: ~/app}", DENY_SECRET));
+	for (int round = 0; round < 2; round++) {
+		/* The very same mount: at home for one, and foreign for the other. */
+		EXPECT_EQ(0, reads(here));
+		EXPECT_EQ(EACCES, reads(there));
+		/* The same file, through each namespace's own copy of the mount. */
+		EXPECT_EQ(0, worker_do(there, read_twice, IN_OPEN "/file"));
+		EXPECT_EQ(EACCES, worker_do(moved, read_twice, IN_SECRET "/file"));
+	}
+	EXPECT_TRUE(was_denied("/app", "foreign*"));
+	EXPECT_TRUE(log_has((struct record){.cgroup = below("/app"), .object = IN_SECRET "/file"}));
+}
+
+SCENE_TEST(mount_across_boundaries)
+{
+	volume_make(IN_SECRET);
+	policy_apply(text_of("%s%s", document("strict", "{cgroups: [~/strict, ~/lax/strict]}", DENY_SECRET),
+	                     document("lax", "{cgroups: [~/lax, ~/strict/lax]}",
+	                              "default: allow\ndeny:\n  read: " SCENE "/sekret/**\n")));
+	struct worker lax = worker_start(below("/lax")), strict = worker_start(below("/strict"));
+	struct worker narrowed = worker_start(below("/lax/strict")),
+	              nested = worker_start(below("/strict/lax"));
+
+	for (int round = 0; round < 2; round++) {
+		EXPECT_EQ(0, reads(lax));
+		EXPECT_EQ(EACCES, reads(strict));
+		EXPECT_EQ(0, reads(lax));
+		EXPECT_EQ(EACCES, reads(narrowed));
+		EXPECT_EQ(EACCES, reads(nested));
+	}
+	EXPECT_TRUE(was_denied("/lax/strict", IN_SECRET "/file"));
+}
+
+SCENE_TEST(cgroup_after_new_policy)
+{
+	volume_make(IN_SECRET);
+	struct worker one = worker_start(below("/one/child")), two = worker_start(below("/two/child"));
+
+	policy_apply(document("app", "{cgroups: ~/one}", DENY_SECRET));
+	EXPECT_EQ(EACCES, reads(one));
+	EXPECT_EQ(0, reads(two));
+	policy_apply(document("app", "{cgroups: ~/two}", DENY_SECRET));
+	EXPECT_EQ(0, reads(one));
+	EXPECT_EQ(EACCES, reads(two));
+	policy_remove();
+	policy_apply(document("app", "{cgroups: ~/one}", DENY_SECRET));
+	EXPECT_EQ(EACCES, reads(one));
+	EXPECT_EQ(0, reads(two));
+	EXPECT_TRUE(was_denied("/two", IN_SECRET "/file"));
+}
+
+SCENE_TEST(cgroup_after_binding)
+{
+	volume_make(IN_SECRET);
+	policy_apply(text_of("%s%s", document("lax", "{cgroups: ~/held}", "default: allow\n"),
+	                     document("app", "", DENY_SECRET)));
+	struct worker outsider = worker_start(below("/free/child")),
+	              held = worker_start(below("/held/child"));
+
+	EXPECT_EQ(0, reads(outsider));
+	shell("paddock bind app %s", below("/free"));
+	EXPECT_EQ(EACCES, reads(outsider));
+	EXPECT_EQ(0, reads(held));
+	shell("paddock bind app %s", below("/held/child"));
+	EXPECT_EQ(EACCES, reads(held));
+	EXPECT_TRUE(was_denied("/free", IN_SECRET "/file"));
+}
+
+TEST_HARNESS_MAIN
