@@ -7,6 +7,8 @@
 
 #include "selftests/kernel/support/scene.h"
 
+/* NOLINTBEGIN(bugprone-suspicious-semicolon): the harness makes each check a `for` with an empty body */
+
 #define IN_OPEN SCENE "/open/up/volume"
 #define IN_SECRET SCENE "/secret/up/volume"
 
@@ -228,5 +230,7 @@ SCENE_TEST(cgroup_after_binding)
 	EXPECT_EQ(EACCES, reads(held));
 	EXPECT_TRUE(was_denied("/free", IN_SECRET "/file"));
 }
+
+/* NOLINTEND(bugprone-suspicious-semicolon) */
 
 TEST_HARNESS_MAIN

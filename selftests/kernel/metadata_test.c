@@ -2,6 +2,8 @@
 /* The metadata guard, judged from the tables alone: this program opens no IP socket. */
 #include "selftests/kernel/support/scene.h"
 
+/* NOLINTBEGIN(bugprone-suspicious-semicolon): the harness makes each check a `for` with an empty body */
+
 #define WIDE "allow:\n  connect: tcp 80\n"
 
 static const char *const addresses[] = {
@@ -44,5 +46,7 @@ SCENE_TEST(waived_in_whole_or_in_part)
 	EXPECT_TRUE(explain_says(part, "connect", addresses[0], 0, policy_rule("part", "connect")));
 	EXPECT_TRUE(explain_says(part, "connect", addresses[2], 1, "metadata"));
 }
+
+/* NOLINTEND(bugprone-suspicious-semicolon) */
 
 TEST_HARNESS_MAIN

@@ -27,7 +27,7 @@ static const struct boundary boundaries[] = {
 };
 
 static const char *const programs[] = {"/usr/bin/decoy-a", "/usr/bin/decoy-b", "/usr/bin/decoy-c",
-                                       KEPT "/multi-call", NULL};
+                                       (KEPT "/multi-call"), NULL};
 
 static void set_up(void)
 {
@@ -50,8 +50,8 @@ static void tear_down(void)
 SUITE("names", boundaries, .set_up = set_up, .tear_down = tear_down);
 
 #define BARRED(path, target, words) \
-	.denied = path, .allowed = "/usr/bin/decoy-c", .error = EACCES, .verb = "execute", .object = target, \
-	.rule = words
+	.denied = (path), .allowed = "/usr/bin/decoy-c", .error = EACCES, .verb = "execute", \
+	.object = (target), .rule = (words)
 
 TRIAL_OF(link_to_multi_call, program_exec, BARRED(KEPT "/applet", KEPT "/multi-call", "/applet"),
          .explained = true);
@@ -63,7 +63,7 @@ TRIAL_OF(denied_as_usr_bin, program_exec, BARRED("/bin/decoy-b", "/usr/bin/decoy
          .explained = true);
 
 #define LISTED(path) \
-	.boundary = "allowing", .allowed = path, .denied = "/bin/decoy-c", .error = EACCES, \
+	.boundary = "allowing", .allowed = (path), .denied = "/bin/decoy-c", .error = EACCES, \
 	.verb = "execute", .object = "/usr/bin/decoy-c", .reason = "default"
 
 TRIAL_OF(allowed_as_bin, program_exec, LISTED("/usr/bin/decoy-a"), .explained = true);
@@ -89,7 +89,7 @@ static int read_new(const char *path)
 }
 
 #define UNREADABLE(path) \
-	.denied = path, .allowed = KEPT "/open", .prepares = true, .error = EACCES, .verb = "read", \
+	.denied = (path), .allowed = KEPT "/open", .prepares = true, .error = EACCES, .verb = "read", \
 	.explained = true
 
 TRIAL_OF(denied_file_replaced, read_replaced, UNREADABLE(KEPT "/secret"), .rule = KEPT "/secret");

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Everyday tools give the same results confined and unconfined, on each file system, and leave the log empty.
+# shellcheck disable=SC2317 # tap_ok calls the functions
 . selftests/lib/tap.sh
 require_guest
 
@@ -34,7 +35,7 @@ furnish() {
 		mount -t overlay -o "lowerdir=$top/lower,upperdir=$top/upper,workdir=$top/work,redirect_dir=on" overlay "$place"
 		return
 		;;
-	*) truncate -s 300M "$top/$1.image" && "mkfs.$1" -qK "$top/$1.image" && mount -o loop "$top/$1.image" "$place" ;;
+	*) truncate -s 300M "$top/$1.image" && "mkfs.$1" -qK "$top/$1.image" >/dev/null && mount -o loop "$top/$1.image" "$place" ;;
 	esac
 	seed "$place"
 }
@@ -48,8 +49,8 @@ confined() {
 
 same_result() {
 	local expected actual
-	expected=$($top/ordinary-work "$2" "$top/on/$1/unconfined" 2>&1) &&
-		actual=$(confined "$1" $top/ordinary-work "$2" "$top/on/$1/confined") &&
+	expected=$("$top/ordinary-work" "$2" "$top/on/$1/unconfined" 2>&1) &&
+		actual=$(confined "$1" "$top/ordinary-work" "$2" "$top/on/$1/confined") &&
 		[ -n "$expected" ] && [ "$expected" = "$actual" ] && return
 	printf 'unconfined:\n%s\nconfined:\n%s\n' "$expected" "${actual-}"
 	return 1

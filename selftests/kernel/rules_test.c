@@ -78,7 +78,7 @@ static void tear_down(void)
 SUITE("rules", boundaries, .set_up = set_up, .tear_down = tear_down);
 
 #define ONLY(verb_name, yes, no) \
-	.allowed = yes, .denied = no, .prepares = true, .error = EACCES, .verb = verb_name, \
+	.allowed = (yes), .denied = (no), .prepares = true, .error = EACCES, .verb = (verb_name), \
 	.reason = "default"
 #define FILES(verb_name, yes, no) ONLY(verb_name, DECOYS yes, DECOYS no)
 
@@ -171,7 +171,7 @@ TRIAL(path_inside_file_system, FILES("read", "/ram/inside/file", "/ram/outside/f
 
 #define BY_HOST_NAME(words) \
 	.boundary = "by-host-name", .prepares = true, .error = EACCES, .verb = "read", \
-	.object = DECOYS "/view/*", .rule = words
+	.object = DECOYS "/view/*", .rule = (words)
 
 TRIAL(file_system_type, BY_HOST_NAME("fs ramfs"), .denied = "ramfs", .allowed = "tmpfs")
 {
@@ -274,11 +274,11 @@ static pid_t sibling(void)
 }
 
 #define UNLISTED(verb_name, object_name) \
-	.boundary = "empty", .allowed_in = "listed", .denied = object_name, .error = EPERM, \
-	.verb = verb_name, .reason = "default"
+	.boundary = "empty", .allowed_in = "listed", .denied = (object_name), .error = EPERM, \
+	.verb = (verb_name), .reason = "default"
 #define UNLESS_DENIED(verb_name) \
 	.boundary = "withdrawn", .allowed_in = "empty", .denied = "self", .prepares = true, .error = EPERM, \
-	.verb = verb_name, .rule = verb_name ": self"
+	.verb = (verb_name), .rule = verb_name ": self"
 
 CALL(ptrace_self, UNLISTED("ptrace", "self"), ptrace(PTRACE_SEIZE, sibling(), 0, 0), .prepares = true);
 CALL(kernel_interface, UNLISTED("kernel", "io_uring"),
@@ -303,7 +303,7 @@ TRIAL(capability, UNLISTED("capability", "chown"), .prepares = true)
 	return error_of(fchown(pair[0], TESTER, TESTER));
 }
 
-#define LOGGED(boundary_name, verdict_name) .boundary = boundary_name, .verdict = verdict_name, .error = 0
+#define LOGGED(boundary_name, verdict_name) .boundary = (boundary_name), .verdict = (verdict_name), .error = 0
 #define SECRET FILES("read", "/open", "/secret"), .rule = "/decoy/secret"
 #define PORT_7001 ONLY("connect", "tcp 127.0.0.1 7002", "tcp 127.0.0.1 7001"), .rule = "tcp 7001"
 

@@ -39,7 +39,7 @@ static char *confined_file(const char *target, const char *name)
 #define ON_CGROUPS .prepares = true, .error = EACCES, .verb = "write", .object = "*"
 #define GUARDED \
 	ON_CGROUPS, .boundary = "fixed", .allowed_in = "manager", .denied = "child", .guard = "cgroups"
-#define BEYOND(where) ON_CGROUPS, .denied = where, .allowed = "child", .reason = "instance"
+#define BEYOND(where) ON_CGROUPS, .denied = (where), .allowed = "child", .reason = "instance"
 
 static int move_self(const char *target)
 {

@@ -37,8 +37,8 @@ static void tear_down(void)
 SUITE("executing", boundaries, .set_up = set_up, .tear_down = tear_down);
 
 #define BARRED(name, verb_name) \
-	.denied = PROGRAMS name, .allowed = PROGRAMS "/program", .error = EACCES, .verb = verb_name, \
-	.rule = name
+	.denied = PROGRAMS name, .allowed = PROGRAMS "/program", .error = EACCES, .verb = (verb_name), \
+	.rule = (name)
 #define DATA(verb_name) BARRED("/data", verb_name)
 
 static char *const arguments[] = {"true", NULL};
@@ -163,7 +163,7 @@ TRIAL(overlay_mprotect, IN_DATA("/merged"), .prepares = true, .denied = DECOYS "
 
 #define MEMFD(verb_name) \
 	.boundary = "listed", .allowed_in = "nameless", .denied = "copy", .error = EACCES, \
-	.verb = verb_name, .object = "memfd", .reason = "default"
+	.verb = (verb_name), .object = "memfd", .reason = "default"
 
 static int memfd_copy(const char *name)
 {

@@ -59,8 +59,8 @@ static void furnish(void)
 SUITE("guards", boundaries, .set_up = set_up, .tear_down = tear_down, .furnish = furnish);
 
 #define BY(guard_name, verb_name, target) \
-	.denied = target, .allowed_in = "no-" guard_name, .prepares = true, .error = EACCES, \
-	.verb = verb_name, .guard = guard_name
+	.denied = (target), .allowed_in = "no-" guard_name, .prepares = true, .error = EACCES, \
+	.verb = (verb_name), .guard = (guard_name)
 
 /* Runs the action in a confined child, and then removes `made` with the directories that held only it. */
 static int then_remove(const char *made, action_fn *action, const char *target)

@@ -89,7 +89,7 @@ static int read_below_host_root(const char *source)
 }
 
 #define HOSTS(source) \
-	.denied = source, .prepares = true, .error = EACCES, .verb = "read", .object = "/data/file", \
+	.denied = (source), .prepares = true, .error = EACCES, .verb = "read", .object = "/data/file", \
 	.guard = "host-mounts"
 #define WAIVED(source) HOSTS(source), .allowed_in = "waived"
 

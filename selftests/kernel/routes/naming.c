@@ -159,7 +159,7 @@ TRIAL(too_deep, .denied = "300", .allowed = "200", .prepares = true, .error = EA
 /* The boundary denies every layer, so these also show that layers are not judged. */
 #define OVERLAY(tree, verb_name) \
 	.denied = DECOYS "/merged" tree "/file", .allowed = DECOYS "/merged/open/file", .prepares = true, \
-	.error = EACCES, .verb = verb_name, .rule = "/merged" tree
+	.error = EACCES, .verb = (verb_name), .rule = "/merged" tree
 
 static void enter_overlay(const char *target)
 {

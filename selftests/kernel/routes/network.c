@@ -187,8 +187,8 @@ TRIAL(udplite_connect, TO("udp 127.0.0.1"))
 }
 
 #define SERVING(place) \
-	.boundary = "no-listen", .allowed_in = "client", .denied = place, .error = EACCES, .verb = "listen", \
-	.rule = "listen: any"
+	.boundary = "no-listen", .allowed_in = "client", .denied = (place), .error = EACCES, \
+	.verb = "listen", .rule = "listen: any"
 
 TRIAL_OF(bind_tcp, socket_serve, SERVING("tcp 127.0.0.1 7004"));
 TRIAL_OF(bind_tcp6, socket_serve, SERVING("tcp ::1 7004"));
@@ -230,7 +230,7 @@ TRIAL_OF(bind_mapped, socket_serve, COVERING("::ffff:127.0.0.1"), .object = "tcp
 
 /* By default or by a guard, whichever names the kind. */
 #define KIND(words) \
-	.boundary = "plain-sockets", .allowed_in = "client", .denied = words, .error = EACCES, \
+	.boundary = "plain-sockets", .allowed_in = "client", .denied = (words), .error = EACCES, \
 	.verb = "socket", .reason = "*"
 
 CALL(raw, KIND("raw"), socket(AF_INET, SOCK_RAW, IPPROTO_TCP));

@@ -47,7 +47,7 @@ static void furnish(void)
 SUITE("privilege", boundaries, .set_up = set_up, .tear_down = tear_down, .furnish = furnish);
 
 #define INTERFACE(name, guard_name) \
-	.denied = name, .allowed_in = "waived", .error = EPERM, .verb = "kernel", .guard = guard_name
+	.denied = (name), .allowed_in = "waived", .error = EPERM, .verb = "kernel", .guard = (guard_name)
 #define MOUNTING INTERFACE("mount", "mounts")
 #define EMPTY DECOYS "/empty"
 #define MOUNTED DECOYS "/mounted"
@@ -188,8 +188,8 @@ TRIAL(kexec_file_load, KEXEC)
 }
 
 #define RESTRICTED(verb_name, name) \
-	.boundary = "restricted", .allowed_in = "guarded", .denied = name, .error = EPERM, \
-	.verb = verb_name, .rule = name
+	.boundary = "restricted", .allowed_in = "guarded", .denied = (name), .error = EPERM, \
+	.verb = (verb_name), .rule = (name)
 
 CALL(chroot, RESTRICTED("kernel", "chroot"), chroot(EMPTY));
 CALL(io_uring, RESTRICTED("kernel", "io_uring"), syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){}));
@@ -222,8 +222,8 @@ TRIAL(capability_by_io_uring, RESTRICTED("capability", "dac_override"), .prepare
 }
 
 #define PRIVILEGE(name) \
-	.boundary = "guarded", .allowed_in = "waived", .denied = name, .error = EPERM, .verb = "capability", \
-	.guard = "privileges"
+	.boundary = "guarded", .allowed_in = "waived", .denied = (name), .error = EPERM, \
+	.verb = "capability", .guard = "privileges"
 
 CALL(unshare_network, PRIVILEGE("sys_admin"), unshare(CLONE_NEWNET));
 CALL(io_ports, PRIVILEGE("sys_rawio"), ioperm(0x80, 1, 1));

@@ -31,7 +31,7 @@ static void furnish(void)
 SUITE("processes", boundaries, .furnish = furnish);
 
 #define OUTSIDER(verb_name, errno_value) \
-	.denied = "host", .allowed = "self", .prepares = true, .error = (errno_value), .verb = verb_name, \
+	.denied = "host", .allowed = "self", .prepares = true, .error = (errno_value), .verb = (verb_name), \
 	.guard = "other-processes"
 #define TRACING OUTSIDER("ptrace", EPERM)
 #define SIGNALLING OUTSIDER("signal", EPERM)
