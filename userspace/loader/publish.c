@@ -15,17 +15,15 @@ static int make_image_map(const struct pd_image *image)
 	            .map_flags = BPF_F_INNER_MAP | BPF_F_MMAPABLE | BPF_F_RDONLY_PROG);
 	AUTO_CLOSE int map = bpf_map_create(BPF_MAP_TYPE_ARRAY, "paddock_image", sizeof(uint32_t), PD_LINE,
 	                                    image->lines, &options);
-	size_t size = (size_t)image->lines * PD_LINE;
-	void *lines;
+	AUTO_FREE uint32_t *keys = pd_alloc(image->lines, sizeof(*keys));
+	uint32_t count = image->lines;
 
 	if (map < 0)
 		return map;
-	lines = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, map, 0);
-	if (lines == MAP_FAILED)
-		return -errno;
-	memcpy(lines, image, size);
-	munmap(lines, size);
-	return bpf_map_freeze(map) ?: pd_take_fd(&map);
+	/* The kernel lets nobody map for writing what programs may only read. */
+	for (uint32_t line = 0; line < count; line++)
+		keys[line] = line;
+	return bpf_map_update_batch(map, keys, image, &count, NULL) ?: bpf_map_freeze(map) ?: pd_take_fd(&map);
 }
 
 /* A check that read the previous generation may still be about to look in this slot. */
