@@ -51,6 +51,25 @@ void pd_suggest_word(struct pd_diagnostics *diagnostics, const char *wrong, cons
 	(pd_diagnose(diagnostics, PD_SEVERITY_ERROR, at, __VA_ARGS__), \
 	 pd_suggest(diagnostics, "%s", suggestion), -EINVAL)
 
+#define pd_warn_with(diagnostics, at, suggestion, ...) \
+	(pd_diagnose(diagnostics, PD_SEVERITY_WARNING, at, __VA_ARGS__), \
+	 pd_suggest(diagnostics, "%s", suggestion))
+
+/* Where the errors about one piece of text go. */
+struct pd_place {
+	struct pd_diagnostics *diagnostics;
+	struct pd_position at;
+};
+
+#define pd_wrong(place, suggestion, ...) \
+	pd_error_with((place)->diagnostics, (place)->at, suggestion, __VA_ARGS__)
+
+/* Reading on would show the user nothing more. */
+static inline bool pd_diagnostics_full(const struct pd_diagnostics *diagnostics)
+{
+	return diagnostics->count[PD_SEVERITY_ERROR] >= PD_MAX_DIAGNOSTICS;
+}
+
 const char *pd_severity_name(enum pd_severity severity);
 /* Appends `FILE:LINE:COLUMN: error: ...`, the line, a caret and the suggestion, safe for a terminal. */
 void pd_diagnostic_format(struct pd_text *text, const struct pd_diagnostic *diagnostic, bool colour);

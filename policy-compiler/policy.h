@@ -27,14 +27,14 @@ struct pd_boundary {
 	struct pd_block *block; /* set by pd_policy_compile() */
 };
 
-struct pd_loader;
+struct pd_parser;
 
 struct pd_policy {
 	VEC(struct pd_boundary *) boundaries;
 	struct pd_diagnostics diagnostics;
 	size_t failed_expectations; /* each is also an error: if they are the only ones, the exit status is 1
 	                             */
-	struct pd_loader *loader;
+	struct pd_parser *parser;
 };
 
 /* `options` may be NULL. The host must outlive the policy. */

@@ -34,4 +34,9 @@ void pd_question_free(struct pd_question *question);
 /* What decided, in the words of pd_word_decider(). The caller frees it. */
 char *pd_answer_decider(const struct pd_answer *answer, const struct pd_block *block);
 
+/* For question.c and question_file.c. */
+const char *pd_question_keep(struct pd_question *question, char *string);
+int pd_question_take_file(struct pd_question *question, const struct pd_asker *asker, const char *text,
+                          const struct pd_place *place);
+
 #endif

@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-/* The caller's files, with PID 1's mounts if it may read them. */
+/* The files and mounts of PID 1, or the caller's own if it may not look there. */
 struct pd_host *pd_host_new(void);
 /* The files and mounts that a process sees. Returns 0 or -errno. */
 int pd_host_of_process(pid_t pid, struct pd_host **host);

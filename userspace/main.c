@@ -15,6 +15,12 @@ static int show_version(struct pd_call *call)
 static int show_help(struct pd_call *call);
 
 static const struct pd_command commands[] = {
+        {"check", pd_command_check, "PATH...", "validate and lint boundaries, and run their expectations",
+         .needs_root = false},
+        {"compile", pd_command_compile, "PATH...", "show the tables that would be loaded",
+         .needs_root = false},
+        {"explain", pd_command_explain, "FILE VERB OBJECT\n--pid PID VERB OBJECT",
+         "give a verdict and the rule that decides it", .needs_root = false},
         {"doctor", pd_command_doctor, "", "say what this host lacks, and how to mend it", .needs_root = true},
         {"apply", pd_command_apply, "[PATH...]", "add or replace boundaries, all or none",
          .needs_root = true},

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The host's own files, to a workload with another root, under whatever name they are mounted.
+version: 1
+deny:
+  read:
+    - mounted host /{etc,root,home,boot,usr,run}/**
+    - mounted host /var/{log,spool}/**
+    - mounted host /var/lib/{docker,containerd,containers,crio,kubelet,rancher}/**
+  connect: unix mounted host /run/**
+except:
+  read:
+    - host /etc/{localtime,timezone}
+    - host /usr/share/zoneinfo/**
+    - host /etc/{ssl/certs,ca-certificates,pki/ca-trust,pki/tls/certs}/**
+    - host /usr/{share,local/share}/ca-certificates/**
+  # The init that a runtime mounts for `--init` and for a pod's first container.
+  execute:
+    - host /usr/bin/{docker-init,tini-static,catatonit}
+    - host /usr/libexec/{docker/docker-init,podman/catatonit,catatonit/catatonit}
+  connect: unix host /run/systemd/{notify,journal/*,resolve/*,userdb/*}
+# A mount whose root is one of these is a volume or a per-container file.
+own:
+  - host /var/lib/docker/{,*.*/}volumes/*/_data/**
+  - host /var/lib/docker/{,*.*/}containers/*/{hosts,hostname,resolv.conf,mounts/**}
+  - host /{var/lib,home/*/.local/share}/containers/storage/volumes/*/_data/**
+  - host /{var/lib,run,home/*/.local/share}/containers/storage/*-containers/*/userdata/**
+  - host /run/user/*/containers/*-containers/*/userdata/**
+  - host /{var/lib,run}/containerd/io.containerd.grpc.v1.cri/{sandboxes,containers}/*/*/**
+  - host /{var/lib/rancher/*/agent,run/k3s}/containerd/io.containerd.grpc.v1.cri/{sandboxes,containers}/*/*/**
+  - host /var/lib/kubelet/pods/*/{etc-hosts,containers/*/*,volumes/*/*/**,volume-subpaths/*/*/*/**}
+  - host /var/lib/rancher/*/storage/*/**

@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The system bus leads to systemd, logind, polkit and the package manager.
+version: 1
+deny:
+  connect: unix /run/dbus/system_bus_socket
+except:
+  # A bus that runs inside the instance.
+  connect: unix self

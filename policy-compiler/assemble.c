@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From a parsed boundary to its model and its block. */
+#include "policy-compiler/parser.h"
+
+#include "policy-compiler/compile.h"
+#include "policy-compiler/object.h"
+#include "policy-compiler/path_glob.h"
+#include "policy-compiler/question.h"
+#include "policy-compiler/words.h"
+
+#include <string.h>
+
+/* Leaves room for the guards and for amendments. */
+#define MAX_FILES 1000
+_Static_assert(MAX_FILES + PD_GUARDS < PD_MAX_SOURCES, "every source needs an index");
+
+struct totals {
+	size_t files, rules;
+};
+
+static void copy_set(struct pd_draft *draft, const struct pd_rule_set *set)
+{
+	struct pd_model *model = &draft->boundary.model;
+
+	vec_each(rule, &set->rules)
+		vec_push(&model->rules, *rule);
+	vec_each(note, &set->notes)
+		vec_push(&model->notes, *note);
+	vec_each(widening, &set->widenings)
+		vec_push(&draft->widenings, *widening);
+	model->spec->names_workdir |= set->names_workdir;
+}
+
+static void take_set(struct pd_draft *draft, struct pd_rule_set *set, struct totals *totals)
+{
+	if (set->taken_by == &draft->boundary.model)
+		return;
+	set->taken_by = &draft->boundary.model;
+	totals->rules += set->rules.count;
+	if (++totals->files > MAX_FILES || totals->rules > PD_MAX_RULES) {
+		vec_each(included, &set->includes)
+			totals->rules +=
+			        (*included)->taken_by == set->taken_by ? 0 : (*included)->rules.count;
+		return;
+	}
+	/* Includes go first, so that it is the boundary's own rule that is found to add nothing. */
+	vec_each(included, &set->includes)
+		take_set(draft, *included, totals);
+	copy_set(draft, set);
+}
+
+static bool is_open_ended(const struct pd_rule *rule)
+{
+	const struct pd_object *object = &rule->object;
+
+	return rule->verb == PD_CONNECT &&
+	       (object->type == PD_OBJECT_ANY ||
+	        (object->type == PD_OBJECT_INET && !object->inet.prefix && !object->inet.ports.low &&
+	         object->inet.ports.high == PD_MAX_PORT));
+}
+
+static bool waives(const struct pd_model *model, enum pd_guard guard)
+{
+	return (model->waived | model->partly_waived) >> guard & 1;
+}
+
+static void lift(struct pd_model *model, struct pd_rule rule, enum pd_guard guard)
+{
+	rule.effect = PD_LIFT;
+	rule.guard = guard;
+	if (!(model->waived >> guard & 1))
+		vec_push(&model->rules, rule);
+}
+
+/* Some guards deny only what no allow names. */
+static int lift_for_allow(struct pd_parser *parser, struct pd_model *model, struct pd_rule rule)
+{
+	if (is_open_ended(&rule)) {
+		if (waives(model, PD_GUARD_OPEN_EGRESS))
+			return 0;
+		return pd_error_with(
+		        parser->diagnostics, rule.at,
+		        "name a network or a port, or add 'waive: {open-egress: REASON}'",
+		        "the guard 'open-egress' refuses an allow with neither address nor port");
+	}
+	if (rule.verb == PD_CONNECT && rule.object.type == PD_OBJECT_INET)
+		lift(model, rule, PD_GUARD_OPEN_EGRESS);
+	if (rule.verb == PD_SOCKET && rule.object.type == PD_OBJECT_NUMBER) {
+		lift(model, rule, PD_GUARD_OPEN_EGRESS);
+		lift(model, rule, PD_GUARD_METADATA);
+	}
+	if (pd_verb_takes_peers(rule.verb) && rule.object.type == PD_OBJECT_PEER &&
+	    rule.object.peer.type == PD_PEER_BOUNDARY)
+		lift(model, rule, PD_GUARD_OTHER_PROCESSES);
+	return 0;
+}
+
+int pd_draft_assemble(struct pd_parser *parser, struct pd_draft *draft)
+{
+	struct pd_model *model = &draft->boundary.model;
+	struct totals totals = {0};
+	int result = 0;
+
+	if (model->spec->path)
+		vec_push(&model->notes, (struct pd_note){PD_NOTE_FILE, (char *)model->spec->path});
+	take_set(draft, &draft->own, &totals);
+	pd_rule_set_free(&draft->own);
+	if (totals.files > MAX_FILES)
+		return pd_error(parser->diagnostics, model->at, "'%s' is made of more than %u files",
+		                model->name, MAX_FILES);
+	if (totals.rules > PD_MAX_RULES)
+		return pd_error_with(
+		        parser->diagnostics, model->at, "cover many names with one glob",
+		        "with its includes '%s' has at least %zu rules, and a boundary holds at most %u",
+		        model->name, totals.rules, PD_MAX_RULES);
+	parser->rules += totals.rules;
+	if (parser->rules > PD_MAX_POLICY_RULES) {
+		parser->exhausted = true;
+		return pd_error(parser->diagnostics, model->at,
+		                "the boundaries have more than %u rules between them", PD_MAX_POLICY_RULES);
+	}
+	for (size_t i = 0; i < totals.rules; i++)
+		if (model->rules.items[i].effect == PD_ALLOW)
+			result = lift_for_allow(parser, model, model->rules.items[i]) ?: result;
+	for (enum pd_guard guard = 0; guard < PD_GUARDS; guard++) {
+		const struct pd_rule_set *set =
+		        model->waived >> guard & 1 ? NULL : pd_guard_rules(parser, guard);
+
+		if (set)
+			copy_set(draft, set);
+	}
+	return result;
+}
+
+static int compile(struct pd_parser *parser, struct pd_boundary *boundary)
+{
+	struct pd_compile_error error = {0};
+
+	free(boundary->block);
+	boundary->block = NULL;
+	if (!pd_compile(&boundary->model, &boundary->block, &error))
+		return 0;
+	/* Each such failure takes its time, so one is enough. */
+	parser->exhausted = true;
+	return pd_error(parser->diagnostics,
+	                error.rule && !error.rule->at.source->shipped ? error.rule->at : boundary->model.at,
+	                "%s", error.message);
+}
+
+static bool may_replace(const struct pd_boundary *boundary, const char *link)
+{
+	struct pd_query query = {PD_WRITE, PD_KIND_FILE, PD_MAY_WRITE, PD_IF_OWNED,
+	                         .path[PD_VIEW_VISIBLE] = link};
+	struct pd_answer answer = pd_judge(boundary->block, &query);
+
+	return answer.allowed;
+}
+
+/* Root inside the boundary makes links that look like the administrator's. Returns whether any rule changed.
+ */
+static bool drop_replaceable_links(struct pd_parser *parser, struct pd_draft *draft)
+{
+	struct pd_model *model = &draft->boundary.model;
+	const struct pd_widening *widening = draft->widenings.items, *end = widening + draft->widenings.count;
+	bool changed = false;
+
+	/* Both lists are in one order. */
+	vec_each(rule, &model->rules) {
+		struct pd_object *object = &rule->object;
+
+		for (; widening < end && object->type == PD_OBJECT_PATHS &&
+		       object->paths.items == widening->patterns;
+		     widening++) {
+			if (object->paths.count == widening->written ||
+			    (model->default_allow && rule->effect == PD_ALLOW) ||
+			    !may_replace(&draft->boundary, widening->link))
+				continue;
+			object->paths.count = widening->written;
+			changed = true;
+			if (!rule->at.source->shipped)
+				pd_warn_with(parser->diagnostics, rule->at,
+				             "if the link's target is meant, add a rule that names it",
+				             "the link %s is not followed, since the workload may replace it",
+				             widening->link);
+		}
+	}
+	return changed;
+}
+
+static int check_guarded(struct pd_parser *parser, const struct pd_model *model)
+{
+	int result = 0;
+
+	vec_each(rule, &model->rules) {
+		const struct pd_rule *guard = rule->cancelled_by;
+		AUTO_FREE char *quoted = NULL;
+
+		if (rule->effect != PD_ALLOW || rule->at.source->shipped ||
+		    (rule->findings & PD_FOUND_UNGUARDED) || !guard)
+			continue;
+		result = pd_error(parser->diagnostics, rule->at,
+		                  "the guard '%s' denies all that this rule allows",
+		                  pd_guard_name(guard->guard));
+		quoted = pd_format(strchr(rule->text, '\'') || !strpbrk(rule->text, "{}[],:#@") ? "%s"
+		                                                                                : "'%s'",
+		                   rule->text);
+		pd_suggest(parser->diagnostics,
+		           "if the workload needs it, add 'waive: {%s: {reason: WHY, only: {%s: %s}}}'",
+		           pd_guard_name(guard->guard), pd_verb_name(rule->verb), quoted);
+	}
+	return result;
+}
+
+int pd_draft_compile(struct pd_parser *parser, struct pd_draft *draft)
+{
+	if (compile(parser, &draft->boundary))
+		return -EINVAL;
+	if (drop_replaceable_links(parser, draft) && compile(parser, &draft->boundary))
+		return -EINVAL;
+	return check_guarded(parser, &draft->boundary.model);
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "policy-compiler/parser.h"
+
+#include "policy-compiler/links.h"
+#include "policy-compiler/path_glob.h"
+#include "policy-compiler/question.h"
+#include "policy-compiler/words.h"
+
+#include <string.h>
+
+struct pd_policy *pd_policy_new(struct pd_host *host, const struct pd_policy_options *options)
+{
+	struct pd_policy *policy = pd_alloc(1, sizeof(*policy));
+	struct pd_parser *parser = pd_alloc(1, sizeof(*parser));
+
+	*parser = (struct pd_parser){.host = host,
+	                             .diagnostics = &policy->diagnostics,
+	                             .brace_budget = PD_BRACE_BUDGET,
+	                             .look_up_budget = PD_LOOK_UP_BUDGET};
+	if (options)
+		parser->options = *options;
+	if (parser->options.workdir)
+		parser->options.workdir = pd_keep_copy(parser, parser->options.workdir);
+	policy->parser = parser;
+	return policy;
+}
+
+void pd_policy_free(struct pd_policy *policy)
+{
+	if (!policy)
+		return;
+	vec_each(boundary, &policy->boundaries)
+		pd_draft_free(pd_draft_of(*boundary));
+	vec_each(set, &policy->parser->sets)
+		pd_rule_set_free(*set);
+	vec_each(allocation, &policy->parser->kept)
+		free(*allocation);
+	vec_free(&policy->parser->kept);
+	vec_free(&policy->parser->sets);
+	vec_free(&policy->parser->strays);
+	vec_free(&policy->boundaries);
+	pd_diagnostics_free(&policy->diagnostics);
+	free(policy->parser);
+	free(policy);
+}
+
+void *pd_keep(struct pd_parser *parser, void *allocation)
+{
+	vec_push(&parser->kept, allocation);
+	return allocation;
+}
+
+const char *pd_keep_copy(struct pd_parser *parser, const char *text)
+{
+	return pd_keep(parser, pd_strdup(text));
+}
+
+struct pd_boundary *pd_policy_find(const struct pd_policy *policy, const char *name)
+{
+	vec_each(boundary, &policy->boundaries)
+		if (!strcmp((*boundary)->model.name, name))
+			return *boundary;
+	return NULL;
+}
+
+int pd_policy_add_rule(struct pd_policy *policy, struct pd_boundary *boundary, enum pd_effect effect,
+                       enum pd_verb verb, const char *object, const char *origin)
+{
+	struct pd_parser *parser = policy->parser;
+	struct pd_rule rule = {
+	        .effect = effect, .verb = verb, .text = (char *)object, .at = {.line = 1, .column = 1}};
+	size_t length = 0;
+
+	if (!parser->amendments || strcmp(parser->amendments->name, origin) != 0)
+		parser->amendments = pd_source_new(parser, origin, "", &length);
+	rule.at.source = parser->amendments;
+	return pd_rule_parse(parser, &pd_draft_of(boundary)->own, rule);
+}
+
+void pd_policy_add_selector(struct pd_policy *policy, struct pd_boundary *boundary,
+                            enum pd_selector_type type, const char *text)
+{
+	vec_push(&boundary->model.selectors,
+	         (struct pd_selector){type, false, pd_keep(policy->parser, pd_strdup(text)),
+	                              boundary->model.at});
+}
+
+void pd_policy_clear_selectors(struct pd_boundary *boundary)
+{
+	vec_free(&boundary->model.selectors);
+}
+
+void pd_policy_rename(struct pd_policy *policy, struct pd_boundary *boundary, const char *name)
+{
+	boundary->model.name = pd_keep(policy->parser, pd_strdup(name));
+}
+
+static void check_expectation(struct pd_policy *policy, const struct pd_boundary *boundary,
+                              const struct pd_expectation *expected)
+{
+	const struct pd_asker asker = {.host = policy->parser->host,
+	                               .workdir = policy->parser->options.workdir};
+	CLEANUP(pd_question_free) struct pd_question question = {0};
+	size_t errors = policy->diagnostics.count[PD_SEVERITY_ERROR];
+	AUTO_FREE char *decider = NULL;
+	struct pd_answer answer;
+
+	if (pd_question_parse(&question, &asker, expected->verb, expected->object, expected->at,
+	                      &policy->diagnostics))
+		return;
+	answer = pd_question_ask(&question, boundary->block);
+	if (answer.allowed == expected->allowed)
+		return;
+	decider = pd_answer_decider(&answer, boundary->block);
+	pd_diagnose(&policy->diagnostics, PD_SEVERITY_ERROR, expected->at,
+	            "expected '%s %.200s' to be %s, but it is %s by %s", pd_verb_name(expected->verb),
+	            question.object, expected->allowed ? "allowed" : "denied",
+	            answer.allowed ? "allowed" : "denied", decider);
+	policy->failed_expectations += policy->diagnostics.count[PD_SEVERITY_ERROR] - errors;
+}
+
+static void check_strays(struct pd_parser *parser)
+{
+	vec_each(stray, &parser->strays) {
+		bool included = false;
+
+		vec_each(set, &parser->sets)
+			included |= !strcmp((*set)->path, stray->path);
+		if (!included)
+			(void)pd_error_with(
+			        parser->diagnostics, stray->at,
+			        "name it, as in 'boundary: shop', or include it",
+			        "'boundary' is missing, and no boundary includes this file as a rule set");
+	}
+}
+
+static int status_of(const struct pd_policy *policy)
+{
+	return policy->diagnostics.count[PD_SEVERITY_ERROR] ? -EINVAL : 0;
+}
+
+int pd_policy_compile(struct pd_policy *policy)
+{
+	struct pd_parser *parser = policy->parser;
+
+	if (!status_of(policy))
+		check_strays(parser);
+	if (status_of(policy))
+		return -EINVAL;
+	vec_each(boundary, &policy->boundaries)
+		if (!pd_parser_stopped(parser))
+			pd_draft_assemble(parser, pd_draft_of(*boundary));
+	if (status_of(policy))
+		return -EINVAL;
+	vec_each(boundary, &policy->boundaries) {
+		if (pd_parser_stopped(parser) || pd_draft_compile(parser, pd_draft_of(*boundary)))
+			continue;
+		vec_each(expected, &(*boundary)->model.spec->expectations)
+			if (!parser->options.skip_expectations && !pd_parser_stopped(parser))
+				check_expectation(policy, *boundary, expected);
+		if (parser->options.lint)
+			pd_lint(parser, *boundary);
+	}
+	return status_of(policy);
+}

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/command.h"
+#include "userspace/host.h"
+#include "userspace/policy_files.h"
+#include "userspace/replay.h"
+
+static size_t count_written_rules(const struct pd_model *model)
+{
+	const char *previous = NULL;
+	size_t count = 0;
+
+	/* Braces make several rules of one line. */
+	vec_each(rule, &model->rules) {
+		count += !rule->at.source->shipped && rule->effect <= PD_AUDIT && rule->text != previous;
+		previous = rule->text;
+	}
+	return count;
+}
+
+static void print_boundaries(const struct pd_policy *policy)
+{
+	vec_each(boundary, &policy->boundaries) {
+		const struct pd_model *model = &(*boundary)->model;
+		size_t rules = count_written_rules(model), expectations = model->spec->expectations.count;
+
+		pd_print_line("%s: ok, %zu %s, %zu %s met", model->name, rules,
+		              pd_plural(rules, "rule", "rules"), expectations,
+		              pd_plural(expectations, "expectation", "expectations"));
+	}
+	if (!policy->boundaries.count)
+		pd_print_line("no boundaries");
+}
+
+static struct json_object *describe(const struct pd_policy *policy)
+{
+	struct json_object *result = json_object_new_object();
+	struct json_object *boundaries = pd_json_add_array(result, "boundaries");
+
+	vec_each(boundary, &policy->boundaries) {
+		const struct pd_model *model = &(*boundary)->model;
+		struct json_object *object = pd_json_append_object(boundaries);
+
+		pd_json_add_text(object, "name", model->name);
+		pd_json_add_text(object, "file", model->at.source->name);
+		pd_json_add_number(object, "rules", count_written_rules(model));
+		pd_json_add_number(object, "expectations", model->spec->expectations.count);
+	}
+	json_object_object_add(result, "diagnostics", pd_diagnostics_json(&policy->diagnostics));
+	return result;
+}
+
+int pd_command_check(struct pd_call *call)
+{
+	const char *log = NULL;
+	bool json = false, strict = false;
+	const struct pd_option options[] = {
+	        {"strict", "exit with 1 on a warning", .flag = &strict},
+	        {"replay", "list the events of a `log --json` that would now get another verdict",
+	         .value = &log, .value_name = "LOG"},
+	        PD_OPTION_JSON(&json),
+	        {0},
+	};
+	AUTO_HOST struct pd_host *host = NULL;
+	AUTO_POLICY struct pd_policy *policy = NULL;
+	AUTO_JSON struct json_object *result = NULL;
+	int status;
+
+	pd_call_parse(call, options, 1, PD_ANY_NUMBER);
+	host = pd_host_new();
+	policy = pd_policy_new(host, &(struct pd_policy_options){.workdir = PD_ANY_WORKDIR, .lint = true});
+	status = pd_policy_load_quietly(policy, call->operands, call->count);
+	if (json)
+		result = describe(policy);
+	else
+		pd_diagnostics_print(&policy->diagnostics);
+	if (!status && log)
+		status = pd_replay(policy, host, log, result);
+	else if (!status && !json)
+		print_boundaries(policy);
+	if (!status && strict && policy->diagnostics.count[PD_SEVERITY_WARNING])
+		status = PD_EXIT_FINDING;
+	if (json) {
+		pd_json_add_bool(result, "ok", !status);
+		pd_json_print(result);
+	}
+	return status;
+}

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "policy-compiler/question.h"
+#include "policy-compiler/words.h"
+#include "userspace/command.h"
+#include "userspace/files.h"
+#include "userspace/host.h"
+#include "userspace/loader/cgroups.h"
+#include "userspace/policy_files.h"
+
+#include <pwd.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define MAX_SHOWN_LINE 200
+#define MAX_STATUS_SIZE (1U << 20)
+
+struct inquiry {
+	const char *only; /* a boundary's name, or NULL for all */
+	bool json;
+	bool live; /* so boundaries stack, and one in audit mode denies nothing */
+	bool overflow;
+	struct pd_asker asker;
+	struct pd_question question;
+	VEC(const struct pd_block *) blocks;
+	const struct pd_policy *policy;
+};
+
+static void inquiry_free(struct inquiry *inquiry)
+{
+	pd_question_free(&inquiry->question);
+	vec_free(&inquiry->blocks);
+}
+
+/* The words of the object may come as one argument or several. */
+static int read_question(struct inquiry *inquiry, char *const *words, size_t count)
+{
+	CLEANUP(pd_diagnostics_free) struct pd_diagnostics diagnostics = {0};
+	AUTO_TEXT struct pd_text object = {0};
+	int verb = pd_word_find(words[0], pd_verb_names, PD_VERBS), result;
+
+	for (size_t i = 1; i < count; i++)
+		pd_text_printf(&object, "%s%s", i > 1 ? " " : "", words[i]);
+	if (verb >= 0) {
+		result = pd_question_parse(&inquiry->question, &inquiry->asker, verb, object.items,
+		                           (struct pd_position){0}, &diagnostics);
+	} else {
+		result = pd_error(&diagnostics, (struct pd_position){0}, "unknown verb '%.80s'", words[0]);
+		pd_suggest_word(&diagnostics, words[0], pd_verb_names, PD_VERBS);
+	}
+	pd_diagnostics_print(&diagnostics);
+	return result;
+}
+
+static bool same_line(const struct pd_rule *rule, const struct pd_block *block, uint32_t origin)
+{
+	const char *source = pd_block_source(block, origin);
+
+	return rule->at.line == PD_ORIGIN_LINE(origin) && !strcmp(rule->at.source->name, source);
+}
+
+/* Several rules may share a line, so this shows the line and not a rule. */
+static void print_source(const struct inquiry *inquiry, const struct pd_block *block, uint32_t origin)
+{
+	const struct pd_boundary *boundary = pd_policy_find(inquiry->policy, pd_block_name(block));
+
+	vec_each(rule, &boundary->model.rules) {
+		const char *line = rule->at.source->text;
+
+		if (!same_line(rule, block, origin))
+			continue;
+		for (unsigned i = 1; i < rule->at.line; i++)
+			line = strchr(line, '\n') + 1;
+		if (strcspn(line, "\n") <= MAX_SHOWN_LINE)
+			pd_print_line("%5u | %.*s", rule->at.line, (int)strcspn(line, "\n"), line);
+		return;
+	}
+}
+
+/* As in the log's JSON, where a guard's name has a field of its own. */
+static void add_rule(struct json_object *object, struct pd_answer answer, const struct pd_block *block)
+{
+	AUTO_FREE char *rule = NULL;
+
+	pd_json_add_text(object, "reason", pd_reason_name(answer.reason));
+	pd_json_add_text(object, "guard", answer.reason == PD_BY_GUARD ? pd_guard_name(answer.guard) : NULL);
+	if (answer.reason == PD_BY_GUARD)
+		answer.reason = PD_BY_RULE;
+	rule = pd_answer_decider(&answer, block);
+	pd_json_add_text(object, "rule", rule);
+}
+
+static void show_answer(const struct inquiry *inquiry, const struct pd_block *block,
+                        const struct pd_answer *answer, struct json_object *answers)
+{
+	bool audit_mode = block->flags & PD_BLOCK_AUDIT_MODE;
+	const char *verdict = answer->allowed ? "allowed" : audit_mode ? "would-deny" : "denied";
+	AUTO_FREE char *decider = pd_answer_decider(answer, block), *audit = NULL;
+
+	if (answer->audited)
+		audit = pd_answer_decider(
+		        &(struct pd_answer){.reason = PD_BY_RULE, .origin = answer->audit_origin}, block);
+	if (answers) {
+		struct json_object *object = pd_json_append_object(answers);
+
+		pd_json_add_text(object, "boundary", pd_block_name(block));
+		pd_json_add_text(object, "verdict", verdict);
+		add_rule(object, *answer, block);
+		pd_json_add_text(object, "audit", audit);
+		return;
+	}
+	pd_print_in(stdout, answer->allowed ? PD_GREEN : audit_mode ? PD_YELLOW : PD_RED, "%s", verdict);
+	pd_print_line(": %s %s, in %s, by %s%s%s", pd_verb_name(inquiry->question.query.verb),
+	              inquiry->question.object, pd_block_name(block), decider, audit ? "; audited by " : "",
+	              audit ? audit : "");
+	if (inquiry->policy && PD_ORIGIN_LINE(answer->origin))
+		print_source(inquiry, block, answer->origin);
+}
+
+static void add_block(struct inquiry *inquiry, const struct pd_block *block)
+{
+	if (!inquiry->only || !strcmp(inquiry->only, pd_block_name(block)))
+		vec_push(&inquiry->blocks, block);
+}
+
+static int answer_all(struct inquiry *inquiry)
+{
+	AUTO_JSON struct json_object *result = inquiry->json ? json_object_new_object() : NULL;
+	struct json_object *answers = result ? pd_json_add_array(result, "boundaries") : NULL;
+	bool denied = false, would_deny = false;
+
+	if (!inquiry->blocks.count && inquiry->only)
+		return pd_exit_status(
+		        pd_refuse("no boundary `%s` %s", inquiry->only,
+		                  inquiry->live ? "confines that process" : "is defined there"));
+	if (!inquiry->blocks.count && !inquiry->live)
+		return pd_exit_status(pd_refuse("no boundary is defined there"));
+	vec_each(block, &inquiry->blocks) {
+		struct pd_answer answer = inquiry->overflow
+		                                  ? (struct pd_answer){.reason = PD_BY_TOO_MANY_BOUNDARIES}
+		                                  : pd_question_ask(&inquiry->question, *block);
+		bool enforced = !((*block)->flags & PD_BLOCK_AUDIT_MODE) || inquiry->overflow;
+
+		show_answer(inquiry, *block, &answer, answers);
+		/* The overall rule is the first that denies, or else the first. */
+		if (result && (block == inquiry->blocks.items ||
+		               (!answer.allowed && !denied && (enforced || !would_deny))))
+			add_rule(result, answer, *block);
+		denied |= !answer.allowed && enforced;
+		would_deny |= !answer.allowed;
+	}
+	if (result) {
+		pd_json_add_text(result, "verdict",
+		                 denied       ? "denied"
+		                 : would_deny ? "would-deny"
+		                              : "allowed");
+		pd_json_add_text(result, "verb", pd_verb_name(inquiry->question.query.verb));
+		pd_json_add_text(result, "object", inquiry->question.object);
+		pd_json_print(result);
+	} else if (!inquiry->blocks.count) {
+		pd_print_in(stdout, PD_GREEN, "allowed");
+		pd_print_line(": the process is under no boundary");
+	}
+	return would_deny ? PD_EXIT_FINDING : PD_EXIT_DONE;
+}
+
+static int explain_file(struct inquiry *inquiry, const struct pd_call *call)
+{
+	AUTO_FREE char *workdir = getcwd(NULL, 0);
+	AUTO_POLICY struct pd_policy *policy =
+	        pd_policy_new(inquiry->asker.host,
+	                      &(struct pd_policy_options){.workdir = workdir, .skip_expectations = true});
+
+	inquiry->asker.workdir = workdir;
+	inquiry->policy = policy;
+	if (pd_policy_load(policy, call->operands, 1) ||
+	    read_question(inquiry, call->operands + 1, call->count - 1))
+		return PD_EXIT_BAD_INPUT;
+	vec_each(boundary, &policy->boundaries)
+		add_block(inquiry, (*boundary)->block);
+	return answer_all(inquiry);
+}
+
+static int read_file_system_user(pid_t pid, uint32_t *uid)
+{
+	AUTO_FREE char *path = pd_format("/proc/%d/status", pid), *status = NULL;
+	int result = pd_file_read(AT_FDCWD, path, MAX_STATUS_SIZE, &status);
+	const char *line = result ? NULL : strstr(status, "\nUid:");
+
+	if (!line || sscanf(line, " Uid: %*u %*u %*u %u", uid) != 1)
+		return pd_failed(result ?: EINVAL, "cannot read %s", path);
+	return 0;
+}
+
+/* What counts is the root of the mount namespace, so a process that only called chroot has the host's. */
+static bool has_own_root(pid_t pid)
+{
+	static const char *const links[] = {"ns/mnt", "root"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(links); i++) {
+		AUTO_FREE char *its = pd_format("/proc/%d/%s", pid, links[i]),
+		               *hosts = pd_format("/proc/1/%s", links[i]);
+		struct stat a, b;
+
+		if (!stat(its, &a) && !stat(hosts, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino)
+			return false;
+	}
+	return true;
+}
+
+static int explain_process(struct inquiry *inquiry, const struct pd_call *call, pid_t pid)
+{
+	AUTO_CGROUP struct pd_cgroup cgroup = {0};
+	AUTO_HOST struct pd_host *view = NULL;
+	AUTO_LIVE struct pd_live live = {0};
+	struct pd_membership membership;
+	int result = geteuid() ? pd_unable("only root can read the live tables")
+	                       : pd_cgroup_of_process(pid, &cgroup);
+
+	if (!result && (result = pd_host_of_process(pid, &view)))
+		result = pd_failed(result, "cannot see the files of process %d", pid);
+	if (!result && !inquiry->asker.knows_user)
+		result = read_file_system_user(pid, &inquiry->asker.uid);
+	if (result || (result = pd_live_open(&live)))
+		return pd_exit_status(result);
+	inquiry->live = inquiry->asker.knows_user = true;
+	inquiry->asker.view = view;
+	inquiry->asker.pid = pid;
+	inquiry->asker.own_root = has_own_root(pid);
+	if (read_question(inquiry, call->operands, call->count))
+		return PD_EXIT_BAD_INPUT;
+	membership = pd_cgroup_membership(live.image, &cgroup);
+	inquiry->overflow = membership.overflow;
+	for (unsigned i = 0; i < membership.count; i++)
+		add_block(inquiry, membership.instance[i].block);
+	return answer_all(inquiry);
+}
+
+static uint32_t user_number(const struct pd_call *call, const char *user)
+{
+	const struct passwd *entry;
+	uint32_t uid;
+
+	if (pd_word_number(user, UINT32_MAX - 1, &uid))
+		return uid;
+	entry = getpwnam(user);
+	if (!entry)
+		pd_call_misused(call, "there is no user `%s`", user);
+	return entry->pw_uid;
+}
+
+int pd_command_explain(struct pd_call *call)
+{
+	AUTO_HOST struct pd_host *host = NULL;
+	CLEANUP(inquiry_free) struct inquiry inquiry = {0};
+	const char *pid = NULL, *user = NULL;
+	const struct pd_option options[] = {
+	        {"pid", "ask the live tables, as this process", .value = &pid, .value_name = "PID"},
+	        {"boundary", "answer only for this boundary", .value = &inquiry.only, .value_name = "NAME"},
+	        {"user", "ask as this user, for `owned` rules", .value = &user, .value_name = "USER"},
+	        PD_OPTION_JSON(&inquiry.json),
+	        {0},
+	};
+
+	pd_call_parse(call, options, 2, PD_ANY_NUMBER);
+	if (!pid && call->count < 3)
+		pd_call_misused(call, "give a file, a verb and an object");
+	inquiry.asker.host = host = pd_host_new();
+	inquiry.asker.knows_user = user;
+	inquiry.asker.uid = user ? user_number(call, user) : 0;
+	return pid ? explain_process(&inquiry, call, pd_call_pid(call, pid)) : explain_file(&inquiry, call);
+}
