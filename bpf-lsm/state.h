@@ -16,16 +16,17 @@ struct pd_control {
 	__u64 rename_lock;
 	__u64 mount_lock;
 	__u64 init_task;
-	__u64 unused[4];
+	__u64 secret; /* keys the digests of cgroup paths */
+	__u64 unused[3];
 };
 
 /* Map `counters`, by boundary ID. The loader makes each entry before it publishes the boundary. */
 struct pd_counters {
 	__u64 denied;
-	__u64 would_deny; /* in audit mode */
-	__u64 audited; /* allowed, and matched by an audit rule */
-	__u64 quiet; /* of the first two: the kernel was only probing, and asked for no record */
-	__u64 dropped; /* got no record: over the instance's rate, or no room to build one */
+	__u64 would_deny;  /* in audit mode */
+	__u64 audited;     /* allowed, and matched by an audit rule */
+	__u64 quiet;       /* of the first two: the kernel was only probing, and asked for no record */
+	__u64 dropped;     /* got no record: over the instance's rate, or no room to build one */
 	__u64 overwritten; /* records that a later one replaced */
 	__u64 tap_dropped;
 	__u64 unused;
@@ -57,7 +58,7 @@ struct pd_event {
 	__u64 first_time; /* CLOCK_BOOTTIME, in nanoseconds */
 	__u64 last_time;
 	__u64 digest; /* equal for repeats */
-	__u32 pid; /* of the first of the repeats; 0 where no task was acting */
+	__u32 pid;    /* of the first of the repeats; 0 where no task was acting */
 	__u32 unused;
 	/* Repeats agree in everything from here on. */
 	__u64 instance; /* ID of its top cgroup */
@@ -112,8 +113,8 @@ struct pd_account {
 #define PD_MAX_ACCOUNTS 16384
 
 /*
- * Map `taps`, by boundary ID: a BPF ring buffer that gets a struct pd_event for each of that boundary's events,
- * unmerged and with no rate limit. It serves one reader who must not miss any, as `learn`.
+ * Map `taps`, by boundary ID: a BPF ring buffer that gets a struct pd_event for each of that boundary's
+ * events, unmerged and with no rate limit. It serves one reader who must not miss any, as `learn`.
  */
 #define PD_MAX_TAPS 16
 
@@ -123,9 +124,9 @@ struct pd_pass {
 	__u64 mount_namespace;
 	__u64 root;
 	__u64 ancestors[PD_MAX_LEVELS]; /* cgroup IDs from level 1, when the pass was given */
-	__u8 launcher; /* enum pd_launcher: the one whose exec it may survive, or 0 */
-	__u8 survives; /* the exec under way keeps it */
-	__u8 held; /* for user space, which cannot see self_exec_id */
+	__u8 launcher;                  /* enum pd_launcher: the one whose exec it may survive, or 0 */
+	__u8 survives;                  /* the exec under way keeps it */
+	__u8 held;                      /* for user space, which cannot see self_exec_id */
 	__u8 unused[5];
 };
 
@@ -133,7 +134,7 @@ struct pd_pass {
 struct pd_ipc_owner {
 	__u64 boundary[PD_MAX_STACKED];
 	__u64 path_digest[PD_MAX_STACKED]; /* of each instance's cgroup path, which a restart keeps */
-	__u64 named; /* one bit each: it counts as `boundary NAME` */
+	__u64 named;                       /* one bit each: it counts as `boundary NAME` */
 };
 
 /* Map `signal_senders`, by the kernel address of an open file whose SIGIO a confined task set up. */

@@ -21,7 +21,7 @@
 #define PD_MAX_IMAGE_LINES (1U << 24)
 #define PD_MAX_STACKED 8
 #define PD_MAX_LEVELS 16
-#define PD_MAX_DEPTH 256 /* names and mounts between a file and the root */
+#define PD_MAX_DEPTH 256 /* names between a file and the root */
 #define PD_MAX_SOURCES 1024
 #define PD_MAX_SOURCE_LINE ((1U << 22) - 1)
 #define PD_NAME_SIZE 64
@@ -43,17 +43,20 @@ struct pd_summary {
 	__u8 doubtful_if_host_mount;
 };
 
+/* In `allowed`: a PD_OWN rule matches. */
+#define PD_SUMMARY_OWN 0x80
+
 /* A state of an automaton that takes one step for each name of a path. All zeroes: nothing matches. */
 struct pd_state {
-	__u32 fan; /* struct pd_fan; 0 when no further name changes anything */
+	__u32 fan;   /* struct pd_fan; 0 when no further name changes anything */
 	__u32 shape; /* see PD_SHAPE() */
 	__u32 outcome;
 	struct pd_summary summary;
-};
+} __attribute__((aligned(8)));
 
 /*
- * slots: edges after the fan's line. seed: for their hash. reach: rights that are doubtful here or beneath.
- * reach_mounted: the same under PD_IF_HOST_MOUNT.
+ * slot_bits: log2 of the edges after the fan's line. seed: for their hash. reach: rights that are doubtful
+ * here or beneath. reach_mounted: the same under PD_IF_HOST_MOUNT.
  */
 #define PD_SHAPE(slot_bits, seed, reach, reach_mounted) \
 	((__u32)(slot_bits) | (__u32)(seed) << 8 | (__u32)(reach) << 16 | (__u32)(reach_mounted) << 24)
@@ -68,9 +71,12 @@ struct pd_state {
 struct pd_fan {
 	struct pd_state otherwise;
 	__u32 wildcards; /* first row of an automaton over the name's bytes, whose result is a class */
-	__u32 classes; /* the states of classes 1 and up, four to a line */
+	__u32 classes;   /* the states of classes 1 and up, four to a line */
 	__u32 unused[10];
 };
+
+/* The outcome of the states between the pieces of one name. */
+#define PD_INSIDE_NAME 0x3ffffffeU
 
 struct pd_edge {
 	struct pd_piece piece;
@@ -97,7 +103,7 @@ struct pd_row {
 #define PD_STEP_FINAL 0x80000000U /* whatever follows */
 #define PD_STEP_INNER 0x40000000U /* the same symbol picks again, from a narrower row */
 #define PD_STEP_VALUE 0x3fffffffU
-#define PD_MAX_ROW_LEVELS 7
+#define PD_MAX_ROW_LEVELS 8
 
 /* A rule's place: an index into the block's sources, and a line. Line 0 marks a built-in rule. */
 #define PD_ORIGIN(source, line) ((__u32)(source) << 22 | (line))
@@ -107,7 +113,7 @@ struct pd_row {
 struct pd_entry {
 	__u32 origin; /* in the index block: the first line of the boundary's block */
 	__u8 effect;
-	__u8 rights; /* 0 ends the list */
+	__u8 rights;     /* 0 ends the list */
 	__u8 conditions; /* all must hold */
 	__u8 guard;
 };
@@ -119,8 +125,9 @@ struct pd_outcome {
 	struct pd_entry entry[PD_OUTCOME_ENTRIES];
 	struct pd_summary summary;
 	__u32 more;
-	__u32 likeness; /* equal for two directories when the rules treat everything beneath them alike */
-	__u32 own; /* a PD_OWN rule matches */
+	/* Equal for two directories when the rules treat all beneath them alike: without PD_IF_HOST_MOUNT,
+	 * with it. */
+	__u32 likeness[2];
 };
 
 /* The automata over numbers, with their keys. Their results are outcomes, unless said otherwise. */
@@ -137,7 +144,7 @@ enum pd_space {
 	PD_SPACE_SOCKET,
 	PD_SPACE_CAPABILITY,
 	PD_SPACE_KERNEL,
-	PD_SPACE_PEER, /* verb, enum pd_peer, the boundary's ID in two words, port */
+	PD_SPACE_PEER,    /* verb, enum pd_peer, the boundary's ID in two words, port */
 	PD_SPACE_HOST_FS, /* device, magic, birth; gives a struct pd_states whose first is the start */
 	PD_SPACE_FS_TYPE, /* magic; gives the same */
 	PD_SPACE_BINDING, /* index block only: a cgroup ID in two words */
@@ -147,30 +154,30 @@ enum pd_space {
 /* The three names by which rules know a file. */
 enum pd_view {
 	PD_VIEW_VISIBLE, /* as the mount namespace shows it */
-	PD_VIEW_HOST, /* inside a file system that the host has mounted */
-	PD_VIEW_FS, /* inside any file system of one type */
+	PD_VIEW_HOST,    /* inside a file system that the host has mounted */
+	PD_VIEW_FS,      /* inside any file system of one type */
 	PD_VIEWS,
 };
 
 enum pd_block_flag {
 	PD_BLOCK_AUDIT_MODE = 1,
 	PD_BLOCK_DEFAULT_ALLOW = 2,
-	PD_BLOCK_ACCEPT_LIST = 4, /* it has allow.accept, so nobody else may connect */
-	PD_BLOCK_JUDGES_ACCEPT = 8, /* it has an accept rule of any effect */
+	PD_BLOCK_ACCEPT_LIST = 4,      /* it has allow.accept, so nobody else may connect */
+	PD_BLOCK_JUDGES_ACCEPT = 8,    /* it has an accept rule of any effect */
 	PD_BLOCK_MANAGES_CGROUPS = 16, /* it waives some of the cgroups guard */
-	PD_BLOCK_QUARANTINE = 32, /* denies everything, and drops its sockets' packets */
-	PD_BLOCK_PROBE = 64, /* denies everything without a record: proves that hooks fire */
+	PD_BLOCK_QUARANTINE = 32,      /* denies everything, and drops its sockets' packets */
+	PD_BLOCK_PROBE = 64,           /* denies everything without a record: proves that hooks fire */
 };
 
 struct pd_block {
 	__u64 id; /* a hash of the name, so it outlasts a change of policy */
 	__u32 flags;
 	__u32 lines;
-	struct pd_state visible; /* at the root directory; in the index block it finds launchers */
-	__u32 memfd; /* outcome */
-	__u32 foreign; /* outcome */
-	__u32 sources; /* file names, PD_SOURCE_SIZE bytes each */
-	__u32 notes; /* for user space alone */
+	struct pd_state visible;   /* at the root directory; in the index block it finds launchers */
+	__u32 memfd;               /* outcome */
+	__u32 foreign;             /* outcome */
+	__u32 sources;             /* file names, PD_SOURCE_SIZE bytes each */
+	__u32 notes;               /* for user space alone */
 	struct pd_state selectors; /* index block only: at the root cgroup */
 };
 
@@ -201,11 +208,11 @@ struct pd_binding {
 struct pd_image {
 	__u32 layout;
 	__u32 lines;
-	__u32 boundaries; /* their blocks follow this line, one after another */
-	__u32 index; /* first line of the index block */
-	__u32 bindings; /* for user space: this many struct pd_binding... */
+	__u32 boundaries;    /* their blocks follow this line, one after another */
+	__u32 index;         /* first line of the index block */
+	__u32 bindings;      /* for user space: this many struct pd_binding... */
 	__u32 bindings_line; /* ...start here, counted from the start of the image */
-	__u32 flags; /* every block's flags together */
+	__u32 flags;         /* every block's flags together */
 	__u32 unused[9];
 };
 

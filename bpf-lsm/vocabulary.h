@@ -25,8 +25,8 @@ enum pd_verb {
 };
 
 /*
- * A check asks for exactly one right. Files and named unix sockets share one automaton, and so one set of
- * bits; a device has the first two and its own third; every other object has only PD_MAY_USE.
+ * A check asks for exactly one right. Files and named unix sockets share one automaton, so their verbs have
+ * a bit each; a device has the first two and its own third; every other verb has only PD_MAY_USE.
  */
 enum pd_right {
 	PD_MAY_READ = 1,
@@ -41,9 +41,9 @@ enum pd_right {
 
 /* Facts about a check that a rule can depend on. */
 enum pd_condition {
-	PD_IF_OWNED = 1, /* the task's user owns the file, or is creating it */
-	PD_IF_PROC_SELF = 2, /* the file is under the calling process's own /proc entry */
-	PD_IF_SET_ID = 4, /* the write makes or changes a set-id file, or gives file capabilities */
+	PD_IF_OWNED = 1,      /* the task's user owns the file, or is creating it */
+	PD_IF_PROC_SELF = 2,  /* the file is under the calling process's own /proc entry */
+	PD_IF_SET_ID = 4,     /* the write makes or changes a set-id file, or gives file capabilities */
 	PD_IF_HOST_MOUNT = 8, /* the root is not the host's, and the mount is not the workload's own */
 };
 
@@ -88,7 +88,7 @@ enum pd_reason {
 	PD_BY_MAP_FULL,
 	PD_BY_TOO_MANY_BOUNDARIES,
 	PD_BY_RENAME_GAINS, /* the new name has a right, or rules beneath it, that the old one lacks */
-	PD_BY_INSTANCE, /* it would leave the instance, pull a task in or change its limits */
+	PD_BY_INSTANCE,     /* it would leave the instance, pull a task in or change its limits */
 	PD_BY_OUTSIDE_LISTENER,
 	PD_BY_DEAD_SENDER,
 	PD_BY_UNREADABLE, /* a table or a kernel object could not be read */
@@ -99,14 +99,14 @@ enum pd_reason {
 enum pd_kind {
 	PD_KIND_FILE, /* text: the path */
 	PD_KIND_MEMFD,
-	PD_KIND_FOREIGN, /* text: the path within its own mount tree */
-	PD_KIND_UNIX_PATH, /* text: the binder's name */
+	PD_KIND_FOREIGN,       /* text: the path within its own mount tree */
+	PD_KIND_UNIX_PATH,     /* text: the binder's name */
 	PD_KIND_UNIX_ABSTRACT, /* text: the name, without its leading NUL; it may hold others */
-	PD_KIND_DEVICE, /* key: enum pd_device_type, major, minor */
-	PD_KIND_INET4, /* key: address, PD_PORT(); both in host byte order */
-	PD_KIND_INET6, /* key: four address words, PD_PORT() */
-	PD_KIND_NUMBER, /* key: a capability, enum pd_interface or PD_SOCKET_KIND() */
-	PD_KIND_PEER, /* key: enum pd_peer, port; text: the boundary's name */
+	PD_KIND_DEVICE,        /* key: enum pd_device_type, major, minor */
+	PD_KIND_INET4,         /* key: address, PD_PORT(); both in host byte order */
+	PD_KIND_INET6,         /* key: four address words, PD_PORT() */
+	PD_KIND_NUMBER,        /* key: a capability, enum pd_interface or PD_SOCKET_KIND() */
+	PD_KIND_PEER,          /* key: enum pd_peer, port; text: the boundary's name */
 };
 
 #define PD_KEY_WORDS 5

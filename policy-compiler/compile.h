@@ -24,8 +24,8 @@ const char *pd_block_source(const struct pd_block *block, uint32_t origin);
 const char *pd_block_note(const struct pd_block *block, enum pd_note_type type, const char *previous);
 
 /*
- * Joins blocks, fresh or taken from another image, into an image that is freed with free(). Bindings to absent
- * boundaries are left out. Returns 0, -E2BIG past a limit, or -EEXIST when two blocks have one ID.
+ * Joins blocks, fresh or taken from another image, into an image that is freed with free(). Bindings to
+ * absent boundaries are left out. Returns 0, -E2BIG past a limit, or -EEXIST when two blocks have one ID.
  */
 int pd_link(const struct pd_block *const *blocks, size_t count, const struct pd_binding *bindings,
             size_t binding_count, struct pd_image **image, struct pd_compile_error *error);

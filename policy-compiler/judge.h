@@ -17,7 +17,7 @@ struct pd_query {
 	enum pd_verb verb;
 	enum pd_kind kind;
 	enum pd_right right;
-	uint8_t conditions; /* enum pd_condition */
+	uint8_t conditions;         /* enum pd_condition */
 	uint32_t key[PD_KEY_WORDS]; /* see enum pd_kind; PD_KIND_PEER uses `peer` instead */
 	/* Files and named unix sockets: absolute, with links resolved. NULL where a view does not apply. */
 	const char *path[PD_VIEWS];
@@ -46,7 +46,7 @@ bool pd_judge_own_mount(const struct pd_block *block, const struct pd_query *mou
 /* One level of a cgroup's path. */
 struct pd_cgroup_level {
 	const char *name;
-	uint64_t id; /* 0 if unknown: bindings then do not match */
+	uint64_t id;      /* 0 if unknown: bindings then do not match */
 	bool made_inside; /* by a confined task */
 };
 
@@ -56,7 +56,7 @@ struct pd_membership {
 	struct {
 		const struct pd_block *block;
 		unsigned level; /* of its top cgroup; the root's children are 1 */
-		bool named; /* it counts as `boundary NAME` */
+		bool named;     /* it counts as `boundary NAME` */
 	} instance[PD_MAX_STACKED];
 };
 

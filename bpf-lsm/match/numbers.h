@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Runs the automata over numbers: the words of a key, or the bytes of a name. */
+#ifndef PADDOCK_MATCH_NUMBERS_H
+#define PADDOCK_MATCH_NUMBERS_H
+
+#include "bpf-lsm/match/platform.h"
+
+#define PD_STEP_BROKEN (PD_STEP_FINAL | PD_NO_LINE)
+#define PD_MAX_SCAN 4096
+
+struct pd_key {
+	__u32 word[PD_KEY_WORDS];
+};
+
+/* 1 if the symbol lies above the pivot. Without a branch, the verifier has one path to follow. */
+PD_INLINE __u64 pd_above(__u64 pivot, __u64 symbol)
+{
+	__u64 difference = pivot - symbol;
+
+	PD_OPAQUE(difference);
+	return difference >> 63;
+}
+
+PD_INLINE __u32 pd_row_pick(pd_table table, __u32 step, __u32 symbol)
+{
+	const struct pd_row *row = pd_line(table, step & PD_STEP_VALUE);
+	__u64 index;
+
+	if (!row)
+		return PD_STEP_BROKEN;
+	index = pd_above(row->pivot[3], symbol) * 4;
+	index += pd_above(row->pivot[index + 1], symbol) * 2;
+	index += pd_above(row->pivot[index], symbol);
+	return row->next[index];
+}
+
+PD_INLINE __u32 pd_step_result(pd_table table, __u32 step)
+{
+	const struct pd_row *row;
+
+	if (step & PD_STEP_FINAL)
+		return step & PD_STEP_VALUE;
+	row = pd_line(table, step & PD_STEP_VALUE);
+	return row ? row->result : PD_NO_LINE;
+}
+
+PD_INLINE __u32 pd_space_start(pd_table table, __u64 space)
+{
+	const struct pd_spaces *spaces = pd_line(table, PD_LINE_SPACES);
+
+	PD_OPAQUE(space);
+	return spaces && space < PD_SPACES ? spaces->first[space] : PD_STEP_BROKEN;
+}
+
+PD_FUNCTION __u32 pd_step_symbol(pd_table table, __u32 step, __u32 symbol)
+{
+	PD_ROLLED
+	for (int level = 0; level < PD_MAX_ROW_LEVELS; level++) {
+		step = pd_row_pick(table, step, symbol);
+		if (!(step & PD_STEP_INNER))
+			return step;
+	}
+	return PD_STEP_BROKEN;
+}
+
+/* Every pattern in a space of keys ends with the key, so its last step is final. */
+PD_FUNCTION __u32 pd_find_key(pd_table table, __u32 space, const struct pd_key *key)
+{
+	__u32 step = pd_space_start(table, space);
+
+	if (!key)
+		return PD_NO_LINE;
+	for (int i = 0; i < PD_KEY_WORDS && !(step & PD_STEP_FINAL); i++)
+		step = pd_step_symbol(table, step, key->word[i]);
+	return step & PD_STEP_FINAL ? step & PD_STEP_VALUE : PD_NO_LINE;
+}
+
+struct pd_scan {
+	pd_table table;
+	__u64 bytes;
+	__u32 step;
+	__u16 length, position;
+	__u8 buffer[16];
+};
+
+PD_LOOP_BODY(pd_scan_byte, struct pd_scan, scan)
+{
+	__u64 offset = scan->position % sizeof(scan->buffer);
+
+	if (scan->position >= scan->length || scan->step & PD_STEP_FINAL)
+		return true;
+	if (!offset) {
+		__u64 length = scan->length - scan->position;
+
+		PD_OPAQUE(length);
+		if (length > sizeof(scan->buffer))
+			length = sizeof(scan->buffer);
+		if (pd_copy(scan->buffer, length, scan->bytes + scan->position)) {
+			scan->step = PD_STEP_BROKEN;
+			return true;
+		}
+	}
+	scan->step = pd_row_pick(scan->table, scan->step, scan->buffer[offset]);
+	scan->position += !(scan->step & PD_STEP_INNER);
+	return false;
+}
+
+PD_INLINE __u32 pd_find_bytes(pd_table table, __u32 step, __u64 bytes, __u32 length)
+{
+	struct pd_scan scan = {.table = table, .bytes = bytes, .step = step, .length = length};
+
+	if (length > PD_MAX_SCAN)
+		return PD_NO_LINE;
+	/* A row of bytes has at most three levels. */
+	PD_LOOP(3 * PD_MAX_SCAN + 1, pd_scan_byte, &scan);
+	return pd_step_result(table, scan.step);
+}
+
+#endif

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The files in this directory are built twice: into the BPF programs, and into the compiler for `explain`.
+ * This one holds all that differs.
+ */
+#ifndef PADDOCK_MATCH_PLATFORM_H
+#define PADDOCK_MATCH_PLATFORM_H
+
+#include "bpf-lsm/tables.h"
+
+/* Names one block. A number, because BPF's global functions cannot be passed a map. */
+typedef __u64 pd_table;
+
+/* A line that no block has. Whatever cannot be read leads here, and reading it denies. */
+#define PD_NO_LINE PD_STEP_VALUE
+
+#ifdef __bpf__
+
+#include "bpf-lsm/maps.h"
+
+#define PD_INLINE static __always_inline
+/* Verified once for each program, not once for each call. It must check its pointers for NULL. */
+#define PD_FUNCTION __noinline
+#define PD_ROLLED _Pragma("nounroll")
+
+PD_INLINE pd_table pd_table_at(__u32 generation, __u32 first_line)
+{
+	return (__u64)(generation & 1) << 32 | first_line;
+}
+
+PD_INLINE const void *pd_line(pd_table table, __u32 line)
+{
+	__u32 key = table >> 32;
+	void *image = bpf_map_lookup_elem(&tables, &key);
+
+	if (!image)
+		return NULL;
+	key = (__u32)table + line;
+	return bpf_map_lookup_elem(image, &key);
+}
+
+PD_INLINE long pd_copy(void *to, __u32 length, __u64 from)
+{
+	return bpf_probe_read_kernel(to, length, (const void *)from);
+}
+
+/*
+ * Defines the body of a loop, which returns true to stop. The state may hold only numbers.
+ *
+ * Before 6.7 the verifier runs a callback once, and removes the branches that this one run cannot take; since
+ * then it runs it until the state repeats. Passing the state through a global function makes it unknown,
+ * which keeps the first correct and the second short.
+ */
+#define PD_LOOP_BODY(name, type, state) \
+	__noinline int name##_forget(type *unknown) \
+	{ \
+		asm volatile("" : : "r"(unknown) : "memory"); \
+		return 0; \
+	} \
+	static long name(__u64 iteration, type *state)
+#define PD_LOOP(limit, name, state) \
+	(name##_forget(state), bpf_loop(limit, name, state, 0), (void)name##_forget(state))
+
+/* The same, for a state that came in as a global function's argument and so is unknown already. */
+#define PD_LOOP_BODY_OVER(name, type, state) \
+	static __always_inline long name##_body(type *state); \
+	static long name(__u64 iteration, type **pointer) \
+	{ \
+		return name##_body(*pointer); \
+	} \
+	static __always_inline long name##_body(type *state)
+#define PD_LOOP_OVER(limit, name, state) bpf_loop(limit, name, &(typeof(state)){state}, 0)
+
+#else
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#define PD_INLINE static inline
+#define PD_FUNCTION static inline
+#define PD_ROLLED
+
+PD_INLINE const void *pd_line(pd_table table, __u32 line)
+{
+	const struct pd_block *block = (const struct pd_block *)(uintptr_t)table;
+
+	return line < block->lines ? block + line : NULL;
+}
+
+PD_INLINE long pd_copy(void *to, __u32 length, __u64 from)
+{
+	if (length)
+		memcpy(to, (const void *)(uintptr_t)from, length);
+	return 0;
+}
+
+#define PD_LOOP_BODY(name, type, state) static inline long name(type *state)
+#define PD_LOOP_BODY_OVER PD_LOOP_BODY
+#define PD_LOOP_OVER PD_LOOP
+#define PD_LOOP(limit, name, state) \
+	for (__u64 pd_turn = 0; pd_turn < (limit) && !name(state); pd_turn++) { \
+	}
+
+#endif
+
+/* Hides a value's origin, so that the compiler keeps a bounds check where the verifier can see it. */
+#define PD_OPAQUE(value) __asm__ volatile("" : "+r"(value))
+
+#define PD_MIX 0x9e3779b97f4a7c15ULL
+
+PD_INLINE __u64 pd_mix(__u64 hash, __u64 word)
+{
+	hash = (hash ^ word) * PD_MIX;
+	return hash ^ hash >> 32;
+}
+
+#endif

@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From the rules that match an object to a verdict. */
+#ifndef PADDOCK_MATCH_WEIGH_H
+#define PADDOCK_MATCH_WEIGH_H
+
+#include "bpf-lsm/match/names.h"
+
+/* A file's three views, and a peer with each of its boundaries. */
+#define PD_MAX_OUTCOMES (PD_VIEWS + 1 + PD_MAX_STACKED)
+/* On an outcome: its allows and waivers do not count, since the workload could have forged the name. */
+#define PD_DENY_ONLY 0x80000000U
+
+struct pd_match {
+	__u32 outcome[PD_MAX_OUTCOMES];
+	__u8 count;
+	__u8 conditions;
+	__u8 needs_allow; /* `default: allow` does not apply */
+	__u8 failure;     /* an enum pd_reason that denies whatever the rules say, or 0 */
+	__u32 unused;
+};
+
+struct pd_verdict {
+	__u32 origin;
+	__u32 audit_origin; /* 0 if no audit rule matches */
+	__u8 allowed;
+	__u8 reason;
+	__u8 guard;
+	__u8 unused;
+};
+
+PD_INLINE void pd_match_add(struct pd_match *match, __u32 outcome)
+{
+	__u64 count = match->count;
+
+	if (!(outcome & ~PD_DENY_ONLY))
+		return;
+	PD_OPAQUE(count);
+	if (count >= PD_MAX_OUTCOMES) {
+		match->failure = PD_BY_UNREADABLE;
+		return;
+	}
+	match->outcome[count] = outcome;
+	match->count = count + 1;
+}
+
+/* `boundary` counts only with PD_PEER_BOUNDARY, and `port` only with PD_ACCEPT. */
+PD_INLINE void pd_match_peer(pd_table table, struct pd_match *match, __u32 verb, __u32 type, __u64 boundary,
+                             __u32 port)
+{
+	struct pd_key key = {{verb, type, boundary >> 32, (__u32)boundary, port}};
+
+	pd_match_add(match, pd_find_key(table, PD_SPACE_PEER, &key));
+}
+
+/* The space that holds the rules for a key of this verb and kind. */
+PD_INLINE __u32 pd_space_of(__u32 verb, __u32 kind)
+{
+	__u32 offset = kind == PD_KIND_INET6 ? 1 : kind == PD_KIND_UNIX_ABSTRACT ? 2 : 0;
+
+	switch (verb) {
+	case PD_CONNECT:
+		return PD_SPACE_CONNECT4 + offset;
+	case PD_LISTEN:
+		return PD_SPACE_LISTEN4 + offset;
+	case PD_ACCEPT:
+		return PD_SPACE_ACCEPT4 + offset;
+	case PD_DEVICE:
+		return PD_SPACE_DEVICE;
+	case PD_SOCKET:
+		return PD_SPACE_SOCKET;
+	case PD_CAPABILITY:
+		return PD_SPACE_CAPABILITY;
+	case PD_KERNEL:
+		return PD_SPACE_KERNEL;
+	default:
+		return PD_SPACES;
+	}
+}
+
+/* The right that a verb asks for. Only `device` has a choice. */
+PD_INLINE __u32 pd_right_of(__u32 verb, __u32 device_right)
+{
+	if (verb <= PD_EXECUTE)
+		return 1 << verb;
+	if (verb == PD_CONNECT)
+		return PD_MAY_CONNECT;
+	if (verb == PD_LISTEN)
+		return PD_MAY_LISTEN;
+	return verb == PD_DEVICE ? device_right : PD_MAY_USE;
+}
+
+PD_INLINE bool pd_allows_by_default(__u32 flags, __u32 verb)
+{
+	if (flags & (PD_BLOCK_QUARANTINE | PD_BLOCK_PROBE))
+		return false;
+	return verb == PD_ACCEPT ? !(flags & PD_BLOCK_ACCEPT_LIST) : !!(flags & PD_BLOCK_DEFAULT_ALLOW);
+}
+
+/* A place in a list of entries. */
+struct pd_cursor {
+	__u32 line;
+	__u32 index;
+};
+
+/* Returns 1 with the next entry, 0 at the end of the list, or -1 if it cannot be read. */
+PD_INLINE int pd_next_entry(pd_table table, struct pd_cursor *cursor, struct pd_entry *entry)
+{
+	const struct pd_outcome *outcome;
+	__u64 index = cursor->index;
+
+	if (!cursor->line)
+		return 0;
+	outcome = pd_line(table, cursor->line);
+	PD_OPAQUE(index);
+	if (!outcome || index >= PD_OUTCOME_ENTRIES)
+		return -1;
+	*entry = outcome->entry[index];
+	cursor->index++;
+	if (cursor->index == PD_OUTCOME_ENTRIES)
+		*cursor = (struct pd_cursor){.line = outcome->more};
+	return entry->rights != 0;
+}
+
+struct pd_tally {
+	pd_table table;
+	struct pd_cursor cursor;
+	__u32 guard_origin[16];
+	__u32 allow_origin, deny_origin, audit_origin;
+	__u16 guards, lifted;
+	__u8 right, conditions, deny_only;
+	__u8 allowed, denied, complete;
+	__u16 unused;
+};
+
+PD_LOOP_BODY_OVER(pd_tally_entry, struct pd_tally, tally)
+{
+	struct pd_entry entry;
+	int found = pd_next_entry(tally->table, &tally->cursor, &entry);
+	__u64 guard;
+
+	if (found <= 0) {
+		tally->complete = !found;
+		return true;
+	}
+	if (!(entry.rights & tally->right) || entry.conditions & ~tally->conditions)
+		return false;
+	guard = entry.guard % 16;
+	if (entry.effect == PD_DENY && !tally->denied) {
+		tally->denied = true;
+		tally->deny_origin = entry.origin;
+	} else if (entry.effect == PD_GUARD && !(tally->guards >> guard & 1)) {
+		tally->guards |= 1 << guard;
+		tally->guard_origin[guard] = entry.origin;
+	} else if (entry.effect == PD_AUDIT && !tally->audit_origin) {
+		tally->audit_origin = entry.origin;
+	} else if (entry.effect == PD_ALLOW && !tally->deny_only && !tally->allowed) {
+		tally->allowed = true;
+		tally->allow_origin = entry.origin;
+	} else if (entry.effect == PD_LIFT && !tally->deny_only) {
+		tally->lifted |= 1 << guard;
+	}
+	return false;
+}
+
+/* A list has at most one entry for each effect, guard, set of conditions and right. */
+#define PD_MAX_ENTRIES (1 << 16)
+
+PD_FUNCTION int pd_tally_outcome(struct pd_tally *tally, __u32 outcome)
+{
+	if (!tally)
+		return false;
+	tally->cursor = (struct pd_cursor){.line = outcome & ~PD_DENY_ONLY};
+	tally->deny_only = outcome >> 31;
+	tally->complete = false;
+	PD_LOOP_OVER(PD_MAX_ENTRIES, pd_tally_entry, tally);
+	return tally->complete;
+}
+
+/* The number of the lowest bit set, of 16. */
+PD_INLINE __u64 pd_lowest_bit(__u32 bits)
+{
+	__u32 lowest = bits & -bits;
+
+	return pd_above(0, lowest & 0xff00) * 8 + pd_above(0, lowest & 0xf0f0) * 4 +
+	       pd_above(0, lowest & 0xcccc) * 2 + pd_above(0, lowest & 0xaaaa);
+}
+
+/* A deny or a guard denies; otherwise an allow allows; otherwise the default decides. */
+PD_FUNCTION int pd_weigh(pd_table table, const struct pd_match *match, __u32 verb, __u32 right,
+                         struct pd_verdict *verdict)
+{
+	const struct pd_block *block = pd_line(table, PD_LINE_BLOCK);
+	struct pd_tally tally = {.table = table, .right = right};
+	__u32 guards;
+
+	if (!verdict)
+		return 0;
+	*verdict = (struct pd_verdict){.reason = PD_BY_UNREADABLE};
+	if (!block || !match)
+		return 0;
+	if (match->failure) {
+		verdict->reason = match->failure;
+		return 0;
+	}
+	tally.conditions = match->conditions;
+#ifdef __clang__
+	PD_ROLLED
+#endif
+	for (int i = 0; i < PD_MAX_OUTCOMES && i < match->count; i++)
+		if (!pd_tally_outcome(&tally, match->outcome[i]))
+			return 0;
+
+	verdict->audit_origin = tally.audit_origin;
+	verdict->reason = PD_BY_RULE;
+	guards = tally.guards & ~tally.lifted;
+	if (tally.denied) {
+		verdict->origin = tally.deny_origin;
+	} else if (guards) {
+		__u64 guard = pd_lowest_bit(guards);
+
+		verdict->reason = PD_BY_GUARD;
+		verdict->guard = guard;
+		verdict->origin = tally.guard_origin[guard];
+	} else if (tally.allowed) {
+		verdict->allowed = true;
+		verdict->origin = tally.allow_origin;
+	} else {
+		verdict->reason = PD_BY_DEFAULT;
+		verdict->allowed = !match->needs_allow && pd_allows_by_default(block->flags, verb);
+	}
+	return 0;
+}
+
+#endif

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Lays a name automaton out in lines. */
+#include "policy-compiler/name_automaton.h"
+
+#include "bpf-lsm/match/names.h"
+
+#define SEEDS 256
+#define MAX_KICKS 200
+
+/* A literal name, with its pieces up to some depth already taken. */
+struct member {
+	struct pd_piece piece;
+	uint32_t edge;
+};
+
+/* An edge that waits for its state, since that may lead back to a fan not yet placed. */
+struct pending {
+	uint32_t line;
+	uint32_t state;
+};
+
+struct layout {
+	struct pd_builder *builder;
+	struct pd_name_automaton *automaton;
+	VEC(struct pending) pending;
+};
+
+static bool widen_reach(const struct pd_name_automaton *automaton, struct pd_name_fan *fan, uint32_t number)
+{
+	const struct pd_name_state *state = &automaton->states.items[number];
+	const struct pd_name_fan *beneath = &automaton->fans.items[state->fan];
+	uint8_t reach = state->summary.doubtful | beneath->reach;
+	uint8_t reach_mounted = state->summary.doubtful_if_host_mount | beneath->reach_mounted;
+	bool wider = reach & ~fan->reach || reach_mounted & ~fan->reach_mounted;
+
+	fan->reach |= reach;
+	fan->reach_mounted |= reach_mounted;
+	return wider;
+}
+
+static void find_reach(struct pd_builder *builder, struct pd_name_automaton *automaton)
+{
+	for (bool changed = true; changed && pd_builder_spend(builder, automaton->edges.count);) {
+		changed = false;
+		for (size_t i = automaton->fans.count; i-- > 0;) {
+			struct pd_name_fan *fan = &automaton->fans.items[i];
+
+			changed |= widen_reach(automaton, fan, fan->otherwise);
+			for (uint32_t j = 0; j < fan->class_count; j++)
+				changed |= widen_reach(automaton, fan,
+				                       automaton->classes.items[fan->first_class + j]);
+			for (uint32_t j = 0; j < fan->edge_count; j++)
+				changed |= widen_reach(automaton, fan,
+				                       automaton->edges.items[fan->first_edge + j].state);
+		}
+	}
+}
+
+static struct pd_state packed_state(const struct pd_name_automaton *automaton, uint32_t number)
+{
+	const struct pd_name_state *state = &automaton->states.items[number];
+	const struct pd_name_fan *fan = &automaton->fans.items[state->fan];
+	uint32_t reach = PD_SHAPE(0, 0, state->summary.doubtful | fan->reach,
+	                          state->summary.doubtful_if_host_mount | fan->reach_mounted);
+
+	return (struct pd_state){
+	        .fan = state->final ? 0 : fan->line,
+	        .shape = reach | (state->final ? 0 : fan->shape),
+	        .outcome = state->outcome,
+	        .summary = state->summary,
+	};
+}
+
+struct pd_state pd_name_root(const struct pd_name_automaton *automaton, uint32_t root)
+{
+	return packed_state(automaton,
+	                    root < automaton->root_states.count ? automaton->root_states.items[root] : 0);
+}
+
+/* Cuckoo hashing. `slots` gets each piece's index plus one. */
+static bool try_shape(const struct member *members, const struct pd_words *distinct, uint32_t shape,
+                      uint32_t *slots)
+{
+	memset(slots, 0, sizeof(*slots) << PD_SHAPE_SLOT_BITS(shape));
+	for (uint32_t i = 0; i < distinct->count; i++) {
+		uint32_t homeless = i + 1, evicted_from = UINT32_MAX;
+
+		for (int kicks = 0; homeless; kicks++) {
+			uint64_t hash = pd_piece_hash(&members[distinct->items[homeless - 1]].piece, shape);
+			uint32_t slot = pd_piece_slot(hash, shape, 0), evicted;
+
+			if (kicks == MAX_KICKS || (size_t)kicks > 2 * distinct->count)
+				return false;
+			if (slot == evicted_from || (!kicks && slots[slot]))
+				slot = pd_piece_slot(hash, shape, 1);
+			evicted = slots[slot];
+			slots[slot] = homeless;
+			homeless = evicted;
+			evicted_from = slot;
+		}
+	}
+	return true;
+}
+
+/* Returns the slots. Small tables are tried fuller, since they are many and a try is cheap. */
+static uint32_t *find_shape(struct pd_builder *builder, const struct member *members,
+                            const struct pd_words *distinct, uint32_t *shape)
+{
+	unsigned bits = 0;
+
+	while (1UL << bits < (distinct->count <= 16 ? distinct->count : distinct->count * 2))
+		bits++;
+	for (; !builder->exhausted; bits++) {
+		uint32_t *slots = pd_alloc(1UL << bits, sizeof(*slots));
+
+		for (unsigned seed = 0; seed < (distinct->count <= 16 ? SEEDS : 8); seed++) {
+			*shape = PD_SHAPE(bits, seed, 0, 0);
+			if (try_shape(members, distinct, *shape, slots))
+				return slots;
+		}
+		free(slots);
+		builder->exhausted |= 2UL << bits > PD_MAX_BLOCK_LINES;
+	}
+	return NULL;
+}
+
+static int compare_members(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+
+	return memcmp(&a->piece, &b->piece, sizeof(a->piece));
+}
+
+/* Sorts the members by their piece at this depth, and lists where each run of equal pieces starts. */
+static void group_members(const struct pd_name_automaton *automaton, struct member *members, size_t count,
+                          size_t depth, struct pd_words *distinct)
+{
+	for (size_t i = 0; i < count; i++) {
+		size_t length;
+		const char *name = pd_interned_bytes(&automaton->texts,
+		                                     automaton->edges.items[members[i].edge].text, &length);
+
+		length -= depth * PD_PIECE;
+		members[i].piece = (struct pd_piece){0};
+		memcpy(&members[i].piece, name + depth * PD_PIECE, length < PD_PIECE ? length : PD_PIECE);
+	}
+	qsort(members, count, sizeof(*members), compare_members);
+	for (uint32_t i = 0; i < count; i++)
+		if (!i || compare_members(&members[i - 1], &members[i]))
+			vec_push(distinct, i);
+}
+
+/* Writes a fan's line and its edges. Returns the line. */
+// NOLINTNEXTLINE(misc-no-recursion): as deep as a name has pieces
+static uint32_t place_edges(struct layout *layout, struct member *members, size_t count, size_t depth,
+                            uint32_t *shape)
+{
+	struct pd_builder *builder = layout->builder;
+	struct pd_words distinct = {0};
+	AUTO_FREE uint32_t *slots = NULL;
+	uint32_t line, slot_count;
+
+	*shape = PD_SHAPE(PD_NO_SLOTS, 0, 0, 0);
+	if (!count)
+		return pd_builder_add_lines(builder, 1);
+	group_members(layout->automaton, members, count, depth, &distinct);
+	slots = find_shape(builder, members, &distinct, shape);
+	slot_count = slots ? 1U << PD_SHAPE_SLOT_BITS(*shape) : 0;
+	line = pd_builder_add_lines(builder, 1 + slot_count);
+	for (uint32_t slot = 0; slot < slot_count; slot++) {
+		struct pd_state inner = {.outcome = PD_INSIDE_NAME};
+		struct pd_edge *edges = pd_builder_line(builder, line + 1);
+		size_t first, end;
+		uint32_t home;
+
+		if (!slots[slot])
+			continue;
+		first = distinct.items[slots[slot] - 1];
+		end = slots[slot] < distinct.count ? distinct.items[slots[slot]] : count;
+		edges[slot].piece = members[first].piece;
+		edges[slot].used = true;
+		home = pd_piece_slot(pd_piece_hash(&edges[slot].piece, *shape), *shape, 0);
+		edges[home].displaced |= home != slot;
+		if (!((const char *)&edges[slot].piece)[PD_PIECE - 1]) {
+			uint32_t state = layout->automaton->edges.items[members[first].edge].state;
+
+			vec_push(&layout->pending, (struct pending){line + 1 + slot, state});
+			continue;
+		}
+		inner.fan = place_edges(layout, members + first, end - first, depth + 1, &inner.shape);
+		((struct pd_fan *)pd_builder_line(builder, inner.fan))->wildcards = PD_STEP_BROKEN;
+		((struct pd_edge *)pd_builder_line(builder, line + 1 + slot))->next = inner;
+	}
+	vec_free(&distinct);
+	return line;
+}
+
+static void place_fan(struct layout *layout, struct pd_name_fan *fan)
+{
+	AUTO_FREE struct member *members = pd_alloc(fan->edge_count, sizeof(*members));
+
+	for (uint32_t i = 0; i < fan->edge_count; i++)
+		members[i].edge = fan->first_edge + i;
+	fan->line = place_edges(layout, members, fan->edge_count, 0, &fan->shape);
+}
+
+static void fill_fan(const struct layout *layout, const struct pd_name_fan *fan)
+{
+	const struct pd_name_automaton *automaton = layout->automaton;
+	uint32_t first = pd_builder_add_lines(layout->builder, (fan->class_count + 3) / 4);
+	struct pd_state *classes = pd_builder_line(layout->builder, first);
+	struct pd_fan *line = pd_builder_line(layout->builder, fan->line);
+
+	line->otherwise = packed_state(automaton, fan->otherwise);
+	line->wildcards = fan->wildcards;
+	line->classes = fan->class_count ? first : 0;
+	for (uint32_t i = 0; i < fan->class_count; i++)
+		classes[i] = packed_state(automaton, automaton->classes.items[fan->first_class + i]);
+}
+
+void pd_name_emit(struct pd_builder *builder, struct pd_name_automaton *automaton)
+{
+	struct layout layout = {.builder = builder, .automaton = automaton};
+
+	find_reach(builder, automaton);
+	vec_each(state, &automaton->states) {
+		struct pd_name_fan *fan = &automaton->fans.items[state->fan];
+		const struct pd_entry *entries =
+		        state->entry_count ? automaton->entries.items + state->first_entry : NULL;
+
+		if (builder->exhausted)
+			break;
+		state->outcome = pd_outcome_emit(builder, entries, state->entry_count, fan->likeness);
+		if (!state->final && !fan->line)
+			place_fan(&layout, fan);
+	}
+	vec_each(fan, &automaton->fans)
+		if (fan->line && !builder->exhausted)
+			fill_fan(&layout, fan);
+	vec_each(pending, &layout.pending)
+		((struct pd_edge *)pd_builder_line(builder, pending->line))->next =
+		        packed_state(automaton, pending->state);
+	vec_free(&layout.pending);
+}
