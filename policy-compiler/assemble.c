@@ -151,9 +151,8 @@ static bool may_replace(const struct pd_boundary *boundary, const char *link)
 {
 	struct pd_query query = {PD_WRITE, PD_KIND_FILE, PD_MAY_WRITE, PD_IF_OWNED,
 	                         .path[PD_VIEW_VISIBLE] = link};
-	struct pd_answer answer = pd_judge(boundary->block, &query);
 
-	return answer.allowed;
+	return pd_judge(boundary->block, &query).allowed;
 }
 
 /* Root inside the boundary makes links that look like the administrator's. Returns whether any rule changed.

@@ -114,7 +114,8 @@ static int add_links(struct builder *builder, const char *glob)
 	CLEANUP(pd_links_free) struct pd_links links = {0};
 	CLEANUP(pd_text_free) struct pd_text answer = {0};
 	struct pd_parser *parser = builder->parser;
-	bool only_trusted = widens(builder->rule);
+	/* Nor may a user turn a guard, which every boundary has, against files of that user's choosing. */
+	bool only_trusted = widens(builder->rule) || is_shipped(builder);
 	size_t before = builder->linked.count;
 
 	pd_links_find(parser->host, glob, only_trusted, &parser->look_up_budget, &links);
@@ -133,7 +134,8 @@ static int add_links(struct builder *builder, const char *glob)
 			return -EINVAL;
 	}
 	vec_each(link, &links.followed)
-		if (only_trusted && builder->linked.count > before)
+		if (builder->linked.count > before &&
+		    (is_shipped(builder) ? builder->rule->effect == PD_ALLOW : only_trusted))
 			vec_push(&builder->followed, pd_strdup(*link));
 	if (is_shipped(builder))
 		return 0;

@@ -1,0 +1,74 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""The lints and the replay of `check`."""
+
+import json
+
+import tap
+from boundary_files import Case
+
+
+class Lints(Case):
+    def test_each_warns_and_its_near_miss_does_not(self):
+        for doubtful, sound, phrase in [
+            ("allow: {read: /a/b}\ndeny: {read: /a/**}", "allow: {read: /a/**}\ndeny: {read: /a/b}", "allows nothing"),
+            ("allow: {read: [/a/**, /a/b]}", "allow: {read: /a/**, write: /a/b}", "adds nothing"),
+            ("allow: {connect: [tcp 10.0.0.0/8, tcp 10.0.0.1 80]}", "allow: {connect: [tcp 10.0.0.0/8, tcp 80]}",
+             "adds nothing"),
+            ("allow: {write: /a/**, execute: /a/bin/*}", "allow: {write: /a/log/**, execute: /a/bin/*}", "that it wrote"),
+            ("deny: {read: /etc/}", "deny: {read: /etc/**}", "covers nothing inside it"),
+            ("deny: {read: /dev/nul*}", "deny: {read: /dev/shm/**}", "device nodes such as /dev/null"),
+            ("allow: {write: /proc/self/fd/1}", "allow: {read: /proc/self/fd}", "never matches"),
+            ("allow: {signal: any}", "allow: {signal: any}\nwaive: {other-processes: supervises}", "reaches no process"),
+            ("allow: {kernel: mount}\nwaive: {mounts: why}", "waive: {mounts: why}", "can undo the other rules"),
+            ("waive: {mounts: {reason: why, only: {read: /a}}}", "waive: {mounts: {reason: why, only: {kernel: mount}}}",
+             "lifts nothing"),
+        ]:
+            with self.subTest(phrase):
+                done = self.check(doubtful)
+                self.assertEqual(done.returncode, 0, done.stderr)
+                self.assertRegex(done.stderr, rf"b.yaml:[34]:\d+: warning: .*{phrase}")
+                self.assertEqual(self.check(doubtful, "--strict").returncode, 1)
+                done = self.check(sound, "--strict")
+                self.assertEqual((done.returncode, done.stderr), (0, ""))
+
+
+def event(verdict, verb, subject, **more):
+    return json.dumps({"verdict": verdict, "boundary": "test", "verb": verb, "object": subject, "rule": "default",
+                       "pid": 4321, "uid": 0, "count": 1, **more}) + "\n"
+
+
+class Replay(Case):
+    BODY = "allow: {read: [/a/**, /proc/self/status], connect: tcp 443}\ndeny: {read: /a/secret}"
+
+    def replay(self, log, *options):
+        return self.check(self.BODY, "--replay", self.write("log.json", log), *options)
+
+    def test_lists_only_what_changes(self):
+        log = (event("denied", "read", "/a/x\\*", count=3) + event("would-deny", "read", "/a/x\\*") + "\n"
+               + event("audited", "read", "/a/secret") + event("audited", "read", "/a/y") + event("denied", "read", "/b")
+               + event("denied", "read", "/proc/4321/status") + event("denied", "read", "/proc/1/status")
+               + event("denied", "connect", "tcp 192.0.2.1 443") + event("denied", "read", "/a/z", boundary="other")
+               + event("denied", "read", "/a/deep", rule="too-deep") + event("denied", "read", ".../cut")
+               + event("denied", "read", "/a/mounted", rule="guards/host-mounts.yaml:6", guard="host-mounts"))
+        done = self.replay(log, "--json")
+        replay = json.loads(done.stdout)["replay"]
+        self.assertEqual(done.returncode, 1)
+        self.assertEqual([(each["verdict"], each["object"], each["rule"], each["count"]) for each in replay["changes"]], [
+            ("allowed", "/a/x\\*", "b.yaml:3", 4), ("denied", "/a/secret", "b.yaml:4", 1),
+            ("allowed", "/proc/4321/status", "b.yaml:3", 1), ("allowed", "tcp 192.0.2.1 443", "b.yaml:3", 1)])
+        self.assertEqual((replay["judged"], replay["of_other_boundaries"], replay["not_replayable"]), (8, 1, 3))
+        self.assertIn("now denied: read /a/secret, in test, by b.yaml:4 (1 time)\n", self.replay(log).stdout)
+
+    def test_no_change_is_no_finding(self):
+        done = self.replay(event("denied", "read", "/b"))
+        self.assertEqual(done.returncode, 0)
+        self.assertIn("0 changes in 1 event", done.stdout)
+
+    def test_bad_logs(self):
+        self.assert_refused(self.replay(event("denied", "read", "/b") + "{broken\n"), "log.json:2", "not an event")
+        self.assert_refused(self.replay(event("denied", "fly", "/b")), "log.json:1", "unknown verb")
+        self.assert_refused(self.replay(event("denied", "read", "/b", boundary="other")), "log.json", "by name")
+
+
+tap.main()
