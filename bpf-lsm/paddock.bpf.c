@@ -1,4 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Uncommitted placeholder, so that the command links: overwrite it. */
-char placeholder[] __attribute__((section("license"), used)) = "GPL";
-int placeholder_data;
+/* All the programs, as one object. They share inline code that needs typed kernel pointers, hence headers. */
+#include "bpf-lsm/hooks/attributes.h"
+#include "bpf-lsm/hooks/cgroups.h"
+#include "bpf-lsm/hooks/controls.h"
+#include "bpf-lsm/hooks/ipc.h"
+#include "bpf-lsm/hooks/launch.h"
+#include "bpf-lsm/hooks/names.h"
+#include "bpf-lsm/hooks/opens.h"
+#include "bpf-lsm/hooks/packets.h"
+#include "bpf-lsm/hooks/prepare.h"
+#include "bpf-lsm/hooks/privilege.h"
+#include "bpf-lsm/hooks/sockets.h"
+#include "bpf-lsm/hooks/tasks.h"
+
+char licence[] SEC("license") = "GPL";

@@ -21,7 +21,7 @@ static struct pd_state view_state(const struct pd_block *block, const struct pd_
 	while (*(path += strspn(path, "/"))) {
 		size_t length = strcspn(path, "/");
 
-		pd_step_name(table, &state, (uintptr_t)path, length);
+		pd_step_name(&table, &state, (uintptr_t)path, length);
 		path += length;
 	}
 	return state;
@@ -117,6 +117,19 @@ bool pd_judge_own_mount(const struct pd_block *block, const struct pd_query *mou
 	return view_state(block, mount_root, PD_VIEW_HOST).summary.allowed & PD_SUMMARY_OWN;
 }
 
+bool pd_judge_guarded_mount(const struct pd_block *block, const struct pd_query *mount_root)
+{
+	return PD_SHAPE_REACH_MOUNTED(view_state(block, mount_root, PD_VIEW_HOST).shape) &&
+	       !pd_judge_own_mount(block, mount_root);
+}
+
+bool pd_judge_knows_file_system(const struct pd_block *block, const struct pd_query *query)
+{
+	const struct pd_key key = {{query->host_device, query->host_magic, query->host_birth}};
+
+	return pd_find_key((uintptr_t)block, PD_SPACE_HOST_FS, &key);
+}
+
 struct pd_membership pd_judge_cgroup(const struct pd_image *image, const struct pd_cgroup_level *levels,
                                      size_t count)
 {
@@ -127,8 +140,9 @@ struct pd_membership pd_judge_cgroup(const struct pd_image *image, const struct 
 	struct pd_stack stack = {.index = index};
 
 	for (size_t i = 0; i < count && i < PD_MAX_LEVELS; i++) {
-		pd_step_name(index, &state, (uintptr_t)levels[i].name, strlen(levels[i].name));
-		pd_select_level(&stack, state.outcome, levels[i].id, levels[i].made_inside);
+		pd_step_name(&index, &state, (uintptr_t)levels[i].name, strlen(levels[i].name));
+		pd_select_level(&stack, state.outcome, pd_find_bindings(index, levels[i].id),
+		                levels[i].made_inside);
 	}
 	membership.count = stack.count;
 	membership.overflow = stack.overflow;

@@ -43,6 +43,12 @@ struct pd_answer pd_judge(const struct pd_block *block, const struct pd_query *q
 /* Whether a mount whose root has this PD_VIEW_HOST path is a volume or a per-container file. */
 bool pd_judge_own_mount(const struct pd_block *block, const struct pd_query *mount_root);
 
+/* Whether `host-mounts` may deny something beneath such a mount, which is not the workload's own. */
+bool pd_judge_guarded_mount(const struct pd_block *block, const struct pd_query *mount_root);
+/* Whether a `host` rule knows the query's file system. If none does, the mount continues its parent's name.
+ */
+bool pd_judge_knows_file_system(const struct pd_block *block, const struct pd_query *query);
+
 /* One level of a cgroup's path. */
 struct pd_cgroup_level {
 	const char *name;

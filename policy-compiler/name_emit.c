@@ -188,7 +188,6 @@ static uint32_t place_edges(struct layout *layout, struct member *members, size_
 			continue;
 		}
 		inner.fan = place_edges(layout, members + first, end - first, depth + 1, &inner.shape);
-		((struct pd_fan *)pd_builder_line(builder, inner.fan))->wildcards = PD_STEP_BROKEN;
 		((struct pd_edge *)pd_builder_line(builder, line + 1 + slot))->next = inner;
 	}
 	vec_free(&distinct);

@@ -59,15 +59,13 @@ PD_INLINE bool pd_take_edge(pd_table table, struct pd_state *state, const struct
 }
 
 /*
- * For a name shorter than a piece, or one piece of a longer name. Returns false, with the state unchanged,
+ * For a name shorter than a piece. Returns false, with the state unchanged,
  * when wildcards must see the name. The state must have a fan.
  */
-PD_FUNCTION int pd_step_piece(pd_table table, struct pd_state *state, const struct pd_piece *piece)
+PD_INLINE bool pd_step_piece(pd_table table, struct pd_state *state, const struct pd_piece *piece)
 {
 	const struct pd_fan *fan;
 
-	if (!state || !piece)
-		return false;
 	if (pd_take_edge(table, state, piece))
 		return true;
 	fan = pd_line(table, state->fan);
@@ -77,59 +75,40 @@ PD_FUNCTION int pd_step_piece(pd_table table, struct pd_state *state, const stru
 	return true;
 }
 
-/* Returns whether the name is one of the state's literal ones, and if so steps. */
-PD_FUNCTION int pd_step_literal(pd_table table, struct pd_state *state, __u64 name, __u32 length)
+/* Returns whether an edge has the name's next piece, and if so takes it. */
+PD_FUNCTION int pd_step_literal(pd_table table, struct pd_state *state, __u64 bytes, __u64 left)
 {
-	struct pd_state inner;
-	struct pd_piece piece;
+	struct pd_piece piece = {0};
 
+	PD_CLAMP(left, PD_PIECE);
 	if (!state)
 		return false;
-	inner = *state;
-	PD_ROLLED
-	for (int i = 0; i < PD_MAX_PIECES; i++) {
-		__u64 size = length - i * PD_PIECE;
-
-		PD_OPAQUE(size);
-		if (size > PD_PIECE)
-			size = PD_PIECE;
-		piece = (struct pd_piece){0};
-		if (pd_copy(&piece, size, name + (__u64)i * PD_PIECE)) {
-			pd_state_break(state);
-			return true;
-		}
-		/* Fans between the pieces of a name have PD_STEP_BROKEN for wildcards, so a miss returns
-		 * false. */
-		if (!pd_step_piece(table, &inner, &piece))
-			return false;
-		/* Off the literal names, the first piece alone has already led to the right place. */
-		if (size < PD_PIECE || inner.outcome != PD_INSIDE_NAME) {
-			*state = inner;
-			return true;
-		}
-	}
-	return false;
+	if (!pd_copy(&piece, left, bytes))
+		return pd_take_edge(table, state, &piece);
+	pd_state_break(state);
+	return true;
 }
 
-PD_FUNCTION int pd_step_wildcards(pd_table table, struct pd_state *state, __u64 name, __u32 length)
+/* The class of a name that is none of the fan's literal ones. */
+PD_FUNCTION __u32 pd_classify(pd_table table, __u32 line, __u64 name, __u32 length)
 {
+	const struct pd_fan *fan = pd_line(table, line);
+
+	return fan && fan->wildcards ? pd_find_bytes(table, fan->wildcards, name, length) : 0;
+}
+
+PD_FUNCTION int pd_step_class(pd_table table, struct pd_state *state, __u32 line, __u32 class)
+{
+	const struct pd_fan *fan = pd_line(table, line);
 	const struct pd_states *classes;
-	const struct pd_fan *fan;
-	__u32 class;
 
 	if (!state)
 		return 0;
-	fan = pd_line(table, state->fan);
-	if (!fan) {
-		pd_state_break(state);
-		return 0;
-	}
-	class = fan->wildcards ? pd_find_bytes(table, fan->wildcards, name, length) : 0;
-	if (!class) {
+	if (fan && !class) {
 		*state = fan->otherwise;
 		return 0;
 	}
-	classes = class == PD_NO_LINE ? NULL : pd_line(table, fan->classes + (class - 1) / 4);
+	classes = fan && class != PD_NO_LINE ? pd_line(table, fan->classes + (class - 1) / 4) : NULL;
 	if (classes)
 		*state = classes->state[(class - 1) % 4];
 	else
@@ -137,10 +116,23 @@ PD_FUNCTION int pd_step_wildcards(pd_table table, struct pd_state *state, __u64 
 	return 0;
 }
 
-PD_INLINE void pd_step_name(pd_table table, struct pd_state *state, __u64 name, __u32 length)
+/* The table comes by address, so that it takes no register across the calls. */
+PD_INLINE void pd_step_name(const pd_table *table, struct pd_state *state, __u64 name, __u32 length)
 {
-	if (state->fan && !pd_step_literal(table, state, name, length))
-		pd_step_wildcards(table, state, name, length);
+	__u32 fan = state->fan, class;
+
+	if (!fan)
+		return;
+	PD_ROLLED
+	for (__u64 offset = 0; offset < (__u64)PD_MAX_PIECES * PD_PIECE; offset += PD_PIECE) {
+		PD_OPAQUE(offset);
+		if (!pd_step_literal(*table, state, name + offset, length - offset))
+			break;
+		if (state->outcome != PD_INSIDE_NAME)
+			return;
+	}
+	class = pd_classify(*table, fan, name, length);
+	pd_step_class(*table, state, fan, class);
 }
 
 /* Where a view starts, given the result of PD_SPACE_HOST_FS or PD_SPACE_FS_TYPE. */

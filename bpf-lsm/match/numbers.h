@@ -18,7 +18,9 @@ PD_INLINE __u64 pd_above(__u64 pivot, __u64 symbol)
 	__u64 difference = pivot - symbol;
 
 	PD_OPAQUE(difference);
-	return difference >> 63;
+	difference >>= 63;
+	PD_OPAQUE(difference);
+	return difference;
 }
 
 PD_INLINE __u32 pd_row_pick(pd_table table, __u32 step, __u32 symbol)
@@ -52,27 +54,42 @@ PD_INLINE __u32 pd_space_start(pd_table table, __u64 space)
 	return spaces && space < PD_SPACES ? spaces->first[space] : PD_STEP_BROKEN;
 }
 
-PD_FUNCTION __u32 pd_step_symbol(pd_table table, __u32 step, __u32 symbol)
+struct pd_lookup {
+	pd_table table;
+	__u32 step;
+	__u32 position;
+	struct pd_key key;
+};
+
+PD_LOOP_BODY(pd_look_up_word, struct pd_lookup, lookup)
 {
-	PD_ROLLED
-	for (int level = 0; level < PD_MAX_ROW_LEVELS; level++) {
-		step = pd_row_pick(table, step, symbol);
-		if (!(step & PD_STEP_INNER))
-			return step;
-	}
-	return PD_STEP_BROKEN;
+	__u64 position = lookup->position;
+
+	PD_CLAMP(position, PD_KEY_WORDS - 1);
+	lookup->step = pd_row_pick(lookup->table, lookup->step, lookup->key.word[position]);
+	lookup->position += !(lookup->step & PD_STEP_INNER);
+	return lookup->step >> 31;
 }
 
 /* Every pattern in a space of keys ends with the key, so its last step is final. */
+PD_INLINE __u32 pd_look_up(struct pd_lookup *lookup, __u32 space)
+{
+	lookup->step = pd_space_start(lookup->table, space);
+	if (!(lookup->step & PD_STEP_FINAL)) {
+		PD_LOOP(PD_KEY_WORDS * PD_MAX_ROW_LEVELS, pd_look_up_word, lookup);
+	}
+	return lookup->step & PD_STEP_FINAL ? lookup->step & PD_STEP_VALUE : PD_NO_LINE;
+}
+
 PD_FUNCTION __u32 pd_find_key(pd_table table, __u32 space, const struct pd_key *key)
 {
-	__u32 step = pd_space_start(table, space);
+	return key ? pd_look_up(&(struct pd_lookup){.table = table, .key = *key}, space) : PD_NO_LINE;
+}
 
-	if (!key)
-		return PD_NO_LINE;
-	for (int i = 0; i < PD_KEY_WORDS && !(step & PD_STEP_FINAL); i++)
-		step = pd_step_symbol(table, step, key->word[i]);
-	return step & PD_STEP_FINAL ? step & PD_STEP_VALUE : PD_NO_LINE;
+/* For short keys, where the caller has no stack to spare. */
+PD_FUNCTION __u32 pd_find_words(pd_table table, __u32 space, __u32 first, __u32 second, __u32 third)
+{
+	return pd_look_up(&(struct pd_lookup){.table = table, .key = {{first, second, third}}}, space);
 }
 
 struct pd_scan {
@@ -80,7 +97,7 @@ struct pd_scan {
 	__u64 bytes;
 	__u32 step;
 	__u16 length, position;
-	__u8 buffer[16];
+	__u8 buffer[8];
 };
 
 PD_LOOP_BODY(pd_scan_byte, struct pd_scan, scan)
@@ -92,9 +109,7 @@ PD_LOOP_BODY(pd_scan_byte, struct pd_scan, scan)
 	if (!offset) {
 		__u64 length = scan->length - scan->position;
 
-		PD_OPAQUE(length);
-		if (length > sizeof(scan->buffer))
-			length = sizeof(scan->buffer);
+		PD_CLAMP(length, sizeof(scan->buffer));
 		if (pd_copy(scan->buffer, length, scan->bytes + scan->position)) {
 			scan->step = PD_STEP_BROKEN;
 			return true;
@@ -113,7 +128,7 @@ PD_INLINE __u32 pd_find_bytes(pd_table table, __u32 step, __u64 bytes, __u32 len
 		return PD_NO_LINE;
 	/* A row of bytes has at most three levels. */
 	PD_LOOP(3 * PD_MAX_SCAN + 1, pd_scan_byte, &scan);
-	return pd_step_result(table, scan.step);
+	return pd_step_result(scan.table, scan.step);
 }
 
 #endif

@@ -39,6 +39,10 @@ PD_INLINE const void *pd_line(pd_table table, __u32 line)
 	return bpf_map_lookup_elem(image, &key);
 }
 
+/* Written out, since a compiler may test one copy of the value and use another, which the verifier rejects.
+ */
+#define PD_CLAMP(value, limit) asm volatile("if %0 <= %1 goto +1\n\t%0 = %1" : "+r"(value) : "i"(limit))
+
 PD_INLINE long pd_copy(void *to, __u32 length, __u64 from)
 {
 	return bpf_probe_read_kernel(to, length, (const void *)from);
@@ -51,12 +55,14 @@ PD_INLINE long pd_copy(void *to, __u32 length, __u64 from)
  * then it runs it until the state repeats. Passing the state through a global function makes it unknown,
  * which keeps the first correct and the second short.
  */
-#define PD_LOOP_BODY(name, type, state) \
+#define PD_LOOP_FORGET(name, type) \
 	__noinline int name##_forget(type *unknown) \
 	{ \
 		asm volatile("" : : "r"(unknown) : "memory"); \
 		return 0; \
-	} \
+	}
+#define PD_LOOP_BODY(name, type, state) \
+	PD_LOOP_FORGET(name, type) \
 	static long name(__u64 iteration, type *state)
 #define PD_LOOP(limit, name, state) \
 	(name##_forget(state), bpf_loop(limit, name, state, 0), (void)name##_forget(state))
@@ -80,6 +86,7 @@ PD_INLINE long pd_copy(void *to, __u32 length, __u64 from)
 #define PD_INLINE static inline
 #define PD_FUNCTION static inline
 #define PD_ROLLED
+#define PD_CLAMP(value, limit) ((value) = (value) < (limit) ? (value) : (limit))
 
 PD_INLINE const void *pd_line(pd_table table, __u32 line)
 {

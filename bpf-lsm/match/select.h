@@ -53,25 +53,28 @@ PD_LOOP_BODY_OVER(pd_select_entry, struct pd_stack, stack)
 	return false;
 }
 
-PD_FUNCTION int pd_select_outcome(struct pd_stack *stack, __u32 outcome, __u32 named)
+PD_INLINE void pd_select_outcome(struct pd_stack *stack, __u32 outcome, bool named)
 {
-	if (!stack || !outcome)
-		return 0;
 	stack->cursor = (struct pd_cursor){.line = outcome};
 	stack->named = named;
 	PD_LOOP_OVER(2 * PD_MAX_BOUNDARIES + 1, pd_select_entry, stack);
-	return 0;
 }
 
-/* `outcome` is the selectors' for this level's name. */
-PD_INLINE void pd_select_level(struct pd_stack *stack, __u32 outcome, __u64 id, bool made_inside)
+PD_INLINE __u32 pd_find_bindings(pd_table index, __u64 id)
 {
-	struct pd_key key = {{id >> 32, (__u32)id}};
+	return pd_find_words(index, PD_SPACE_BINDING, id >> 32, id, 0);
+}
 
+/* The outcomes are the selectors' for this level's name, and the bindings' for its ID. */
+PD_FUNCTION int pd_select_level(struct pd_stack *stack, __u32 selectors, __u32 bindings, __u32 made_inside)
+{
+	if (!stack)
+		return 0;
 	stack->level++;
 	stack->made_inside |= made_inside;
-	pd_select_outcome(stack, outcome, !stack->made_inside);
-	pd_select_outcome(stack, pd_find_key(stack->index, PD_SPACE_BINDING, &key), true);
+	pd_select_outcome(stack, selectors, !stack->made_inside);
+	pd_select_outcome(stack, bindings, true);
+	return 0;
 }
 
 #endif

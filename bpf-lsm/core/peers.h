@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Judges by who is at the other end. */
+#ifndef PADDOCK_CORE_PEERS_H
+#define PADDOCK_CORE_PEERS_H
+
+#include "bpf-lsm/core/verdict.h"
+
+PD_FUNCTION int pd_add_peer(struct pd_check *check, __u32 type, __u64 boundary, __u32 port)
+{
+	if (check)
+		pd_match_peer(pd_instance_table(&check->subject), &check->match, check->verb, type, boundary,
+		              port);
+	return 0;
+}
+
+PD_INLINE bool pd_is_same_instance(const struct pd_subject *subject, __u64 cgroup, __u32 instance)
+{
+	__u32 level = PD_INSTANCE_LEVEL(instance);
+
+	return PD_INSTANCE_BLOCK(instance) == PD_INSTANCE_BLOCK(subject->instance) &&
+	       level == PD_INSTANCE_LEVEL(subject->instance) &&
+	       pd_ancestor(cgroup, level) == pd_instance_top(subject);
+}
+
+/* Adds the rules for one of the peer's instances. Returns whether it is the asking one. */
+PD_FUNCTION int pd_add_peer_instance(struct pd_check *check, __u32 instance, __u32 port)
+{
+	const struct pd_block *block;
+
+	if (!check)
+		return false;
+	block = pd_line(pd_table_at(check->subject.generation, PD_INSTANCE_BLOCK(instance)), PD_LINE_BLOCK);
+	if (block && PD_INSTANCE_NAMED(instance)) {
+		pd_add_peer(check, PD_PEER_BOUNDARY, block->id, port);
+		if (check->kind == PD_KIND_PEER && check->peer_type != PD_PEER_SELF) {
+			check->peer_type = PD_PEER_BOUNDARY;
+			check->peer_block = PD_INSTANCE_BLOCK(instance);
+		}
+	}
+	return pd_is_same_instance(&check->subject, check->peer, instance);
+}
+
+/* Adds to the match the rules about the cgroup in `peer`. */
+PD_FUNCTION int pd_add_peer_cgroup(struct pd_check *check, __u32 port)
+{
+	__u32 type = PD_PEER_UNKNOWN;
+	__u64 id;
+
+	if (!check)
+		return 0;
+	if (check->kind == PD_KIND_PEER)
+		check->peer_type = PD_PEER_UNKNOWN;
+	id = check->peer ? pd_cgroup_id(check->peer) : 0;
+	PD_ROLLED
+	for (__u32 position = 0; id && position < PD_MAX_STACKED; position++) {
+		__u32 instance = pd_instance_at(check->peer, id, check->subject.generation, position);
+
+		if (!instance) {
+			type = position ? type : PD_PEER_HOST;
+			break;
+		}
+		if (pd_add_peer_instance(check, instance, port))
+			type = PD_PEER_SELF;
+	}
+	if (check->kind == PD_KIND_PEER && type != PD_PEER_UNKNOWN)
+		check->peer_type = type;
+	return pd_add_peer(check, type, 0, port);
+}
+
+PD_INLINE int pd_judge_peer(struct pd_check *check)
+{
+	pd_match_begin(check);
+	pd_add_peer_cgroup(check, 0);
+	return true;
+}
+
+PD_INLINE bool pd_denies_peer(struct pd_check *check, enum pd_verb verb, __u64 cgroup)
+{
+	pd_ask(check, verb, PD_KIND_PEER);
+	check->peer = cgroup;
+	return pd_denies(check, pd_judge_peer);
+}
+
+/* The level, within the asking instance, of the cgroup in `peer`: 1 for its top cgroup, 0 for outside it. */
+PD_FUNCTION int pd_peer_depth(const struct pd_check *check)
+{
+	__u64 id;
+
+	if (!check || !check->peer)
+		return 0;
+	id = pd_cgroup_id(check->peer);
+	PD_ROLLED
+	for (__u32 position = 0; position < PD_MAX_STACKED; position++) {
+		__u32 instance = pd_instance_at(check->peer, id, check->subject.generation, position);
+
+		if (PD_INSTANCE_BLOCK(instance) != PD_INSTANCE_BLOCK(check->subject.instance))
+			continue;
+		if (!pd_is_same_instance(&check->subject, check->peer, instance))
+			return 0;
+		return 1 + PEEK(cgroup, check->peer, level) - PD_INSTANCE_LEVEL(instance);
+	}
+	return 0;
+}
+
+PD_INLINE __u64 pd_task_cgroup(const struct task_struct *task)
+{
+	return pd_address(task->cgroups->dfl_cgrp);
+}
+
+PD_INLINE __u64 pd_socket_cgroup(__u64 sock)
+{
+	return PEEK(sock, sock, sk_cgrp_data.cgroup);
+}
+
+#endif

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * `accept` and quarantine. No LSM hook knows both ends of a connection, so these look at packets, and judge
+ * them by the cgroup of their socket. They are attached only while a boundary needs them.
+ */
+#ifndef PADDOCK_HOOKS_PACKETS_H
+#define PADDOCK_HOOKS_PACKETS_H
+
+#include "bpf-lsm/core/peers.h"
+#include "bpf-lsm/hooks/internet.h"
+
+enum {
+	PD_DROP,
+	PD_PASS,
+};
+
+#define PD_TCP_SYN 2
+#define PD_IPV6_HEADER 40
+#define PD_MAX_EXTENSION_HEADERS 8
+
+PD_INLINE __u64 pd_packet_cgroup(const struct bpf_sock *sock)
+{
+	return pd_socket_cgroup(pd_address(sock));
+}
+
+PD_INLINE __u32 pd_image_flags(void)
+{
+	__u32 generation = pd_generation();
+	const struct pd_image *image = generation ? pd_line(pd_table_at(generation, 0), 0) : NULL;
+
+	return image ? image->flags : 0;
+}
+
+PD_FUNCTION int pd_is_quarantined(struct pd_check *check)
+{
+	/* The quarantine may be the boundary that did not fit. */
+	if (!check || check->count > PD_MAX_STACKED)
+		return true;
+	PD_ROLLED
+	for (__u32 position = 0; position < PD_MAX_STACKED && pd_turn_to(check, position); position++)
+		if (pd_block_flags(check) & PD_BLOCK_QUARANTINE)
+			return true;
+	return false;
+}
+
+PD_INLINE bool pd_begin_packet(struct pd_check *check, const struct bpf_sock *sock)
+{
+	__u64 cgroup = pd_packet_cgroup(sock);
+
+	return cgroup && pd_begin_for(check, cgroup, pd_cgroup_id(cgroup));
+}
+
+/* Where the TCP header starts, or -1. */
+PD_INLINE int pd_find_tcp6(struct __sk_buff *packet)
+{
+	__u8 header[2] = {0};
+	int offset = PD_IPV6_HEADER;
+
+	if (bpf_skb_load_bytes(packet, 6, header, 1))
+		return -1;
+	PD_ROLLED
+	for (int i = 0; i < PD_MAX_EXTENSION_HEADERS && header[0] != K_IPPROTO_TCP; i++) {
+		if (bpf_skb_load_bytes(packet, offset, header, sizeof(header)))
+			return -1;
+		offset += (header[1] + 1) * 8;
+	}
+	return header[0] == K_IPPROTO_TCP ? offset : -1;
+}
+
+/* The client's cgroup, if its socket is in this network namespace. `tuple` is as the client's packets arrive.
+ */
+PD_INLINE __u64 pd_find_client(struct __sk_buff *packet, struct bpf_sock_tuple *tuple, __u32 size)
+{
+	struct bpf_sock *client = bpf_sk_lookup_tcp(packet, tuple, size, BPF_F_CURRENT_NETNS, 0);
+	__u64 cgroup;
+
+	if (!client)
+		return 0;
+	/* With no exact match, the look-up offers whatever listens on the client's port. */
+	cgroup = client->state == BPF_TCP_LISTEN ? 0 : pd_packet_cgroup(client);
+	bpf_sk_release(client);
+	return cgroup;
+}
+
+struct pd_tcp_start {
+	__be16 source, destination;
+	__u8 unread[9];
+	__u8 flags;
+};
+
+/* Fills in the client's address and cgroup. If the packet cannot be read, they stay unknown. */
+PD_FUNCTION int pd_read_client(struct __sk_buff *packet, struct pd_check *check, __u32 port)
+{
+	struct bpf_sock_tuple tuple = {0};
+	struct pd_tcp_start tcp = {0};
+	__u8 first = 0;
+
+	if (!check)
+		return 0;
+	bpf_skb_load_bytes(packet, 0, &first, 1);
+	if (first >> 4 == 4) {
+		bpf_skb_load_bytes(packet, 12, &tuple.ipv4.daddr, 4);
+		bpf_skb_load_bytes(packet, 16, &tuple.ipv4.saddr, 4);
+		bpf_skb_load_bytes(packet, (first & 0xf) * 4, &tcp, sizeof(tcp));
+		tuple.ipv4.sport = tcp.destination;
+		tuple.ipv4.dport = tcp.source;
+		pd_set_address4(check, tuple.ipv4.daddr, PD_PORT(PD_TCP, port));
+		check->peer = pd_find_client(packet, &tuple, sizeof(tuple.ipv4));
+	} else {
+		bpf_skb_load_bytes(packet, 8, tuple.ipv6.daddr, 16);
+		bpf_skb_load_bytes(packet, 24, tuple.ipv6.saddr, 16);
+		bpf_skb_load_bytes(packet, pd_find_tcp6(packet), &tcp, sizeof(tcp));
+		tuple.ipv6.sport = tcp.destination;
+		tuple.ipv6.dport = tcp.source;
+		pd_set_address6(check, tuple.ipv6.daddr, PD_PORT(PD_TCP, port));
+		check->peer = pd_find_client(packet, &tuple, sizeof(tuple.ipv6));
+	}
+	/* A SYN cookie can finish a connection without one, so the rest are judged too, but not recorded. */
+	check->flags = PD_CHECK_NO_TASK | (tcp.flags & PD_TCP_SYN ? 0 : PD_CHECK_QUIET);
+	return 0;
+}
+
+PD_INLINE int pd_judge_client(struct pd_check *check)
+{
+	if (!(pd_block_flags(check) & PD_BLOCK_JUDGES_ACCEPT) && check->count <= PD_MAX_STACKED)
+		return false;
+	pd_match_begin(check);
+	pd_match_add(&check->match, pd_key_outcome(check));
+	pd_add_peer_cgroup(check,
+	                   (check->kind == PD_KIND_INET4 ? check->key.word[1] : check->key.word[4]) & 0xffff);
+	return true;
+}
+
+SEC("cgroup_skb/ingress")
+int optional_ingress(struct __sk_buff *packet)
+{
+	const struct bpf_sock *sock = packet->sk;
+	struct pd_check check;
+	bool quarantines;
+
+	if (!sock || !(sock = bpf_sk_fullsock((struct bpf_sock *)sock)))
+		return PD_PASS;
+	quarantines = pd_image_flags() & PD_BLOCK_QUARANTINE;
+	if ((!quarantines && sock->state != BPF_TCP_LISTEN) || !pd_begin_packet(&check, sock))
+		return PD_PASS;
+	if (quarantines && pd_is_quarantined(&check))
+		return PD_DROP;
+	if (sock->state != BPF_TCP_LISTEN || sock->protocol != K_IPPROTO_TCP)
+		return PD_PASS;
+	pd_ask(&check, PD_ACCEPT, PD_KIND_INET4);
+	pd_read_client(packet, &check, sock->src_port);
+	return pd_ask_each(&check, pd_judge_client, pd_settle_packet) ? PD_DROP : PD_PASS;
+}
+
+SEC("cgroup_skb/egress")
+int optional_egress(struct __sk_buff *packet)
+{
+	const struct bpf_sock *sock = packet->sk;
+	struct pd_check check;
+
+	if (!sock || !(sock = bpf_sk_fullsock((struct bpf_sock *)sock)))
+		return PD_PASS;
+	return pd_begin_packet(&check, sock) && pd_is_quarantined(&check) ? PD_DROP : PD_PASS;
+}
+
+#endif
