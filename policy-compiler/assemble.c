@@ -160,16 +160,17 @@ static bool may_replace(const struct pd_boundary *boundary, const char *link)
 static bool drop_replaceable_links(struct pd_parser *parser, struct pd_draft *draft)
 {
 	struct pd_model *model = &draft->boundary.model;
-	const struct pd_widening *widening = draft->widenings.items, *end = widening + draft->widenings.count;
+	size_t next = 0;
 	bool changed = false;
 
 	/* Both lists are in one order. */
 	vec_each(rule, &model->rules) {
 		struct pd_object *object = &rule->object;
 
-		for (; widening < end && object->type == PD_OBJECT_PATHS &&
-		       object->paths.items == widening->patterns;
-		     widening++) {
+		while (next < draft->widenings.count && object->type == PD_OBJECT_PATHS &&
+		       object->paths.items == draft->widenings.items[next].patterns) {
+			const struct pd_widening *widening = &draft->widenings.items[next++];
+
 			if (object->paths.count == widening->written ||
 			    (model->default_allow && rule->effect == PD_ALLOW) ||
 			    !may_replace(&draft->boundary, widening->link))

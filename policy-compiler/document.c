@@ -83,7 +83,8 @@ static const char *line_start(const char *text, size_t line)
 
 static int report_syntax(const struct reader *reader, const yaml_parser_t *parser)
 {
-	const char *start = line_start(reader->source->text, parser->problem_mark.line);
+	const char *text = reader->source->text, *start = line_start(text, parser->problem_mark.line);
+	const char *odd_space = strstr(text, "\xc2\xa0");
 	AUTO_FREE char *line = pd_strndup(start, strcspn(start, "\n"));
 	const char *problem = parser->problem ? parser->problem : "it cannot be read";
 	struct pd_position at = position_of(reader, parser->problem_mark);
@@ -91,8 +92,10 @@ static int report_syntax(const struct reader *reader, const yaml_parser_t *parse
 
 	if (strchr(line, '\t'))
 		hint = "YAML takes no tab here: indent and separate with spaces";
-	else if (strstr(line, "\xc2\xa0"))
-		hint = "this line has a no-break space: replace it with a plain one";
+	else if (odd_space && odd_space < start + strlen(line))
+		hint = "there is a no-break space (U+00A0) on this line or above it: replace it with a plain one";
+	else if (!strncmp(line, "```", 3))
+		hint = "delete the Markdown fence that was copied along with the boundary";
 	else if (strstr(problem, "escape") || strstr(problem, "hexdecimal"))
 		hint = "use single quotes, in which a backslash is an ordinary character";
 	else if (strstr(problem, "end of stream") || strstr(problem, "document indicator"))

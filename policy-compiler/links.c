@@ -61,7 +61,8 @@ static void enter(const struct search *search, struct walk *walk, const char *na
 	pd_text_add(&walk->path, name, length);
 	walk->node = node;
 	/* Links in /proc lead somewhere else for each process. */
-	if (walk->stopped |= !strcmp(walk->path.items, "/proc"))
+	walk->stopped |= !strcmp(walk->path.items, "/proc");
+	if (walk->stopped)
 		return;
 	result = search->host->inspect(search->host, walk->path.items, &node);
 	if (result == -EREMOTE)

@@ -188,12 +188,43 @@ int pd_question_parse(struct pd_question *question, const struct pd_asker *asker
 	return 0;
 }
 
+static struct pd_query on_file_system(struct pd_query query, const struct pd_host_name *name,
+                                      const char *path)
+{
+	query.host_device = name->device;
+	query.host_magic = name->magic;
+	query.host_birth = name->birth;
+	query.path[PD_VIEW_HOST] = path;
+	return query;
+}
+
+/* Others' volumes look like the workload's own when they came along with a guarded parent. */
+static bool is_own_mount(const struct pd_question *question, const struct pd_host_name *name,
+                         const struct pd_block *block)
+{
+	struct pd_query root = on_file_system(question->query, name, name->file_mount);
+	const struct pd_host_name *parent = &question->host_names.items[1];
+
+	if (!pd_judge_own_mount(block, &root))
+		return false;
+	if (question->host_names.count < 2 || !parent->root)
+		return true;
+	root = on_file_system(question->query, parent, parent->root);
+	return !pd_judge_guarded_mount(block, &root);
+}
+
 struct pd_answer pd_question_ask(const struct pd_question *question, const struct pd_block *block)
 {
 	struct pd_query query = question->query;
 
-	if (question->mount_root.path[PD_VIEW_HOST] && !pd_judge_own_mount(block, &question->mount_root))
-		query.conditions |= PD_IF_HOST_MOUNT;
+	vec_each(name, &question->host_names) {
+		query = on_file_system(query, name, name->file);
+		if (!pd_judge_knows_file_system(block, &query))
+			continue;
+		if (name->outside_root && !is_own_mount(question, name, block))
+			query.conditions |= PD_IF_HOST_MOUNT;
+		break;
+	}
 	if (query.peer.type == PD_PEER_SELF)
 		query.peer.boundary[query.peer.count++] = block->id;
 	return pd_judge(block, &query);
@@ -208,6 +239,7 @@ const char *pd_question_keep(struct pd_question *question, char *string)
 void pd_question_free(struct pd_question *question)
 {
 	pd_strings_free(&question->strings);
+	vec_free(&question->host_names);
 	free(question->object);
 	*question = (struct pd_question){0};
 }

@@ -18,10 +18,20 @@ struct pd_asker {
 	const char *workdir;
 };
 
+/* A file's name inside the file system of its mount, or of a mount above that. */
+struct pd_host_name {
+	uint32_t device, magic, birth;
+	const char *file;
+	const char *file_mount; /* the same for the root of the file's mount */
+	const char *root;       /* of this mount */
+	bool outside_root; /* the asker has its own root, and this mount shows nothing from beneath that */
+};
+
 struct pd_question {
 	struct pd_query query;
-	char *object;               /* in the log's words: links resolved, a device by number */
-	struct pd_query mount_root; /* if it has a host path, PD_IF_HOST_MOUNT depends on the boundary */
+	char *object;                        /* in the log's words: links resolved, a device by number */
+	VEC(struct pd_host_name) host_names; /* nearest first: which one counts depends on the boundary */
+	uint32_t mode;                       /* of the file, or 0 if there is none */
 	struct pd_strings strings;
 };
 

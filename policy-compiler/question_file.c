@@ -31,43 +31,54 @@ static char *literal_path(const struct pd_asker *asker, const char *text, const 
 	return pd_text_take(&path);
 }
 
-/* A birth is read at a file system's own root, which the host may show though the process does not. */
-static void identify(const struct pd_asker *asker, struct pd_host *view, const struct pd_mount *mount,
-                     struct pd_query *query)
+static const struct pd_mount *parent_of(const struct pd_mounts *mounts, const struct pd_mount *mount)
 {
-	query->host_device = mount->device;
-	if (view->identify(view, mount, &query->host_magic, &query->host_birth) &&
-	    asker->host->identify(asker->host, mount, &query->host_magic, &query->host_birth))
-		query->host_magic = pd_file_system_magic(mount->type);
-	query->fs_magic = query->host_magic;
+	vec_each(other, mounts)
+		if (other->id == mount->parent && other != mount && pd_path_below(mount->point, other->point))
+			return other;
+	return NULL;
 }
 
-static bool is_under_root(const struct pd_mounts *mounts, const struct pd_query *query)
+/* A birth is read at a file system's own root, which the host may show though the process does not. */
+static struct pd_host_name identify(const struct pd_asker *asker, struct pd_host *view,
+                                    const struct pd_mount *mount)
 {
-	const struct pd_mount *root = pd_mount_of_path(mounts, "/");
+	struct pd_host_name name = {.device = mount->device};
 
-	return root && root->device == query->host_device &&
-	       pd_path_below(query->path[PD_VIEW_HOST], root->root);
+	if (view->identify(view, mount, &name.magic, &name.birth) &&
+	    asker->host->identify(asker->host, mount, &name.magic, &name.birth))
+		name.magic = pd_file_system_magic(mount->type);
+	return name;
 }
 
 /* `bound` says that a container has the file mounted from the host, by itself. */
-static void place_on_mount(struct pd_question *question, const struct pd_asker *asker, struct pd_host *view,
-                           const char *path, bool bound)
+static void place_on_mounts(struct pd_question *question, const struct pd_asker *asker, struct pd_host *view,
+                            const char *path, bool bound)
 {
-	struct pd_query *query = &question->query;
+	const struct pd_mount *first, *top;
 	const struct pd_mounts *mounts;
-	const struct pd_mount *mount;
 
-	if (view->mounts(view, &mounts) || !(mount = pd_mount_of_path(mounts, path)))
+	if (view->mounts(view, &mounts) || !(first = pd_mount_of_path(mounts, path)))
 		return;
-	identify(asker, view, mount, query);
-	query->path[PD_VIEW_HOST] = query->path[PD_VIEW_FS] =
-	        pd_question_keep(question, pd_mount_inner_path(mount, path));
-	if (bound || (asker->own_root && !is_under_root(mounts, query))) {
-		question->mount_root = *query;
-		if (!bound)
-			question->mount_root.path[PD_VIEW_HOST] =
-			        pd_question_keep(question, pd_strdup(mount->root));
+	top = asker->own_root && !bound ? pd_mount_of_path(mounts, "/") : NULL;
+	for (const struct pd_mount *mount = first; mount && question->host_names.count < PD_MAX_DEPTH;) {
+		struct pd_host_name name = identify(asker, view, mount);
+
+		name.file = pd_question_keep(question, pd_mount_inner_path(mount, path));
+		name.file_mount =
+		        bound ? name.file
+		              : pd_question_keep(question, pd_mount_inner_path(mount, first->point));
+		name.root = bound ? NULL : pd_question_keep(question, pd_strdup(mount->root));
+		name.outside_root =
+		        bound ||
+		        (top && !(top->device == mount->device && pd_path_below(mount->root, top->root)));
+		vec_push(&question->host_names, name);
+		if (mount == first) {
+			question->query.fs_magic = name.magic;
+			question->query.path[PD_VIEW_FS] = name.file;
+		}
+		/* A workload's own root lends its name to nothing mounted in it. */
+		mount = mount == top || parent_of(mounts, mount) == top ? NULL : parent_of(mounts, mount);
 	}
 }
 
@@ -115,7 +126,8 @@ static void take_path(struct pd_question *question, const struct pd_asker *asker
 	if (own || pd_path_below(resolved, own_entry))
 		query->conditions |= PD_IF_PROC_SELF;
 	query->path[PD_VIEW_VISIBLE] = resolved;
-	place_on_mount(question, asker, view, resolved, bound);
+	question->mode = node.mode;
+	place_on_mounts(question, asker, view, resolved, bound);
 	/* Nothing is created in /proc, whose entries were not looked up. */
 	if (!pd_path_below(resolved, "/proc"))
 		take_node(query, asker, &node);

@@ -6,7 +6,6 @@ deny:
     - mounted host /{etc,root,home,boot,usr,run}/**
     - mounted host /var/{log,spool}/**
     - mounted host /var/lib/{docker,containerd,containers,crio,kubelet,rancher}/**
-  connect: unix mounted host /run/**
 except:
   read:
     - host /etc/{localtime,timezone}
@@ -17,7 +16,6 @@ except:
   execute:
     - host /usr/bin/{docker-init,tini-static,catatonit}
     - host /usr/libexec/{docker/docker-init,podman/catatonit,catatonit/catatonit}
-  connect: unix host /run/systemd/{notify,journal/*,resolve/*,userdb/*}
 # A mount whose root is one of these is a volume or a per-container file.
 own:
   - host /var/lib/docker/{,*.*/}volumes/*/_data/**

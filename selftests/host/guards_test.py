@@ -8,7 +8,7 @@ import tap
 from boundary_files import Case
 
 GUARDED = {
-    "host-mounts": ["read host /etc/shadow as /mnt/shadow", "write host /var/log/x", "connect unix host /run/a.sock"],
+    "host-mounts": ["read host /etc/shadow as /mnt/shadow", "write host /var/log/x"],
     "runtime-sockets": ["connect unix /var/run/docker.sock", "connect unix /run/user/1000/systemd/private",
                         "connect unix @/containerd-shim/a/b.sock"],
     "system-bus": ["connect unix /var/run/dbus/system_bus_socket"],
@@ -58,7 +58,7 @@ class Guards(Case):
             "read host /var/lib/docker/containers/c/config.v2.json", "read host /etc/ssl/private/key"])
 
     def test_a_socket_is_known_under_any_name(self):
-        self.verdicts("default: allow\nwaive: {host-mounts: testing}", ["connect unix host /run/a.sock as /x.sock"],
+        self.verdicts("default: allow\nwaive: {host-mounts: not the subject}", ["connect unix host /run/a.sock as /x.sock"],
                       ["connect unix host /run/docker.sock as /x.sock", "write host /usr/bin/x as /mnt/x"])
 
     def test_a_wide_allow_does_not_reach_metadata(self):

@@ -67,6 +67,8 @@ class Saved(Case):
             (CLEAN.replace("- /srv/file", "- “/srv/file”"), 8, "typographic quotes"),
             (CLEAN.replace("  units", "\u00a0\u00a0units"), 4, r"\xc2\xa0"),
             (CLEAN.replace("- /srv/file", "  /srv/file"), 7, "looks like several"),
+            (CLEAN.replace("version: ", "version:\u00a0"), 2, "no-break space"),
+            ("```yaml\n" + CLEAN + "```\n", 1, "Markdown fence"),
             (CLEAN + "\x1a", 22, "control character"),
         ]:
             with self.subTest(phrase):

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "policy-compiler/path_glob.h"
 #include "policy-compiler/question.h"
 #include "policy-compiler/words.h"
 #include "userspace/command.h"
@@ -7,12 +8,18 @@
 #include "userspace/loader/cgroups.h"
 #include "userspace/policy_files.h"
 
+#include <linux/magic.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #define MAX_SHOWN_LINE 200
 #define MAX_STATUS_SIZE (1U << 20)
+
+struct asked {
+	const struct pd_block *block;
+	unsigned level; /* of the instance's top cgroup, or 0 if there is no instance */
+};
 
 struct inquiry {
 	const char *only; /* a boundary's name, or NULL for all */
@@ -21,14 +28,15 @@ struct inquiry {
 	bool overflow;
 	struct pd_asker asker;
 	struct pd_question question;
-	VEC(const struct pd_block *) blocks;
+	VEC(struct asked) asked;
+	const char *cgroup; /* the process's */
 	const struct pd_policy *policy;
 };
 
 static void inquiry_free(struct inquiry *inquiry)
 {
 	pd_question_free(&inquiry->question);
-	vec_free(&inquiry->blocks);
+	vec_free(&inquiry->asked);
 }
 
 /* The words of the object may come as one argument or several. */
@@ -116,10 +124,42 @@ static void show_answer(const struct inquiry *inquiry, const struct pd_block *bl
 		print_source(inquiry, block, answer->origin);
 }
 
-static void add_block(struct inquiry *inquiry, const struct pd_block *block)
+static void add_block(struct inquiry *inquiry, const struct pd_block *block, unsigned level)
 {
 	if (!inquiry->only || !strcmp(inquiry->only, pd_block_name(block)))
-		vec_push(&inquiry->blocks, block);
+		vec_push(&inquiry->asked, (struct asked){block, level});
+}
+
+/* Whatever the rules say, an instance manages only what lies below its top cgroup. */
+static bool writes_beyond_instance(const struct inquiry *inquiry, unsigned level)
+{
+	static const char *const delegated[] = {"/cgroup.procs", "/cgroup.threads",
+	                                        "/cgroup.subtree_control"};
+	const struct pd_question *question = &inquiry->question;
+	const char *end = inquiry->cgroup, *rest;
+	AUTO_FREE char *top = NULL;
+
+	if (!level || question->query.verb != PD_WRITE || question->query.fs_magic != CGROUP2_SUPER_MAGIC)
+		return false;
+	while (level--)
+		end += pd_name_length(end) + 1;
+	top = pd_strndup(inquiry->cgroup, end - inquiry->cgroup);
+	rest = pd_path_below(question->query.path[PD_VIEW_FS], top);
+	if (!rest || !*rest)
+		return true;
+	return S_ISREG(question->mode) && !strchr(rest + 1, '/') &&
+	       pd_word_find(rest, delegated, ARRAY_SIZE(delegated)) < 0;
+}
+
+static struct pd_answer ask(const struct inquiry *inquiry, const struct asked *asked)
+{
+	struct pd_answer answer = pd_question_ask(&inquiry->question, asked->block);
+
+	if (inquiry->overflow)
+		return (struct pd_answer){.reason = PD_BY_TOO_MANY_BOUNDARIES};
+	if (answer.allowed && writes_beyond_instance(inquiry, asked->level))
+		return (struct pd_answer){.reason = PD_BY_INSTANCE};
+	return answer;
 }
 
 static int answer_all(struct inquiry *inquiry)
@@ -128,23 +168,21 @@ static int answer_all(struct inquiry *inquiry)
 	struct json_object *answers = result ? pd_json_add_array(result, "boundaries") : NULL;
 	bool denied = false, would_deny = false;
 
-	if (!inquiry->blocks.count && inquiry->only)
+	if (!inquiry->asked.count && inquiry->only)
 		return pd_exit_status(
 		        pd_refuse("no boundary `%s` %s", inquiry->only,
 		                  inquiry->live ? "confines that process" : "is defined there"));
-	if (!inquiry->blocks.count && !inquiry->live)
+	if (!inquiry->asked.count && !inquiry->live)
 		return pd_exit_status(pd_refuse("no boundary is defined there"));
-	vec_each(block, &inquiry->blocks) {
-		struct pd_answer answer = inquiry->overflow
-		                                  ? (struct pd_answer){.reason = PD_BY_TOO_MANY_BOUNDARIES}
-		                                  : pd_question_ask(&inquiry->question, *block);
-		bool enforced = !((*block)->flags & PD_BLOCK_AUDIT_MODE) || inquiry->overflow;
+	vec_each(asked, &inquiry->asked) {
+		struct pd_answer answer = ask(inquiry, asked);
+		bool enforced = !(asked->block->flags & PD_BLOCK_AUDIT_MODE) || inquiry->overflow;
 
-		show_answer(inquiry, *block, &answer, answers);
+		show_answer(inquiry, asked->block, &answer, answers);
 		/* The overall rule is the first that denies, or else the first. */
-		if (result && (block == inquiry->blocks.items ||
+		if (result && (asked == inquiry->asked.items ||
 		               (!answer.allowed && !denied && (enforced || !would_deny))))
-			add_rule(result, answer, *block);
+			add_rule(result, answer, asked->block);
 		denied |= !answer.allowed && enforced;
 		would_deny |= !answer.allowed;
 	}
@@ -156,7 +194,7 @@ static int answer_all(struct inquiry *inquiry)
 		pd_json_add_text(result, "verb", pd_verb_name(inquiry->question.query.verb));
 		pd_json_add_text(result, "object", inquiry->question.object);
 		pd_json_print(result);
-	} else if (!inquiry->blocks.count) {
+	} else if (!inquiry->asked.count) {
 		pd_print_in(stdout, PD_GREEN, "allowed");
 		pd_print_line(": the process is under no boundary");
 	}
@@ -176,7 +214,7 @@ static int explain_file(struct inquiry *inquiry, const struct pd_call *call)
 	    read_question(inquiry, call->operands + 1, call->count - 1))
 		return PD_EXIT_BAD_INPUT;
 	vec_each(boundary, &policy->boundaries)
-		add_block(inquiry, (*boundary)->block);
+		add_block(inquiry, (*boundary)->block, 0);
 	return answer_all(inquiry);
 }
 
@@ -230,8 +268,9 @@ static int explain_process(struct inquiry *inquiry, const struct pd_call *call, 
 		return PD_EXIT_BAD_INPUT;
 	membership = pd_cgroup_membership(live.image, &cgroup);
 	inquiry->overflow = membership.overflow;
+	inquiry->cgroup = cgroup.path;
 	for (unsigned i = 0; i < membership.count; i++)
-		add_block(inquiry, membership.instance[i].block);
+		add_block(inquiry, membership.instance[i].block, membership.instance[i].level);
 	return answer_all(inquiry);
 }
 
