@@ -6,13 +6,15 @@ allow:
     - /usr/{,local/}{lib,lib32,lib64,libx32}/**/*.so{,.*}
   read:
     - /etc/ld.so.{cache,preload,conf,conf.d/**}
-    - /etc/ld-musl-*.path
+    - /etc/ld-musl-x86_64.path
     - /usr/lib{,64,/*-linux-*}/gconv/**
     - /usr/{lib,share}/locale/**
     - /etc/{locale.alias,locale.conf,default/locale}
     - /etc/{localtime,timezone}
     - /usr/share/zoneinfo/**
     - /{etc,usr/lib}/os-release
+    - /etc/{ssl,pki/tls}/openssl.cnf  # read by any program that uses libcrypto
+    - /{etc,usr/share}/crypto-policies/**
     - /proc/self/**
     - /proc/{cpuinfo,meminfo,stat,loadavg,uptime,version,filesystems}
     - /proc/sys/kernel/{cap_last_cap,ngroups_max,osrelease,ostype,pid_max,random/boot_id,random/uuid}
