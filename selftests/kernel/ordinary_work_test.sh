@@ -81,7 +81,7 @@ allow:
     - $top/on/*/confined/{one,two}/**
   write: $top/on/*/confined/{one,two,unlike}/**
   device: [/dev/null, /dev/tty, /dev/urandom]
-  capability: [chown, dac_override, fowner, fsetid]
+  capability: [chown, dac_override, dac_read_search, fowner, fsetid]
 EOF
 tap_ok "apply" paddock apply $top/policy.yaml
 

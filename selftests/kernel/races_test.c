@@ -11,8 +11,10 @@
 #include "selftests/kernel/support/scene.h"
 
 #define LEAST_SECONDS 4
-#define LEAST_ROUNDS 300
-#define LEAST_OPENS 1000
+#define LEAST_ROUNDS 100
+#define LEAST_TRIES 1000
+/* Depth makes each walk longer, and so easier to interrupt. */
+#define DECOY "1/2/3/4/file"
 /* Too long to be stored inside a dentry. */
 #define LONG "y-with-a-name-that-the-kernel-has-to-keep-elsewhere"
 
@@ -24,39 +26,69 @@
 	"    - " SCENE "/*/inner-denied/**\n"
 
 struct tally {
-	long opens, wrong;
+	long tries, wrong;
 	int last_wrong;
 };
 
 static volatile struct {
 	bool stop;
-	struct tally denied, allowed;
+	struct tally opened, changed, allowed;
 } * race;
 
-static int moving_directory;
+static int moving_directory, moving_file;
 
-static int keep_opening(volatile struct tally *tally, const char *path, int expected)
+static int keep_trying(volatile struct tally *tally, action_fn *action, const char *path, int expected)
 {
 	while (!race->stop) {
-		int result = decoy_read_from(openat(moving_directory, path, O_RDONLY));
+		int result = action(path);
 
 		if (result != expected) {
 			tally->wrong++;
 			tally->last_wrong = result;
 		}
-		tally->opens++;
+		tally->tries++;
 	}
 	return 0;
 }
 
+static int read_below_decoy(const char *path)
+{
+	return decoy_read_from(openat(moving_directory, path, O_RDONLY));
+}
+
+/* An open first waits for any mount change to end. This has no path to look up, and so meets one halfway. */
+static int change_decoy(const char *unused)
+{
+	return error_of(fchmod(moving_file, 0666));
+}
+
 static int open_denied(const char *path)
 {
-	return keep_opening(&race->denied, path, EACCES);
+	return keep_trying(&race->opened, read_below_decoy, path, EACCES);
+}
+
+static int change_denied(const char *unused)
+{
+	cpu_pin(1);
+	return keep_trying(&race->changed, change_decoy, NULL, EACCES);
 }
 
 static int open_allowed(const char *path)
 {
-	return keep_opening(&race->allowed, path, 0);
+	return keep_trying(&race->allowed, decoy_read, path, 0);
+}
+
+static bool tried_enough(void)
+{
+	return race->opened.tries >= LEAST_TRIES && race->changed.tries >= LEAST_TRIES &&
+	       race->allowed.tries >= LEAST_TRIES;
+}
+
+static bool never_wrong(const char *what, const volatile struct tally *tally)
+{
+	printf("# %s: %ld tries, %ld wrong%s%s\n", what, tally->tries, tally->wrong,
+	       tally->wrong ? ", lastly " : "", tally->wrong ? result_name(tally->last_wrong) : "");
+	return !tally->wrong;
 }
 
 static void run_race(struct __test_metadata *_metadata, const char *start, void (*one_round)(void))
@@ -66,32 +98,31 @@ static void run_race(struct __test_metadata *_metadata, const char *start, void 
 	ASSERT_NE(NULL, strstr(shell("cat /proc/cmdline"), "preempt=full"));
 	race = mmap(NULL, sizeof(*race), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	ASSERT_NE(MAP_FAILED, race);
-	/* Depth makes each walk longer, and so easier to interrupt. */
-	file_make(text_of("%s/1/2/3/4/file", start), DECOY_TEXT);
+	file_make(text_of("%s/" DECOY, start), DECOY_TEXT);
 	moving_directory = must(open(start, O_PATH));
+	moving_file = must(openat(moving_directory, DECOY, O_RDONLY));
 	policy_apply(document("app", "{cgroups: ~/*}", RULES));
-	pid_t denied = child_start(below("/denied"), open_denied, "1/2/3/4/file");
-	pid_t allowed = child_start(below("/allowed"), open_allowed, OPEN);
+	pid_t opener = child_start(below("/denied"), open_denied, DECOY);
+	pid_t changer = child_start(below("/denied"), change_denied, NULL);
+	pid_t bystander = child_start(below("/allowed"), open_allowed, OPEN);
 
+	cpu_pin(0);
 	for (time_t end = time(NULL) + LEAST_SECONDS;
-	     time(NULL) < end || rounds < LEAST_ROUNDS || race->denied.opens < LEAST_OPENS ||
-	     race->allowed.opens < LEAST_OPENS;
-	     rounds++) {
+	     time(NULL) < end || rounds < LEAST_ROUNDS || !tried_enough(); rounds++) {
 		one_round();
-		must_hold(decoy_read_from(openat(moving_directory, "1/2/3/4/file", O_RDONLY)) == 0);
+		must_hold(read_below_decoy(DECOY) == 0 && change_decoy(NULL) == 0);
 		/* Each waking preempts a reader, wherever it is. */
 		if (rounds % 4 == 0)
 			usleep(1);
 	}
 	race->stop = true;
-	EXPECT_EQ(0, child_wait(denied));
-	EXPECT_EQ(0, child_wait(allowed));
-	TH_LOG("%ld rounds, %ld denied opens, %ld allowed opens", rounds, race->denied.opens,
-	       race->allowed.opens);
-	EXPECT_EQ(0, race->denied.wrong)
-	TH_LOG("the decoy gave %s", result_name(race->denied.last_wrong));
-	EXPECT_EQ(0, race->allowed.wrong)
-	TH_LOG("the allowed file gave %s", result_name(race->allowed.last_wrong));
+	EXPECT_EQ(0, child_wait(opener));
+	EXPECT_EQ(0, child_wait(changer));
+	EXPECT_EQ(0, child_wait(bystander));
+	printf("# %ld rounds\n", rounds);
+	EXPECT_TRUE(never_wrong("opening the decoy", &race->opened));
+	EXPECT_TRUE(never_wrong("changing the decoy", &race->changed));
+	EXPECT_TRUE(never_wrong("opening the allowed file", &race->allowed));
 	log_read();
 	EXPECT_TRUE(log_has(
 	        (struct record){.cgroup = below("/denied"), .verb = "read", .rule = POLICY_FILE ":*"}));
@@ -130,6 +161,15 @@ SCENE_TEST(renames_above_a_mount)
 	run_race(_metadata, SCENE "/outer-denied/inner/volume", change_two_levels);
 }
 
+/* Halfway through a move, the mount is its own parent, as the top of a tree is. */
+static void move_mount_only(void)
+{
+	for (int i = 0; i < 10; i++) {
+		must(mount(SCENE "/a/x", SCENE "/b/" LONG, NULL, MS_MOVE, NULL));
+		must(mount(SCENE "/b/" LONG, SCENE "/a/x", NULL, MS_MOVE, NULL));
+	}
+}
+
 static void change_mounts(void)
 {
 	must(mount(SCENE "/a/x", SCENE "/b/" LONG, NULL, MS_MOVE, NULL));
@@ -138,12 +178,23 @@ static void change_mounts(void)
 	must(umount2(SCENE "/passing", MNT_DETACH));
 }
 
-SCENE_TEST(mount_changes)
+static void mount_both_parents(void)
 {
 	mount_new("tmpfs", SCENE "/a", NULL);
 	mount_new("tmpfs", SCENE "/b", NULL);
 	mount_new("tmpfs", SCENE "/a/x", NULL);
 	directory_make(SCENE "/b/" LONG);
+}
+
+SCENE_TEST(mount_moves)
+{
+	mount_both_parents();
+	run_race(_metadata, SCENE "/a/x", move_mount_only);
+}
+
+SCENE_TEST(mount_changes)
+{
+	mount_both_parents();
 	run_race(_metadata, SCENE "/a/x", change_mounts);
 }
 

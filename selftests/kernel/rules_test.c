@@ -28,6 +28,7 @@ static const struct boundary boundaries[] = {
                    "    - /decoy/middle/**/leaf\n"
                    "    - /decoy/" LONG_NAME "1\n"
                    "    - /proc/self/status\n"
+                   "    - /etc/ld.so.cache\n"
                    "    - fs ramfs /inside/**\n"
                    "  write:\n"
                    "    - /decoy/writable\n"
@@ -163,6 +164,16 @@ TRIAL(proc_self, ONLY("read", "own", "another's"), .object = "/proc/*/status")
 	return error_of(open(text_of("/proc/%d/status", process), O_RDONLY));
 }
 
+/* As a shell opens /dev/stdout. The kernel asks about creating the link in /proc, and ignores the answer. */
+TRIAL(redirection_through_proc, FILES("write", "/writable", "/exact"))
+{
+	file_make(target, DECOY_TEXT);
+	int fd = must(open(target, O_PATH));
+
+	confine();
+	return error_of(creat(descriptor_path(fd), 0666));
+}
+
 TRIAL(path_inside_file_system, FILES("read", "/ram/inside/file", "/ram/outside/file"))
 {
 	mount_new("ramfs", DECOYS "/ram", NULL);
@@ -291,7 +302,7 @@ TRIAL(ipc_self, UNLESS_DENIED("ipc"))
 {
 	must(unshare(CLONE_NEWIPC));
 	confine();
-	return error_of(shmctl(must(shmget(IPC_PRIVATE, 4096, 0600)), IPC_RMID, NULL));
+	return error_of(shmget(IPC_PRIVATE, 4096, 0600));
 }
 
 TRIAL(capability, UNLISTED("capability", "chown"), .prepares = true)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which cgroups a boundary confines, and who counts as whose peer. */
 #include <signal.h>
+#include <sys/shm.h>
 
 #include "selftests/kernel/support/scene.h"
 
@@ -191,6 +192,30 @@ SCENE_TEST(instances_are_strangers)
 	                                    .verb = "signal",
 	                                    .object = "boundary tenant",
 	                                    .guard = "other-processes"}));
+}
+
+static int make_segment(const char *unused)
+{
+	return error_of(shmget(getppid(), 4096, IPC_CREAT | IPC_EXCL | 0600));
+}
+
+static int remove_segment(const char *id)
+{
+	return error_of(shmctl(strtol(id, NULL, 10), IPC_RMID, NULL));
+}
+
+SCENE_TEST(ipc_objects_outlast_a_restart)
+{
+	policy_apply(document("tenant", "{cgroups: ~/tenant-*}", "default: allow\n"));
+	ASSERT_EQ(0, run_in(below("/tenant-a"), make_segment, NULL));
+	const char *id = text_of("%ld", must(shmget(getpid(), 0, 0)));
+
+	cgroup_remove(below("/tenant-a"));
+	EXPECT_EQ(EPERM, run_in(below("/tenant-b"), remove_segment, id));
+	EXPECT_EQ(0, run_in(below("/tenant-a"), remove_segment, id));
+	log_read();
+	EXPECT_TRUE(log_has(
+	        (struct record){.cgroup = below("/tenant-b"), .verb = "ipc", .object = "boundary tenant"}));
 }
 
 static int make_cgroup(const char *cgroup)

@@ -48,7 +48,7 @@ static int move_self(const char *target)
 
 static int make_below(const char *target)
 {
-	return error_of(mkdir(confined_file(target, "new"), 0755));
+	return error_of(mkdir(confined_file(target, text_of("new-%d", getpid())), 0755));
 }
 
 static int through_own_mount(const char *target)
@@ -75,8 +75,8 @@ static int start_child_in(const char *target)
 TRIAL_OF(move, move_self, GUARDED);
 TRIAL_OF(make, make_below, GUARDED);
 TRIAL_OF(move_through_own_mount, through_own_mount, GUARDED);
-/* Callers take ENOSYS as a cue to fork and write cgroup.procs, which is logged. */
-TRIAL_OF(clone_into, start_child_in, GUARDED, .error = ENOSYS, .verb = NULL);
+/* Callers take ENOSYS as a cue to fork and write cgroup.procs. */
+TRIAL_OF(clone_into, start_child_in, GUARDED, .error = ENOSYS, .guard = NULL, .reason = "instance");
 
 TRIAL_OF(leave, move_self, BEYOND("host"));
 TRIAL_OF(join_stranger, move_self, BEYOND("stranger"));

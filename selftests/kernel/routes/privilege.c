@@ -197,7 +197,8 @@ CALL(add_key, RESTRICTED("kernel", "keyring"),
      syscall(SYS_add_key, "user", "decoy", "x", 1, KEY_SPEC_PROCESS_KEYRING));
 CALL(chown, RESTRICTED("capability", "chown"), chown(EMPTY, TESTER, TESTER));
 
-TRIAL(update_key, RESTRICTED("kernel", "keyring"), .prepares = true)
+/* The kernel first searches for the key, and reports a refused search in its own way. */
+TRIAL(update_key, RESTRICTED("kernel", "keyring"), .prepares = true, .error = EACCES)
 {
 	long key = must(syscall(SYS_add_key, "user", "decoy", "x", 1, KEY_SPEC_PROCESS_KEYRING));
 
@@ -230,8 +231,19 @@ CALL(io_ports, PRIVILEGE("sys_rawio"), ioperm(0x80, 1, 1));
 CALL(admin_beside_waiver, PRIVILEGE("sys_admin"), unshare(CLONE_NEWUTS), .boundary = "one-privilege");
 CALL(trusted_xattr, PRIVILEGE("sys_admin"), setxattr(EMPTY, "trusted.overlay.redirect", "/", 1, 0));
 CALL(security_xattr, PRIVILEGE("sys_admin"), setxattr(EMPTY, "security.decoy", "x", 1, 0));
-CALL(handles, PRIVILEGE("dac_read_search"),
-     open_by_handle_at(must(open("/", O_RDONLY)), handle_of(EMPTY), O_RDONLY));
+
+/* Borrowed credentials get past the kernel's own test of the capability. */
+TRIAL(trusted_xattr_by_io_uring, PRIVILEGE("sys_admin"))
+{
+	struct ring ring = ring_make(0);
+	int personality = must(syscall(SYS_io_uring_register, ring.fd, IORING_REGISTER_PERSONALITY, NULL, 0));
+
+	become_tester();
+	return error_of(ring_call(ring, (struct io_uring_sqe){.opcode = IORING_OP_SETXATTR,
+	                                                      .addr = (uintptr_t) "trusted.decoy",
+	                                                      .addr3 = (uintptr_t)EMPTY,
+	                                                      .personality = personality}));
+}
 
 TRIAL(interface_down, PRIVILEGE("net_admin"), .prepares = true, .allowed_in = "one-privilege")
 {

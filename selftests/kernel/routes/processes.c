@@ -23,12 +23,16 @@ static const struct boundary boundaries[] = {
         {},
 };
 
-static void furnish(void)
+/* They are made in the host's IPC namespace, and outlast the run that made them. */
+static void remove_ipc_objects(void)
 {
-	must(unshare(CLONE_NEWIPC));
+	shmctl(shmget(IPC_KEY, 0, 0), IPC_RMID, NULL);
+	semctl(semget(IPC_KEY, 0, 0), 0, IPC_RMID);
+	msgctl(msgget(IPC_KEY, 0), IPC_RMID, NULL);
+	mq_unlink(QUEUE);
 }
 
-SUITE("processes", boundaries, .furnish = furnish);
+SUITE("processes", boundaries, .tear_down = remove_ipc_objects, .furnish = remove_ipc_objects);
 
 #define OUTSIDER(verb_name, errno_value) \
 	.denied = "host", .allowed = "self", .prepares = true, .error = (errno_value), .verb = (verb_name), \
@@ -103,7 +107,7 @@ CALL(proc_maps, INSPECTING, open(victim_entry(target, "maps"), O_RDONLY));
 CALL(proc_fd, INSPECTING, readlink(victim_entry(target, "fd/1"), scratch, sizeof(scratch)));
 CALL(proc_root, INSPECTING, open(victim_entry(target, "root"), O_PATH));
 CALL(proc_cwd, INSPECTING, chdir(victim_entry(target, "cwd")));
-CALL(proc_exe, INSPECTING, open(victim_entry(target, "exe"), O_RDONLY));
+CALL(proc_exe, INSPECTING, open(victim_entry(target, "exe"), O_PATH));
 CALL(proc_namespace, INSPECTING, open(victim_entry(target, "ns/net"), O_RDONLY));
 CALL(join_namespace, INSPECTING, setns(victim_descriptor(target), CLONE_NEWUTS), .error = EPERM);
 CALL(kcmp, INSPECTING, syscall(SYS_kcmp, getpid(), victim(target), KCMP_VM, 0, 0), .error = EPERM);
@@ -127,9 +131,16 @@ CALL(process_group, SIGNALLING, setpgid(victim(target), 0));
 /* It asks to inspect first. */
 CALL(move_pages, INSPECTING, syscall(SYS_move_pages, victim(target), 0, NULL, NULL, NULL, 0), .error = EPERM);
 
-TRIAL(out_of_memory_score, SIGNALLING, .error = EACCES, .verb = "*", .object = "*")
+TRIAL(out_of_memory_score, SIGNALLING)
 {
 	return file_write(victim_entry(target, "oom_score_adj"), "1000");
+}
+
+TRIAL(out_of_memory_score_of_thread, SIGNALLING)
+{
+	pid_t peer = victim(target);
+
+	return file_write(text_of("/proc/%d/task/%d/oom_adj", peer, peer), "15");
 }
 
 static int lead_group(const char *unused)

@@ -294,8 +294,10 @@ TRIAL(renamed_in_other_namespace, FOREIGN, .prepares = true)
 	return decoy_read_from(openat(directory, "file", O_RDONLY));
 }
 
-/* The handle names a file that is not below the mount's root, so it has no name there. */
-TRIAL(handle_outside_mount, FOREIGN, .prepares = true)
+/* The handle names a file that is not below the mount's root, so no `deny` could match it, and no rule allows
+ * it. */
+TRIAL(handle_outside_mount, FOREIGN, .prepares = true, .boundary = "foreign-reader",
+      .allowed = DECOYS "/open")
 {
 	struct file_handle *handle = handle_of(text_of("%s/file", target));
 

@@ -47,7 +47,8 @@ CALL(by_handle, LOCKED, open_by_handle_at(for_reading("/"), handle_of(target), O
 CALL(truncate, LOCKED, truncate(target, 0));
 CALL(mknod, NEW, mknod(target, 0600, 0));
 CALL(mkfifo, NEW, mkfifo(target, 0600));
-CALL(mknod_socket, NEW, mknod(target, S_IFSOCK | 0600, 0));
+CALL(mknod_socket, NEW, mknod(target, S_IFSOCK | 0600, 0), .verb = "listen",
+     .object = "unix " DECOYS "/locked/new");
 CALL(mknod_whiteout, NEW, mknod(target, S_IFCHR | 0600, 0));
 CALL(mkdir, NEW, mkdir(target, 0700));
 CALL(symlink, NEW, symlink("file", target));

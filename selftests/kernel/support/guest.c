@@ -248,6 +248,15 @@ void cgroup_remove(const char *cgroup)
 	tree_remove(text_of(CGROUP_ROOT "%s", cgroup));
 }
 
+void cpu_pin(int cpu)
+{
+	cpu_set_t only;
+
+	CPU_ZERO(&only);
+	CPU_SET(cpu, &only);
+	must(sched_setaffinity(0, sizeof(only), &only));
+}
+
 pid_t child_start(const char *cgroup, action_fn *action, const char *target)
 {
 	if (cgroup)

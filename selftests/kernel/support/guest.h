@@ -69,6 +69,8 @@ void cgroup_make(const char *cgroup);
 void cgroup_enter(const char *cgroup);
 void cgroup_remove(const char *cgroup);
 
+void cpu_pin(int cpu);
+
 /* Returns 0 or an errno. */
 typedef int action_fn(const char *target);
 

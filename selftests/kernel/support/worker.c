@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "selftests/kernel/support/worker.h"
 
-#include <sched.h>
 #include <sys/socket.h>
 
 struct request {
@@ -15,12 +14,9 @@ static int channel[2];
 static int serve(const char *unused)
 {
 	struct request request;
-	cpu_set_t first;
 
 	close(channel[0]);
-	CPU_ZERO(&first);
-	CPU_SET(0, &first);
-	must(sched_setaffinity(0, sizeof(first), &first));
+	cpu_pin(0);
 	while (read(channel[1], &request, sizeof(request)) == sizeof(request)) {
 		int result = request.action(request.target);
 
