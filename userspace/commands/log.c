@@ -32,12 +32,12 @@ static bool wanted(const struct reader *reader, const char *boundary)
 
 static int show_event(const struct reader *reader, const struct pd_event *event)
 {
-	AUTO_JSON struct json_object *json = NULL;
+	AUTO_JSON struct json_object *json = reader->json ? pd_event_json(event) : NULL;
 
 	if (reader->journal >= 0)
 		return pd_journal_event(reader->journal, event);
-	if (reader->json)
-		pd_json_print_line(json = pd_event_json(event));
+	if (json)
+		pd_json_print_line(json);
 	else
 		pd_event_print(stdout, event);
 	return 0;

@@ -84,23 +84,12 @@ static int check_caller(const struct pd_change *change, const struct pd_image *i
 	return -EINVAL;
 }
 
-/* An `except` beats a binding, which would then be accepted and do nothing. */
-static int check_bound(const struct pd_bound *bound, const struct pd_image *image)
+static int check_bound(const char *path, const struct pd_image *image)
 {
 	AUTO_CGROUP struct pd_cgroup cgroup = {0};
-	struct pd_membership membership;
 
-	pd_cgroup_foresee(bound->path, &cgroup);
-	if (cgroup.id != bound->cgroup)
-		return pd_refuse("the cgroup %s has gone", bound->path);
-	membership = pd_cgroup_membership(image, &cgroup);
-	if (membership.overflow)
-		return refuse_stack(bound->path);
-	for (unsigned i = 0; i < membership.count; i++) {
-		if (membership.instance[i].block->id == bound->boundary)
-			return 0;
-	}
-	return pd_refuse("the boundary's `except` takes out %s, so binding it would do nothing", bound->path);
+	pd_cgroup_foresee(path, &cgroup);
+	return pd_cgroup_membership(image, &cgroup).overflow ? refuse_stack(path) : 0;
 }
 
 static bool only_takes_away(const struct pd_change *change)
@@ -136,8 +125,8 @@ int pd_change_admit(struct pd_change *change, const struct pd_image *image, bool
 {
 	int result = check_annotations(change) ?: check_init(change, image);
 
-	vec_each(bound, &change->bound)
-		result = result ?: check_bound(bound, image);
+	vec_each(path, &change->bound)
+		result = result ?: check_bound(*path, image);
 	if (!result)
 		result = check_caller(change, image, confines_caller);
 	return result || change->quick ? result : check_instances(change, image);

@@ -47,9 +47,7 @@ void pd_change_end(struct pd_change *change)
 	pd_live_close(&change->live);
 	vec_free(&change->blocks);
 	vec_free(&change->bindings);
-	vec_each(bound, &change->bound)
-		free(bound->path);
-	vec_free(&change->bound);
+	pd_strings_free(&change->bound);
 }
 
 static const struct pd_block **place_of(const struct pd_change *change, const char *name)
@@ -105,7 +103,7 @@ int pd_change_bind(struct pd_change *change, const char *name, const struct pd_c
 	if (cgroup->depth > PD_MAX_LEVELS)
 		return pd_refuse("the cgroup %s is %zu levels deep, and only the top %d can be bound",
 		                 cgroup->path, cgroup->depth, PD_MAX_LEVELS);
-	vec_push(&change->bound, (struct pd_bound){block->id, pd_strdup(cgroup->path), cgroup->id});
+	vec_push(&change->bound, pd_strdup(cgroup->path));
 	vec_each(binding, &change->bindings) {
 		if (binding->cgroup == cgroup->id && binding->boundary == block->id)
 			return 0;

@@ -11,13 +11,6 @@
 /* The probe takes one place. */
 #define PD_MAX_LOADED (PD_MAX_BOUNDARIES - 1)
 
-/* A binding that this change asked for. */
-struct pd_bound {
-	uint64_t boundary;
-	char *path;
-	uint64_t cgroup;
-};
-
 /* All zeroes has not begun. */
 struct pd_change {
 	struct pd_live live;                 /* as it was at the start */
@@ -33,7 +26,7 @@ struct pd_change {
 	bool loaded_programs;
 	bool published;
 	/* Private. */
-	VEC(struct pd_bound) bound;
+	struct pd_strings bound; /* paths of the cgroups that this change binds */
 	bool locked;
 	int lock;
 };
