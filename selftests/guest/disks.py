@@ -15,7 +15,7 @@ LEFT_OUT = ("./.git", "./build/test-logs", "./build/lint", "./build/selftests/ho
 GUEST_FILES = ("init-root", "run-command", "guest-command.service")
 
 
-def checkout_disk(scratch: Path, command: list[str], settings: dict[str, str]) -> Path:
+def checkout_disk(scratch: Path, command: list[str], settings: dict[str, str], brought: Path | None) -> Path:
     """Copies the checkout and the job to a disk.
 
     Unlike a shared directory, a copy is fast under emulation and does not change when the host rebuilds.
@@ -31,6 +31,8 @@ def checkout_disk(scratch: Path, command: list[str], settings: dict[str, str]) -
     if reader.returncode not in (0, 1):
         raise subprocess.CalledProcessError(reader.returncode, reader.args)
 
+    if brought:
+        shutil.copytree(brought, tree / ".brought")
     for name in GUEST_FILES:
         shutil.copy(HERE / name, job)
     settings = {"checkout": str(CHECKOUT), **settings}
