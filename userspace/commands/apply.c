@@ -10,7 +10,7 @@
 #include "userspace/policy_files.h"
 
 struct request {
-	bool prune, dry_run, confine_self, boot, json;
+	bool prune, dry_run, confine_self, boot, with_defaults, json;
 };
 
 /* One boundary's part in the change. Either block may be NULL. */
@@ -170,13 +170,15 @@ static int apply_paths(const struct request *request, char *const *paths, size_t
 
 int pd_command_apply(struct pd_call *call)
 {
-	AUTO_STRINGS struct pd_strings defaults = {0};
+	AUTO_STRINGS struct pd_strings paths = {0};
 	struct request request = {0};
 	const struct pd_option options[] = {
 	        {"prune", "also remove the loaded boundaries that the files do not have",
 	         .flag = &request.prune},
 	        {"dry-run", "show what would change, and change nothing", .flag = &request.dry_run,
 	         .letter = 'n'},
+	        {"with-defaults", "take the default directories as well as the paths",
+	         .flag = &request.with_defaults},
 	        {"confine-self", "go ahead even if this confines the caller's own cgroup",
 	         .flag = &request.confine_self},
 	        {"boot", "do nothing if the kernel's command line has paddock=off", .flag = &request.boot},
@@ -189,8 +191,9 @@ int pd_command_apply(struct pd_call *call)
 		pd_print_warning("paddock=off is on the kernel's command line, so nothing is applied");
 		return PD_EXIT_DONE;
 	}
-	if (call->count)
+	if (call->count && !request.with_defaults)
 		return apply_paths(&request, call->operands, call->count);
-	return pd_exit_status(pd_default_files(&defaults))
-	               ?: apply_paths(&request, defaults.items, defaults.count);
+	for (size_t i = 0; i < call->count; i++)
+		vec_push(&paths, pd_strdup(call->operands[i]));
+	return pd_exit_status(pd_default_files(&paths)) ?: apply_paths(&request, paths.items, paths.count);
 }
