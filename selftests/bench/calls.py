@@ -1,0 +1,156 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""What confinement adds to system calls and whole jobs: paddock beside AppArmor and Landlock.
+
+Run as root from the top of the checkout, on a machine where paddock is not loaded. It loads and unloads paddock
+and an AppArmor profile, and works in /paddock-bench.
+"""
+
+import argparse
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import scene
+from scene import CGROUPS, run
+
+MEASURE = "build/selftests/bench/measure"
+PADDOCK = "build/paddock"
+UNPACK = (f"cd {scene.MEMORY} && tar -xf {scene.ARCHIVE} --no-same-owner && "
+          "find linux -type f -exec cat {} + >/dev/null && rm -r linux")
+
+CALLS: dict[str, list[object]] = {
+    "open, 4 names": ["open", scene.NEAR],
+    "open, 10 names": ["open", scene.DEEP],
+    "open, 4 names, all in the rule": ["open", scene.NAMED],
+    "open, 4 names, across a mount": ["open", scene.MOUNTED],
+    "create and unlink": ["create", scene.WRITABLE / "new"],
+    "open after a rename, 4 names": ["renamed", scene.NEAR],
+    "open after a rename, 10 names": ["renamed", scene.DEEP],
+    "open after a rename, across a mount": ["renamed", scene.MOUNTED],
+    "first open in a new cgroup": ["cold", scene.NEAR],
+    "connect": ["connect", scene.PORT],
+    "read, write and stat": ["use", scene.WRITABLE / "used"],
+}
+JOBS: dict[str, list[object]] = {
+    "unpack and read a source tree": ["job", "/bin/sh", "-c", UNPACK],
+    "fork and exec": ["spawn", "/usr/bin/true"],
+    "nginx request": ["fetch", scene.PORT],
+}
+
+
+def cgroup(path: str) -> list[object]:
+    (CGROUPS / path).mkdir(parents=True, exist_ok=True)
+    return ["-c", CGROUPS / path]
+
+
+def fetch_from_nginx(confinement: list[object], case: list[object]) -> int:
+    command = [MEASURE, *confinement, "exec", "/usr/sbin/nginx", "-e", "stderr", "-c", scene.NGINX_CONFIG]
+    with subprocess.Popen([str(word) for word in command]) as server:
+        try:
+            while server.poll() is None:
+                with socket.socket() as probe:
+                    if not probe.connect_ex(("127.0.0.1", scene.PORT)):
+                        break
+                time.sleep(0.01)
+            return int(run(MEASURE, *case))
+        finally:
+            server.terminate()
+
+
+def measure(confinement: list[object], case: list[object]) -> int:
+    if case[0] == "fetch":
+        return fetch_from_nginx(confinement, case)
+    return int(run(MEASURE, "-s", scene.SCRATCH, *confinement, *case))
+
+
+def measure_all(confinement: list[object], cases: dict[str, list[object]]) -> dict[str, int]:
+    return {name: measure(confinement, case) for name, case in cases.items()}
+
+
+def apply(*boundaries: str) -> None:
+    path = scene.SCRATCH / "policy.yaml"
+    path.write_text("\n---\n".join(boundaries))
+    run(PADDOCK, "apply", "--prune", path)
+
+
+def kernel_memory() -> int:
+    """KiB that the kernel cannot give back."""
+    for _ in range(3):
+        Path("/proc/sys/vm/drop_caches").write_text("2")
+        time.sleep(0.5)
+    fields = dict(line.split()[:2] for line in Path("/proc/meminfo").read_text().splitlines())
+    return sum(int(fields[name]) for name in ("SUnreclaim:", "VmallocUsed:", "Percpu:"))
+
+
+def print_table(heading: list[str], rows: list[list[object]]) -> None:
+    print()
+    for row in [heading, ["---"] * len(heading), *rows]:
+        print("| " + " | ".join(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row) + " |", flush=True)
+
+
+def measure_scale(bare: dict[str, int]) -> None:
+    cases = {name: CALLS[name] for name in ("open, 4 names", "open, 4 names, all in the rule", "connect")}
+    rows: list[list[object]] = []
+
+    def row(label: str, path: str) -> None:
+        costs = measure_all([*cgroup(path), "-d", scene.SECRET], cases)
+        rows.append([label, *(costs[name] - bare[name] for name in cases)])
+
+    own = scene.boundary(scene.NAME, f"/{CGROUPS.name}/confined/*")
+    row("10 rules, 1 boundary, 1 instance", "confined/one")
+    row("cgroup depth 10", "confined/one/4/5/6/7/8/9/10")
+    for number in range(5000):
+        (CGROUPS / f"confined/{number}").mkdir()
+    # Visits each, so that the kernel has them all to remember.
+    subprocess.run(["sh", "-c", f"for each in {CGROUPS}/confined/[0-9]*; do echo $$ 1<>$each/cgroup.procs; done"],
+                   check=False, stderr=subprocess.DEVNULL)
+    row("5,000 instances", "confined/2500")
+    for number in range(5000):
+        (CGROUPS / f"confined/{number}").rmdir()
+    apply(scene.boundary(scene.NAME, f"/{CGROUPS.name}/confined/*", 10000))
+    row("10,000 file rules and 10,000 address rules", "confined/one")
+    apply(own, *(scene.boundary(f"other-{i}", f"/{CGROUPS.name}/other-{i}") for i in range(999)))
+    row("1,000 boundaries", "confined/one")
+    print_table(["Paddock adds, with", *cases], rows)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="leave out the whole jobs and the large policies")
+    quick = parser.parse_args().quick
+    if Path("/sys/fs/bpf/paddock").exists():
+        sys.exit("paddock is loaded here: the benchmark needs to measure without it, and would unload it")
+    cases = CALLS if quick else CALLS | JOBS
+    denied: list[object] = ["-d", scene.SECRET]
+    with scene.files():
+        profile = scene.SCRATCH / "profile"
+        profile.write_text(scene.apparmor_profile([]))
+        bare = measure_all(cgroup("outside"), cases)
+        landlock = measure_all([*cgroup("outside"), *denied, *scene.landlock_options()], cases)
+        run("apparmor_parser", "--skip-cache", "--replace", profile)
+        try:
+            apparmor = measure_all([*cgroup("outside"), *denied, "-a", f"paddock-{scene.NAME}"], cases)
+        finally:
+            run("apparmor_parser", "--skip-cache", "--remove", profile)
+        before = kernel_memory()
+        try:
+            apply(scene.boundary(scene.NAME, f"/{CGROUPS.name}/confined/*"))
+            memory = kernel_memory() - before
+            columns = [measure_all([*cgroup("confined/one"), *denied], cases), apparmor, landlock,
+                       measure_all(cgroup("outside"), cases)]
+            print_table(["Nanoseconds, or instructions under -icount", "Bare", "Paddock adds", "AppArmor adds",
+                         "Landlock adds", "Paddock adds to an outsider"],
+                        [[name, bare[name], *(column[name] - bare[name] for column in columns)] for name in cases])
+            print(f"\nKernel memory, loaded with one boundary: {memory:,} KiB")
+            if not quick:
+                measure_scale(bare)
+        finally:
+            run(PADDOCK, "unload")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

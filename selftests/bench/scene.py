@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The benchmark's files, and the same rules for each rival."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+TOP = Path("/paddock-bench")
+CGROUPS = Path("/sys/fs/cgroup/paddock-bench")
+NAME = "bench"
+PORT = 18080
+SECRET = TOP / "secret"
+SCRATCH = TOP / "scratch"
+NEAR = TOP / "srv/www/index.html"
+DEEP = TOP / "srv/www/static/assets/images/icons/large/dark/logo.png"
+NAMED = TOP / "etc/shop/shop.conf"
+MOUNTED = TOP / "mnt/www/index.html"
+WRITABLE = TOP / "var/tmp"
+MEMORY = TOP / "var/memory"
+ARCHIVE = TOP / "srv/tree.tar"
+NGINX_CONFIG = TOP / "srv/nginx.conf"
+
+# A letter for read, write or execute, and a tree or a file.
+RULES = [
+    ("x", Path("/usr")),
+    ("r", Path("/etc")),
+    ("r", Path("/proc")),
+    ("r", TOP / "srv"),
+    ("r", TOP / "mnt"),
+    ("r", NAMED),
+    ("w", TOP / "var"),
+]
+
+
+def run(*command: object) -> str:
+    return subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def filler(count: int) -> list[str]:
+    """Rules for files that the cases never open, beside those that they do."""
+    homes = [f"{TOP}", f"{TOP}/etc", f"{TOP}/etc/shop", "/opt"]
+    return [f"{homes[i % 4]}/app{i // 40}/{('data', 'conf')[i // 4 % 2]}/item{i}{'/**' * (i % 3 == 0)}"
+            for i in range(count)]
+
+
+def boundary(name: str, cgroups: str, rules: int = 0) -> str:
+    """With every guard on. `rules` adds that many for files, and as many for addresses."""
+    allow: dict[str, list[str]] = {
+        "execute": [], "read": filler(rules), "write": [], "device": ["char 1:3"], "listen": [f"tcp {PORT}"],
+        "connect": [f"udp 127.0.0.1 {PORT}"] + [f"tcp 198.18.{i // 128}.{i % 128 * 2} 443" for i in range(rules)],
+    }
+    for letter, path in RULES:
+        allow[{"x": "execute", "r": "read", "w": "write"}[letter]].append(f"{path}/**" if path != NAMED else f"{path}")
+    return json.dumps({"version": 1, "boundary": name, "select": {"cgroups": cgroups}, "allow": allow}, indent=0)
+
+
+def apparmor_profile(extra: list[str]) -> str:
+    modes = {"x": "rmix", "r": "r", "w": "rwlk"}
+    rules = [f"{path}{'' if path == NAMED else '/{,**}'} {modes[letter]}," for letter, path in RULES]
+    rules += [f"{path} r," for path in extra]
+    return "\n".join([f"profile paddock-{NAME} {{", "network inet,", "unix,", "signal,", "/dev/null rw,", *rules, "}\n"])
+
+
+def landlock_options() -> list[str]:
+    return [word for letter, path in [*RULES, ("w", Path("/dev/null"))] for word in ("-l", f"{letter}:{path}")]
+
+
+def remove_cgroups(top: Path) -> None:
+    for directory, _, _ in os.walk(top, topdown=False):
+        os.rmdir(directory)
+
+
+@contextlib.contextmanager
+def files() -> Iterator[None]:
+    TOP.mkdir()
+    with contextlib.ExitStack() as undo:
+        undo.callback(shutil.rmtree, TOP)
+        undo.callback(remove_cgroups, CGROUPS)
+        for path in (NEAR, DEEP, NAMED, SECRET, WRITABLE / "used"):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text("text\n")
+        for directory in (SCRATCH, MEMORY, TOP / "mnt"):
+            directory.mkdir()
+        for options, point in ((["--bind", TOP / "srv"], TOP / "mnt"), (["-t", "tmpfs", "bench"], MEMORY)):
+            run("mount", *options, point)
+            undo.callback(run, "umount", point)
+        run("tar", "-cf", ARCHIVE, "-C", "/usr/include", "linux")
+        temporary = " ".join(f"{kind}_temp_path {MEMORY};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        NGINX_CONFIG.write_text(
+            f"daemon off; master_process off; user root; pid {MEMORY}/pid; error_log stderr; events {{}}\n"
+            f"http {{ access_log {MEMORY}/log; {temporary} server {{ listen 127.0.0.1:{PORT}; root {NEAR.parent}; }} }}\n")
+        yield
