@@ -37,6 +37,16 @@ static bool is_magic_link(const char *glob)
 	return false;
 }
 
+/* Arguments, or the modes that other languages put after a path. */
+static bool has_trailing_words(const struct pd_rule *rule, const char *glob)
+{
+	static const char *const modes[] = {"r", "w", "rw", "ro", "rx", "rwx", "r,", "w,", "rw,"};
+	const char *space = strrchr(glob, ' ');
+
+	return space && (pd_word_find(space + 1, modes, ARRAY_SIZE(modes)) >= 0 ||
+	                 (rule->verb == PD_EXECUTE && strstr(strrchr(glob, '/'), " -")));
+}
+
 static void check_devices_matched(struct pd_parser *parser, const struct pd_rule *rule, const char *glob,
                                   const char *directory)
 {
@@ -76,6 +86,10 @@ int pd_file_rule_check(struct pd_parser *parser, const struct pd_rule *rule, con
 		return pd_wrong(&place, "name that file, or use the verb 'inspect'",
 		                "%s is judged as the file that it leads to, so this rule would never match",
 		                glob);
+	if (has_trailing_words(rule, glob))
+		pd_warn_with(parser->diagnostics, rule->at,
+		             "the verb gives the right, and arguments are never judged",
+		             "the words after the space are taken as part of the file's name");
 	if (*rest) {
 		check_devices_matched(parser, rule, glob, path.items);
 		return 0;

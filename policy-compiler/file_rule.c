@@ -82,13 +82,16 @@ static int add_host(struct builder *builder, struct pd_patterns *patterns, const
 	if (result)
 		return pd_wrong(&builder->place, "mount /proc", "cannot list the host's mounts: %s",
 		                strerror(-result));
+	if (view.unidentified && !guard)
+		return pd_wrong(&builder->place,
+		                "a tmpfs is known by its root, which must be mounted where you may look",
+		                "cannot identify the %s mounted at %s", view.unidentified->type,
+		                view.unidentified->point);
 	if (view.unidentified)
 		pd_diagnose(
-		        builder->place.diagnostics, PD_SEVERITY_WARNING,
-		        guard ? (struct pd_position){0} : builder->place.at,
-		        "cannot identify the %s mounted at %s, so %s not know its files under other names",
-		        view.unidentified->type, view.unidentified->point,
-		        guard ? "the guards do" : "this rule does");
+		        builder->place.diagnostics, PD_SEVERITY_WARNING, (struct pd_position){0},
+		        "cannot identify the %s mounted at %s, so the guards do not know its files under other names",
+		        view.unidentified->type, view.unidentified->point);
 	/* An exception that is out of date only denies more, and the guard's own facts cover the same mounts.
 	 */
 	if (!guard || !widens(builder->rule))

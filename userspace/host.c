@@ -290,11 +290,10 @@ int pd_host_of_process(pid_t pid, struct pd_host **host)
 
 struct pd_host *pd_host_new(void)
 {
-	struct pd_host *host;
+	struct pd_host *host = NULL;
 
-	if (!pd_host_of_process(1, &host))
-		return host;
-	return make_host(open("/", O_PATH | O_DIRECTORY | O_CLOEXEC), "/proc/self/mountinfo");
+	pd_host_of_process(1, &host);
+	return host ?: make_host(open("/", O_PATH | O_DIRECTORY | O_CLOEXEC), "/proc/self/mountinfo");
 }
 
 void pd_host_free(struct pd_host *host)

@@ -3,6 +3,7 @@
 
 #include "userspace/files.h"
 #include "userspace/output.h"
+#include "userspace/run/run.h"
 
 void pd_diagnostics_print(const struct pd_diagnostics *diagnostics)
 {
@@ -43,17 +44,20 @@ int pd_policy_status(const struct pd_policy *policy)
 	return errors == policy->failed_expectations ? PD_EXIT_FINDING : PD_EXIT_BAD_INPUT;
 }
 
-int pd_policy_load_quietly(struct pd_policy *policy, char *const *paths, size_t count)
+int pd_policy_examine(struct pd_policy *policy, char *const *paths, size_t count, const char *workdir)
 {
 	for (size_t i = 0; i < count; i++)
 		pd_policy_add_path(policy, paths[i]);
+	vec_each(boundary, &policy->boundaries)
+		if (workdir && (*boundary)->model.spec->run.present)
+			pd_run_add_rules(policy, *boundary, workdir);
 	pd_policy_compile(policy);
 	return pd_policy_status(policy);
 }
 
 int pd_policy_load(struct pd_policy *policy, char *const *paths, size_t count)
 {
-	int status = pd_policy_load_quietly(policy, paths, count);
+	int status = pd_policy_examine(policy, paths, count, NULL);
 
 	pd_diagnostics_print(&policy->diagnostics);
 	return status;

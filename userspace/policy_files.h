@@ -17,8 +17,9 @@ int pd_policy_status(const struct pd_policy *policy);
 
 /* Adds the paths, compiles, prints the diagnostics and returns pd_policy_status(). */
 int pd_policy_load(struct pd_policy *policy, char *const *paths, size_t count);
-/* The same, but prints nothing. */
-int pd_policy_load_quietly(struct pd_policy *policy, char *const *paths, size_t count);
+/* The same, but prints nothing. Given a `workdir`, a boundary with a `run` block gets the rules that `run`
+ * adds. */
+int pd_policy_examine(struct pd_policy *policy, char *const *paths, size_t count, const char *workdir);
 
 /* Stands for $WORKDIR where a file is only examined, so that the result does not depend on where. */
 #define PD_ANY_WORKDIR "/workdir"

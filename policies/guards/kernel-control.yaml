@@ -9,5 +9,6 @@ deny:
     - fs efivarfs
     - fs binfmt_misc
     - /proc/{sys/**,sysrq-trigger}
-    - /sys/{block,bus,class,dev,devices,firmware,kernel,module,power}/**
+    - /sys/{block,bus,class,dev,devices,firmware,module,power}/**
+    - /sys/kernel/{config/**,mm/**,uevent_helper}
   kernel: [module, kexec]

@@ -16,6 +16,8 @@ class Lints(Case):
             ("allow: {connect: [tcp 10.0.0.0/8, tcp 10.0.0.1 80]}", "allow: {connect: [tcp 10.0.0.0/8, tcp 80]}",
              "adds nothing"),
             ("allow: {write: /a/**, execute: /a/bin/*}", "allow: {write: /a/log/**, execute: /a/bin/*}", "that it wrote"),
+            ("deny: {execute: /opt/nc -l}", "deny: {execute: /opt/a -b/nc}", "part of the file's name"),
+            ("deny: {write: /a/* rw}", "deny: {write: /a/my file}", "part of the file's name"),
             ("deny: {read: /etc/}", "deny: {read: /etc/**}", "covers nothing inside it"),
             ("deny: {read: /dev/nul*}", "deny: {read: /dev/shm/**}", "device nodes such as /dev/null"),
             ("allow: {write: /proc/self/fd/1}", "allow: {read: /proc/self/fd}", "never matches"),

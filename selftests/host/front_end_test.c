@@ -167,6 +167,13 @@ TEST_F(front, a_host_rule_covers_each_mount_that_it_reaches)
 	EXPECT_EQ(1, ask(WORLD, PD_READ, "/data/a/keys/k"));
 }
 
+TEST_F(front, a_host_rule_that_cannot_be_enforced_is_refused)
+{
+	fake_mount(HOST, "tmpfs", 0, 31, "/part", "/data");
+	EXPECT_FALSE(load(WORLD, "deny: {read: host /data/key}"));
+	EXPECT_TRUE(said(WORLD, "cannot identify the tmpfs mounted at /data"));
+}
+
 TEST_F(front, a_container_keeps_its_root_and_volumes)
 {
 	fake_link(HOST, "/var/lib/docker", "/big/docker");

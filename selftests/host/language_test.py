@@ -119,6 +119,10 @@ class Structure(Case):
         self.assertIn("ok, 3 rules", self.verdicts(body, ["read /a", "write /dev/null"], ["read /b"]).stdout)
         self.assertEqual(self.explain(body, "read /b")["rule"], "sets/b.yaml:3")
 
+    def test_a_run_block_brings_the_rules_that_run_adds(self):
+        self.verdicts("run: {workdir: read}", ["write /tmp/a", "read $WORKDIR/a"], ["write $WORKDIR/a"])
+        self.verdicts("", [], ["write /tmp/a", "read $WORKDIR/a"])
+
     def test_anchors(self):
         self.verdicts("allow: {read: &shared [/a, /b], execute: *shared}", ["execute /b"], ["execute /c"])
 

@@ -139,6 +139,10 @@ static int apply_policy(const struct request *request, const struct pd_policy *p
 	bool idle;
 	int result;
 
+	vec_each(boundary, &policy->boundaries)
+		if ((*boundary)->model.spec->run.present)
+			pd_print_warning("%s: only `paddock run` enforces the `run` block and its limits",
+			                 (*boundary)->model.name);
 	/* A host with no boundary is spared the hooks, and boots cleanly even if it could not run them. */
 	idle = request->boot && !policy->boundaries.count && !request->prune;
 	result = idle ? 0 : pd_change_begin(&change);

@@ -68,7 +68,7 @@ int pd_command_check(struct pd_call *call)
 	pd_call_parse(call, options, 1, PD_ANY_NUMBER);
 	host = pd_host_new();
 	policy = pd_policy_new(host, &(struct pd_policy_options){.workdir = PD_ANY_WORKDIR, .lint = true});
-	status = pd_policy_load_quietly(policy, call->operands, call->count);
+	status = pd_policy_examine(policy, call->operands, call->count, PD_ANY_WORKDIR);
 	if (json)
 		result = describe(policy);
 	else

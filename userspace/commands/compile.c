@@ -138,8 +138,9 @@ int pd_command_compile(struct pd_call *call)
 	pd_call_parse(call, options, 1, PD_ANY_NUMBER);
 	host = pd_host_new();
 	policy = pd_policy_new(host, &(struct pd_policy_options){.workdir = PD_ANY_WORKDIR});
-	status = pd_policy_load(policy, call->operands, call->count)
-	                 ?: pd_exit_status(link_policy(policy, &image));
+	status = pd_policy_examine(policy, call->operands, call->count, PD_ANY_WORKDIR);
+	pd_diagnostics_print(&policy->diagnostics);
+	status = status ?: pd_exit_status(link_policy(policy, &image));
 	if (image)
 		show_image(policy, image, with_rules, json);
 	return status;

@@ -78,7 +78,7 @@ static void print_source(const struct inquiry *inquiry, const struct pd_block *b
 			continue;
 		for (unsigned i = 1; i < rule->at.line; i++)
 			line = strchr(line, '\n') + 1;
-		if (strcspn(line, "\n") <= MAX_SHOWN_LINE)
+		if (*line && strcspn(line, "\n") <= MAX_SHOWN_LINE)
 			pd_print_line("%5u | %.*s", rule->at.line, (int)strcspn(line, "\n"), line);
 		return;
 	}
@@ -207,11 +207,12 @@ static int explain_file(struct inquiry *inquiry, const struct pd_call *call)
 	AUTO_POLICY struct pd_policy *policy =
 	        pd_policy_new(inquiry->asker.host,
 	                      &(struct pd_policy_options){.workdir = workdir, .skip_expectations = true});
+	int status = pd_policy_examine(policy, call->operands, 1, workdir);
 
+	pd_diagnostics_print(&policy->diagnostics);
 	inquiry->asker.workdir = workdir;
 	inquiry->policy = policy;
-	if (pd_policy_load(policy, call->operands, 1) ||
-	    read_question(inquiry, call->operands + 1, call->count - 1))
+	if (status || read_question(inquiry, call->operands + 1, call->count - 1))
 		return PD_EXIT_BAD_INPUT;
 	vec_each(boundary, &policy->boundaries)
 		add_block(inquiry, (*boundary)->block, 0);
@@ -303,7 +304,8 @@ int pd_command_explain(struct pd_call *call)
 	pd_call_parse(call, options, 2, PD_ANY_NUMBER);
 	if (!pid && call->count < 3)
 		pd_call_misused(call, "give a file, a verb and an object");
-	inquiry.asker.host = host = pd_host_new();
+	host = pd_host_new();
+	inquiry.asker.host = host;
 	inquiry.asker.knows_user = user;
 	inquiry.asker.uid = user ? user_number(call, user) : 0;
 	return pid ? explain_process(&inquiry, call, pd_call_pid(call, pid)) : explain_file(&inquiry, call);
