@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# `make install` and `make uninstall`. Neither runs the program or touches the kernel.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+DOCDIR ?= $(DATADIR)/doc/paddock
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+# Container runtimes do not look below /usr/local.
+HOOKDIR ?= $(if $(filter /usr/local,$(PREFIX)),/etc,$(DATADIR))/containers/oci/hooks.d
+BASHCOMPDIR ?= $(DATADIR)/bash-completion/completions
+ZSHCOMPDIR ?= $(DATADIR)/zsh/site-functions
+FISHCOMPDIR ?= $(DATADIR)/fish/vendor_completions.d
+
+# Each entry is SOURCE:DESTINATION.
+into = $(foreach file,$(wildcard $(1)),$(file):$(2)/$(notdir $(file)))
+renamed = $(addsuffix :$(2),$(wildcard $(1)))
+source_of = $(firstword $(subst :, ,$(1)))
+destination_of = '$(DESTDIR)$(lastword $(subst :, ,$(1)))'
+
+# These name the program, and get its real path.
+INSTALLED_CALLERS := $(call into,packaging/systemd/*,$(UNITDIR)) $(call into,packaging/oci/*.json,$(HOOKDIR))
+INSTALLED_DATA := \
+	$(foreach section,1 5 7 8,$(call into,docs/man/*.$(section),$(MANDIR)/man$(section))) \
+	$(call into,README.md docs/*.md,$(DOCDIR)) \
+	$(foreach file,$(wildcard policies/*.json policies/*/*.yaml),$(file):$(DATADIR)/paddock/$(file)) \
+	$(call renamed,packaging/completion/*bash,$(BASHCOMPDIR)/paddock) \
+	$(call renamed,packaging/completion/*zsh packaging/completion/_paddock,$(ZSHCOMPDIR)/_paddock) \
+	$(call renamed,packaging/completion/*fish,$(FISHCOMPDIR)/paddock.fish)
+INSTALLED := $(BUILD)/paddock:$(BINDIR)/paddock $(INSTALLED_CALLERS) $(INSTALLED_DATA)
+
+define install_data
+	@install -D -m 644 $(call source_of,$(1)) $(call destination_of,$(1))
+
+endef
+
+.PHONY: install uninstall
+
+# A hook may run the program at any moment, so a rename replaces it.
+install: $(BUILD)/paddock
+	install -D -m 755 $< '$(DESTDIR)$(BINDIR)/.paddock.new'
+	mv '$(DESTDIR)$(BINDIR)/.paddock.new' '$(DESTDIR)$(BINDIR)/paddock'
+	$(foreach entry,$(INSTALLED_CALLERS) $(INSTALLED_DATA),$(call install_data,$(entry)))
+	@sed -i -E 's,(^Exec[A-Za-z]*=-?|/usr(/local)?/bin/)paddock\b,\1\n,; s,(/usr(/local)?/bin/)?\n,$(BINDIR)/paddock,' \
+		$(foreach entry,$(INSTALLED_CALLERS),$(call destination_of,$(entry)))
+	$(if $(filter /usr /usr/local,$(PREFIX)),install -d '$(DESTDIR)/etc/paddock/boundaries.d')
+	$(if $(filter /usr,$(PREFIX)),install -d '$(DESTDIR)/usr/share/paddock/boundaries.d')
+
+uninstall:
+	@rm -fv $(foreach entry,$(INSTALLED),$(call destination_of,$(entry)))
