@@ -112,6 +112,11 @@ struct pd_answer pd_judge(const struct pd_block *block, const struct pd_query *q
 	};
 }
 
+bool pd_judge_alike_beneath(const struct pd_block *block, const char *path)
+{
+	return !view_state(block, &(struct pd_query){.path[PD_VIEW_VISIBLE] = path}, PD_VIEW_VISIBLE).fan;
+}
+
 bool pd_judge_own_mount(const struct pd_block *block, const struct pd_query *mount_root)
 {
 	return view_state(block, mount_root, PD_VIEW_HOST).summary.allowed & PD_SUMMARY_OWN;

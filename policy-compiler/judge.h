@@ -40,6 +40,9 @@ struct pd_answer {
 
 struct pd_answer pd_judge(const struct pd_block *block, const struct pd_query *query);
 
+/* Whether the rules for visible paths treat all beneath this one as they treat the path itself. */
+bool pd_judge_alike_beneath(const struct pd_block *block, const char *path);
+
 /* Whether a mount whose root has this PD_VIEW_HOST path is a volume or a per-container file. */
 bool pd_judge_own_mount(const struct pd_block *block, const struct pd_query *mount_root);
 
