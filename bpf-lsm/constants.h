@@ -45,6 +45,7 @@
 	X(open, 2, 5) X(openat, 257, 295) X(unlink, 87, 10) X(unlinkat, 263, 301) \
 	X(pivot_root, 155, 217) X(umount2, 166, 52) X(setns, 308, 346) \
 	X(kexec_load, 246, 283) X(add_key, 248, 286) X(request_key, 249, 287) X(keyctl, 250, 288) \
+	X(listxattr, 194, 232) X(llistxattr, 195, 233) X(flistxattr, 196, 234) \
 	X(open_tree, 428, 428) X(fspick, 433, 433) X(mount_setattr, 442, 442)
 /* clang-format on */
 

@@ -45,10 +45,15 @@ struct super_block {
 	struct dentry *s_root;
 };
 
+struct inode_operations {
+	void *create;
+};
+
 struct inode {
 	unsigned short i_mode;
 	kuid_t i_uid;
 	unsigned int i_flags;
+	const struct inode_operations *i_op;
 	struct super_block *i_sb;
 	unsigned int i_nlink;
 	__u32 i_rdev;

@@ -76,6 +76,9 @@ int pd_path_mknod(const __u64 *context)
 	    pd_denies_device(&check, mode, pd_kernel_device_number(number), PD_MAY_MAKE))
 		return pd_result(true, K_EACCES);
 	pd_ask_name(&check, (mode & K_S_IFMT) == K_S_IFSOCK ? PD_LISTEN : PD_WRITE, directory, dentry);
+	/* Opening /dev/stdout with O_CREAT asks about a link in /proc, and the kernel ignores the answer. */
+	if ((mode & K_S_IFMT) == K_S_IFREG && !directory->dentry->d_inode->i_op->create)
+		check.flags |= PD_CHECK_QUIET;
 	if (pd_is_set_id(mode))
 		check.conditions |= PD_IF_SET_ID;
 	if (pd_plainly_allowed(&check, directory->mnt, dentry))

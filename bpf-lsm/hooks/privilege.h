@@ -60,6 +60,14 @@ PD_INLINE bool pd_is_overlay_at_work(__u32 capability)
 	                                         !task->io_uring && !(task->flags & K_PF_IO_WORKER));
 }
 
+/* A file system asks for sys_admin only to leave `trusted.` names out of the list; XFS keeps ACLs there. */
+PD_FUNCTION int pd_is_listing_xattrs(void)
+{
+	__u32 call = pd_system_call();
+
+	return PD_IS_CALL(call, listxattr) || PD_IS_CALL(call, llistxattr) || PD_IS_CALL(call, flistxattr);
+}
+
 SEC("lsm/capable")
 int pd_capable(const __u64 *context)
 {
@@ -69,7 +77,8 @@ int pd_capable(const __u64 *context)
 
 	if (!pd_begin(&check) || pd_is_overlay_at_work(capability))
 		return 0;
-	check.flags = context[3] & K_CAP_OPT_NOAUDIT ? PD_CHECK_QUIET : 0;
+	if (context[3] & K_CAP_OPT_NOAUDIT || (capability == K_CAP_SYS_ADMIN && pd_is_listing_xattrs()))
+		check.flags = PD_CHECK_QUIET;
 	interface = pd_interface_behind(capability);
 	if (interface >= 0 && pd_denies_number(&check, PD_KERNEL, interface))
 		return pd_result(true, K_EPERM);

@@ -79,5 +79,6 @@ PD_SIGNAL_HOOK(task_setscheduler)
 PD_SIGNAL_HOOK(task_setioprio)
 PD_SIGNAL_HOOK(task_setrlimit)
 PD_SIGNAL_HOOK(task_movememory)
+PD_SIGNAL_HOOK(task_setpgid)
 
 #endif
