@@ -200,9 +200,16 @@ enum pd_launcher {
 	PD_LAUNCHER_EXECUTOR = 2,
 };
 
+enum pd_binding_cause {
+	PD_BOUND_BY_HAND,
+	PD_BOUND_BY_ANNOTATION,
+	PD_EXCEPTED_BY_ANNOTATION, /* takes the cgroup out instead */
+};
+
 struct pd_binding {
 	__u64 cgroup;
 	__u64 boundary; /* struct pd_block's id */
+	__u64 cause;
 };
 
 struct pd_image {

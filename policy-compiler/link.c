@@ -36,9 +36,11 @@ static const char *const program_directories[] = {
         "/usr/libexec/crio",
         "/usr/lib/cri-o-runc/sbin",
         "/var/lib/rancher/k3s/data/*/bin",
+        "/var/lib/rancher/rke2/data/*/bin",
+        "/var/lib/k0s/bin",
 };
 
-/* bpf-lsm/hooks/passes.h looks at a file only if its name starts like one of these. */
+/* bpf-lsm/hooks/launch.h looks at a file only if its name starts like one of these. */
 static const char *const runtimes[] = {"runc", "crun", "youki"};
 static const char *const executors[] = {"/usr/lib/systemd/systemd-executor", "/lib/systemd/systemd-executor"};
 
@@ -136,12 +138,14 @@ static uint32_t build_bindings(struct pd_builder *builder, const struct placed *
 		const struct placed *owner = bsearch(&(struct placed){.id = bindings[i].boundary}, placed,
 		                                     placed_count, sizeof(*placed), compare_ids);
 		uint32_t high = bindings[i].cgroup >> 32, low = (uint32_t)bindings[i].cgroup;
+		enum pd_effect effect =
+		        bindings[i].cause == PD_EXCEPTED_BY_ANNOTATION ? PD_EXCEPT : PD_SELECT;
 
 		if (!owner || pd_intern_bytes(&seen, &bindings[i], sizeof(bindings[i])) < kept_count)
 			continue;
 		kept[kept_count++] = bindings[i];
 		pd_number_add_key(&patterns, (const struct pd_range[]){{high, high}, {low, low}}, 2,
-		                  add_clause(builder, PD_SELECT, owner->line, PD_MAY_USE));
+		                  add_clause(builder, effect, owner->line, PD_MAY_USE));
 	}
 	pd_interned_free(&seen);
 	first = pd_number_build(builder, &patterns, pd_outcome_of, builder, &culprit);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/parser.h"
 
+#include "policy-compiler/annotation.h"
 #include "policy-compiler/object.h"
 #include "policy-compiler/path_glob.h"
 
@@ -105,16 +106,21 @@ static int add_unit(const struct selecting *selecting, const char *name)
 
 static int add_containers(const struct selecting *selecting, const char *text)
 {
-	const char *pair = pd_after_keyword(text, "annotation");
-	size_t key = pair ? strcspn(pair, "= \t\n*?[\\") : 0;
+	const char *terms = pd_after_keyword(text, "annotation"), *rest = terms;
+	struct pd_annotation_term term;
 
 	if (!strcasecmp(text, "all"))
 		return add(selecting, PD_SELECT_CONTAINERS, "all");
-	if (!key || pair[key] != '=')
-		return pd_wrong(&selecting->place, "write 'all', or 'annotation KEY=GLOB' with an exact key",
-		                "'%.80s' does not select containers", text);
-	return pd_name_check(pair + key + 1, strlen(pair + key + 1), &selecting->place)
-	               ?: add(selecting, PD_SELECT_ANNOTATION, pair);
+	do {
+		if (!rest || !pd_annotation_take_term(&rest, &term))
+			return pd_wrong(
+			        &selecting->place,
+			        "write 'all', or 'annotation KEY=GLOB' with an exact key; 'and KEY=GLOB' may follow",
+			        "'%.80s' does not select containers", text);
+		if (pd_name_check(term.glob, term.glob_length, &selecting->place))
+			return -EINVAL;
+	} while (rest);
+	return add(selecting, PD_SELECT_ANNOTATION, terms);
 }
 
 static int parse_item(struct selecting *selecting, int key, const struct pd_yaml *item)

@@ -2,6 +2,7 @@
 #include "userspace/loader/change.h"
 
 #include "userspace/loader/admission.h"
+#include "userspace/loader/annotations.h"
 #include "userspace/loader/events.h"
 #include "userspace/loader/hooks.h"
 #include "userspace/loader/pins.h"
@@ -20,6 +21,7 @@ int pd_change_begin(struct pd_change *change)
 	if (change->lock < 0)
 		return change->lock;
 	change->locked = true;
+	change->records = -1;
 	result = pd_pins_check_layout() ?: pd_hooks_restore_maps() ?: pd_live_open(&change->live);
 	if (result || !change->live.image)
 		return result;
@@ -36,8 +38,10 @@ int pd_change_begin(struct pd_change *change)
 
 void pd_change_unlock(struct pd_change *change)
 {
-	if (change->locked)
+	if (change->locked) {
+		pd_close(&change->records);
 		pd_pins_unlock(&change->lock);
+	}
 	change->locked = false;
 }
 
@@ -105,7 +109,8 @@ int pd_change_bind(struct pd_change *change, const char *name, const struct pd_c
 		                 cgroup->path, cgroup->depth, PD_MAX_LEVELS);
 	vec_push(&change->bound, pd_strdup(cgroup->path));
 	vec_each(binding, &change->bindings) {
-		if (binding->cgroup == cgroup->id && binding->boundary == block->id)
+		if (binding->cgroup == cgroup->id && binding->boundary == block->id &&
+		    binding->cause == PD_BOUND_BY_HAND)
 			return 0;
 	}
 	vec_push(&change->bindings, (struct pd_binding){.cgroup = cgroup->id, .boundary = block->id});
@@ -124,8 +129,10 @@ static int link_image(struct pd_change *change, struct pd_image **image)
 	AUTO_FREE struct pd_block *probe = NULL;
 	struct pd_compile_error error = {0};
 	size_t count = change->blocks.count;
-	int result;
+	int result = pd_change_bind_containers(change);
 
+	if (result)
+		return result;
 	if (count > PD_MAX_LOADED)
 		return pd_refuse("the policy would have %zu boundaries, and the limit is %d", count,
 		                 PD_MAX_LOADED);

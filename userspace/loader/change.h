@@ -29,6 +29,7 @@ struct pd_change {
 	struct pd_strings bound; /* paths of the cgroups that this change binds */
 	bool locked;
 	int lock;
+	int records; /* the lock of container_records.h, if `annotation` selectors have needed it */
 };
 
 /* Checks that this host can enforce, waits for the lock, and starts from the live policy. */

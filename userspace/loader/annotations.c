@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/loader/annotations.h"
+
+#include "policy-compiler/annotation.h"
+#include "policy-compiler/glob.h"
+#include "policy-compiler/path_glob.h"
+#include "userspace/block_text.h"
+#include "userspace/files.h"
+#include "userspace/loader/container_records.h"
+#include "userspace/workload.h"
+
+#include <inttypes.h>
+
+typedef VEC(const struct pd_block *) block_list;
+
+static bool term_matches(const struct pd_annotation_term *term, struct json_object *annotations)
+{
+	AUTO_FREE char *key = pd_strndup(term->key, term->key_length);
+	struct json_object *value = json_object_object_get(annotations, key);
+
+	return json_object_is_type(value, json_type_string) &&
+	       pd_glob_match(term->glob, term->glob_length, json_object_get_string(value),
+	                     json_object_get_string_len(value));
+}
+
+static bool selector_matches(const char *rest, struct json_object *annotations)
+{
+	for (struct pd_annotation_term term; rest;) {
+		if (!pd_annotation_take_term(&rest, &term) || !term_matches(&term, annotations))
+			return false;
+	}
+	return true;
+}
+
+bool pd_annotations_match(const struct pd_block *block, bool except, struct json_object *annotations)
+{
+	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_SELECTOR, note));) {
+		if ((note[0] == '-') == except && note[1] == '0' + PD_SELECT_ANNOTATION &&
+		    selector_matches(note + 2, annotations))
+			return true;
+	}
+	return false;
+}
+
+static bool is_in_unit(const struct pd_cgroup *cgroup, const char *glob)
+{
+	for (size_t i = 0; i < cgroup->depth && i < PD_MAX_LEVELS; i++) {
+		const char *name = cgroup->level[i].name;
+
+		if (pd_glob_match(glob, strlen(glob), name, strlen(name)))
+			return true;
+		if (!pd_glob_match("*.slice", strlen("*.slice"), name, strlen(name)))
+			break;
+	}
+	return false;
+}
+
+static bool covers(enum pd_selector_type type, const char *glob, const struct pd_cgroup *cgroup)
+{
+	AUTO_FREE char *subtree = pd_format("%s/**", glob);
+
+	switch (type) {
+	case PD_SELECT_CGROUP:
+		return pd_path_match(subtree, cgroup->path);
+	case PD_SELECT_UNIT:
+		return is_in_unit(cgroup, glob);
+	case PD_SELECT_CONTAINERS:
+		return pd_workload_of(cgroup->path).container[0];
+	default:
+		return false;
+	}
+}
+
+bool pd_block_excepts(const struct pd_block *block, const struct pd_cgroup *cgroup)
+{
+	/* As in the kernel, a name that a confined task chose takes nothing out. */
+	for (size_t i = 0; i < cgroup->depth && i < PD_MAX_LEVELS; i++) {
+		if (cgroup->level[i].made_inside)
+			return false;
+	}
+	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_SELECTOR, note));) {
+		if (note[0] == '-' && covers(note[1] - '0', note + 2, cgroup))
+			return true;
+	}
+	return false;
+}
+
+static int bind_container(struct pd_change *change, const block_list *blocks, const char *record)
+{
+	AUTO_JSON struct json_object *annotations = NULL;
+	AUTO_CGROUP struct pd_cgroup cgroup = {0};
+	int result = pd_container_record_read(change->records, record, &cgroup, &annotations);
+
+	if (result || !cgroup.id)
+		return result;
+	vec_each(block, blocks) {
+		struct pd_binding binding = {cgroup.id, (*block)->id, PD_BOUND_BY_ANNOTATION};
+
+		if (pd_annotations_match(*block, true, annotations))
+			binding.cause = PD_EXCEPTED_BY_ANNOTATION;
+		else if (!pd_annotations_match(*block, false, annotations) ||
+		         pd_block_excepts(*block, &cgroup))
+			continue;
+		if (cgroup.depth > PD_MAX_LEVELS)
+			return pd_refuse(
+			        "boundary %s names the container in %s, but selectors see only %d levels",
+			        pd_block_name(*block), cgroup.path, PD_MAX_LEVELS);
+		vec_push(&change->bindings, binding);
+	}
+	return 0;
+}
+
+static bool is_unchanged(const struct pd_change *change, const struct pd_block *block)
+{
+	return pd_block_equal(block, pd_live_find(&change->live, pd_block_name(block)));
+}
+
+/* One whose record has been lost cannot be worked out again, and then the doubt goes against the container.
+ */
+static bool must_keep(const struct pd_change *change, const block_list *blocks,
+                      const struct pd_binding *binding)
+{
+	AUTO_FREE char *record = pd_format("%" PRIu64, (uint64_t)binding->cgroup);
+
+	if (binding->cause == PD_BOUND_BY_HAND)
+		return true;
+	vec_each(block, blocks) {
+		if ((*block)->id == binding->boundary && faccessat(change->records, record, F_OK, 0))
+			return binding->cause == PD_BOUND_BY_ANNOTATION || is_unchanged(change, *block);
+	}
+	return false;
+}
+
+static int bind_all(struct pd_change *change, const block_list *blocks)
+{
+	AUTO_STRINGS struct pd_strings records = {0};
+	int result = blocks->count ? pd_container_records_list(change->records, &records) : 0;
+	size_t kept = 0;
+
+	vec_each(binding, &change->bindings) {
+		if (must_keep(change, blocks, binding))
+			change->bindings.items[kept++] = *binding;
+	}
+	change->bindings.count = kept;
+	vec_each(record, &records)
+		result = result ?: bind_container(change, blocks, *record);
+	return result;
+}
+
+int pd_change_bind_containers(struct pd_change *change)
+{
+	block_list blocks = {0};
+	bool any_new = false;
+	int result = 0;
+
+	vec_each(block, &change->blocks) {
+		if (!pd_block_selects_by_annotation(*block))
+			continue;
+		vec_push(&blocks, *block);
+		any_new = any_new || !is_unchanged(change, *block);
+	}
+	if (blocks.count && change->records < 0)
+		result = change->records = pd_container_records_lock();
+	if (result >= 0)
+		result = bind_all(change, &blocks);
+	if (!result && any_new)
+		pd_container_records_warn_of_missing(change->records);
+	vec_free(&blocks);
+	return result;
+}
