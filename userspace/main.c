@@ -31,6 +31,12 @@ static const struct pd_command commands[] = {
          .needs_root = true},
         {"status", pd_command_status, "", "show what the kernel is enforcing", .needs_root = true},
         {"log", pd_command_log, "", "print recent events", .needs_root = true},
+        {"seal", pd_command_seal, "NAME", "record digests of a boundary's programs and settings",
+         .needs_root = true},
+        {"quarantine", pd_command_quarantine, "CGROUP", "freeze an instance and deny it everything",
+         .needs_root = true},
+        {"oci-hook", pd_command_oci_hook, "", "bind a new container by its annotations; runtimes call this",
+         .needs_root = false},
         {"version", show_version, "", "print the version", .needs_root = false},
         {"help", show_help, "[COMMAND]", "list the commands, or describe one", .needs_root = false},
 };

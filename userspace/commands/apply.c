@@ -8,6 +8,7 @@
 #include "userspace/loader/change.h"
 #include "userspace/loader/requirements.h"
 #include "userspace/policy_files.h"
+#include "userspace/recovery/quarantine.h"
 
 struct request {
 	bool prune, dry_run, confine_self, boot, with_defaults, json;
@@ -134,6 +135,7 @@ static void print_json(const struct request *request, const struct pd_change *ch
 
 static int apply_policy(const struct request *request, const struct pd_policy *policy)
 {
+	AUTO_QUARANTINES struct pd_quarantines quarantines = {0};
 	AUTO_CHANGE struct pd_change change = {.confine_self = request->confine_self};
 	struct plan plan = {0};
 	bool idle;
@@ -144,12 +146,15 @@ static int apply_policy(const struct request *request, const struct pd_policy *p
 			pd_print_warning("%s: only `paddock run` enforces the `run` block and its limits",
 			                 (*boundary)->model.name);
 	/* A host with no boundary is spared the hooks, and boots cleanly even if it could not run them. */
-	idle = request->boot && !policy->boundaries.count && !request->prune;
-	result = idle ? 0 : pd_change_begin(&change);
+	idle = request->boot && !policy->boundaries.count && !request->prune && !pd_quarantines_stored();
+	result = idle ? 0 : pd_change_begin(&change) ?: pd_quarantines_restore(&change, &quarantines);
 	if (result)
 		return result;
-	idle = !policy->boundaries.count && !change.live.image;
 	plan_change(policy, request->prune, &change, &plan);
+	vec_each(quarantine, &quarantines)
+		if (quarantine->block)
+			vec_push(&plan, (struct step){NULL, quarantine->block});
+	idle = !change.blocks.count && !change.live.image;
 	if (!idle)
 		result = request->dry_run ? pd_change_check(&change) : pd_change_commit(&change);
 	/* Whoever reads the output may be slow, and must not hold up other changes. */
@@ -189,15 +194,19 @@ int pd_command_apply(struct pd_call *call)
 	        PD_OPTION_JSON(&request.json),
 	        {0},
 	};
+	int status;
 
 	pd_call_parse(call, options, 0, PD_ANY_NUMBER);
 	if (request.boot && pd_switched_off_at_boot()) {
 		pd_print_warning("paddock=off is on the kernel's command line, so nothing is applied");
 		return PD_EXIT_DONE;
 	}
-	if (call->count && !request.with_defaults)
-		return apply_paths(&request, call->operands, call->count);
 	for (size_t i = 0; i < call->count; i++)
 		vec_push(&paths, pd_strdup(call->operands[i]));
-	return pd_exit_status(pd_default_files(&paths)) ?: apply_paths(&request, paths.items, paths.count);
+	status = call->count && !request.with_defaults ? 0 : pd_exit_status(pd_default_files(&paths));
+	status = status ?: apply_paths(&request, paths.items, paths.count);
+	/* One bad boundary file must not set a quarantined workload free. */
+	if (status && request.boot && !request.dry_run)
+		pd_quarantines_restore_alone();
+	return pd_quarantines_complain() && !status ? PD_EXIT_FINDING : status;
 }

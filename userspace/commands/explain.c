@@ -7,6 +7,7 @@
 #include "userspace/host.h"
 #include "userspace/loader/cgroups.h"
 #include "userspace/policy_files.h"
+#include "userspace/process.h"
 
 #include <linux/magic.h>
 #include <pwd.h>
@@ -230,22 +231,6 @@ static int read_file_system_user(pid_t pid, uint32_t *uid)
 	return 0;
 }
 
-/* What counts is the root of the mount namespace, so a process that only called chroot has the host's. */
-static bool has_own_root(pid_t pid)
-{
-	static const char *const links[] = {"ns/mnt", "root"};
-
-	for (size_t i = 0; i < ARRAY_SIZE(links); i++) {
-		AUTO_FREE char *its = pd_format("/proc/%d/%s", pid, links[i]),
-		               *hosts = pd_format("/proc/1/%s", links[i]);
-		struct stat a, b;
-
-		if (!stat(its, &a) && !stat(hosts, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino)
-			return false;
-	}
-	return true;
-}
-
 static int explain_process(struct inquiry *inquiry, const struct pd_call *call, pid_t pid)
 {
 	AUTO_CGROUP struct pd_cgroup cgroup = {0};
@@ -264,7 +249,7 @@ static int explain_process(struct inquiry *inquiry, const struct pd_call *call, 
 	inquiry->live = inquiry->asker.knows_user = true;
 	inquiry->asker.view = view;
 	inquiry->asker.pid = pid;
-	inquiry->asker.own_root = has_own_root(pid);
+	inquiry->asker.own_root = pd_process_has_own_root(pid);
 	if (read_question(inquiry, call->operands, call->count))
 		return PD_EXIT_BAD_INPUT;
 	membership = pd_cgroup_membership(live.image, &cgroup);

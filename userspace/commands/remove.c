@@ -11,8 +11,13 @@ static int remove_boundaries(char *const *names, size_t count)
 	if (result)
 		return result;
 	for (size_t i = 0; i < count; i++) {
-		if (!pd_live_find(&change.live, names[i]))
+		const struct pd_block *block = pd_live_find(&change.live, names[i]);
+
+		if (!block)
 			result = pd_refuse("no boundary %s is loaded, so nothing is removed", names[i]);
+		else if (block->flags & PD_BLOCK_QUARANTINE)
+			result =
+			        pd_refuse("%s is a quarantine, which only `paddock recover` lifts", names[i]);
 		pd_change_remove(&change, names[i]);
 	}
 	return result ?: pd_change_commit(&change);

@@ -4,6 +4,7 @@
 
 #include "userspace/block_text.h"
 #include "userspace/files.h"
+#include "userspace/recovery/show.h"
 #include "userspace/workload.h"
 
 #define LISTED_INSTANCES 50
@@ -68,6 +69,10 @@ void pd_survey_print(const struct pd_survey *survey)
 	}
 	if (survey->hooks.attached && !survey->hooks.this_build)
 		puts("note: the attached programs are another build's; the next change puts this one's in their place");
+	vec_each(quarantine, &survey->quarantines) {
+		putchar('\n');
+		pd_quarantine_print(quarantine);
+	}
 	vec_each(boundary, &survey->boundaries)
 		print_boundary(boundary);
 	if (survey->holders.count)
@@ -115,7 +120,7 @@ static void add_boundary_json(struct json_object *json, const struct pd_surveyed
 void pd_survey_print_json(const struct pd_survey *survey)
 {
 	AUTO_JSON struct json_object *json = json_object_new_object();
-	struct json_object *boundaries, *holders;
+	struct json_object *boundaries, *quarantines, *holders;
 
 	pd_json_add_bool(json, "enforcing", survey->enforcing);
 	pd_json_add_strings(json, "problems", &survey->problems);
@@ -127,6 +132,9 @@ void pd_survey_print_json(const struct pd_survey *survey)
 	boundaries = pd_json_add_array(json, "boundaries");
 	vec_each(boundary, &survey->boundaries)
 		add_boundary_json(pd_json_append_object(boundaries), boundary);
+	quarantines = pd_json_add_array(json, "quarantines");
+	vec_each(quarantine, &survey->quarantines)
+		pd_quarantine_add_json(pd_json_append_object(quarantines), quarantine);
 	holders = pd_json_add_array(json, "passes");
 	vec_each(holder, &survey->holders) {
 		struct json_object *entry = pd_json_append_object(holders);

@@ -112,6 +112,17 @@ static void add_lacks(struct pd_survey *survey)
 		vec_push(&survey->problems, pd_strdup("the kernel's command line has paddock=off"));
 }
 
+static void add_quarantines(struct pd_survey *survey)
+{
+	pd_quarantines_find(&survey->live, &survey->quarantines);
+	vec_each(quarantine, &survey->quarantines) {
+		char *problem = pd_quarantine_problem(quarantine);
+
+		if (problem)
+			vec_push(&survey->problems, problem);
+	}
+}
+
 int pd_survey_take(struct pd_survey *survey)
 {
 	AUTO_STRINGS struct pd_strings known_already = {0};
@@ -122,6 +133,7 @@ int pd_survey_take(struct pd_survey *survey)
 	survey->enforcing = pd_health_enforcing(&survey->live, &survey->problems);
 	if (!survey->enforcing)
 		add_lacks(survey);
+	add_quarantines(survey);
 	if (!survey->live.image)
 		return 0;
 	survey->hooks = pd_hooks_inspect(survey->live.image->flags, &known_already);
@@ -146,6 +158,7 @@ void pd_survey_free(struct pd_survey *survey)
 	}
 	vec_free(&survey->boundaries);
 	vec_free(&survey->holders);
+	pd_quarantines_free(&survey->quarantines);
 	pd_instances_free(&survey->instances);
 	pd_strings_free(&survey->problems);
 	pd_live_close(&survey->live);

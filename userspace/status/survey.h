@@ -5,6 +5,7 @@
 
 #include "userspace/loader/cgroups.h"
 #include "userspace/loader/hooks.h"
+#include "userspace/recovery/quarantine.h"
 
 struct pd_surveyed {
 	const struct pd_block *block;
@@ -27,6 +28,7 @@ struct pd_survey {
 	VEC(struct pd_surveyed) boundaries;
 	struct pd_instances instances;
 	VEC(struct pd_pass_holder) holders;
+	struct pd_quarantines quarantines;
 };
 
 /* Explains its failures. */
