@@ -1,0 +1,4 @@
+version: 1
+boundary: baseline
+select: {containers: all}
+default: allow
