@@ -4,11 +4,13 @@
  * under. Every case gets an answer remembered, changes what it rests on, and asks again, in both directions.
  */
 #include <sys/mount.h>
+#include <sys/syscall.h>
 
 #include "selftests/kernel/support/scene.h"
 
 /* NOLINTBEGIN(bugprone-suspicious-semicolon): the harness makes each check a `for` with an empty body */
 
+#define KEPT "/srv/decoy-memos"
 #define IN_OPEN SCENE "/open/up/volume"
 #define IN_SECRET SCENE "/secret/up/volume"
 
@@ -79,6 +81,95 @@ SCENE_TEST(mount_after_rename_two_mounts_up)
 	EXPECT_TRUE(was_denied("/app", IN_SECRET "/inner/file"));
 }
 
+SCENE_TEST(mount_after_rename_at_any_height)
+{
+	const char *above = SCENE "/d/d/d/d/d/d/d/d/d/d/d/d/d/d/d/d/d/d/d/d";
+
+	volume_make(text_of("%s/volume", above));
+	policy_apply(
+	        document("app", "{cgroups: ~/app}", "default: allow\ndeny:\n  read: " SCENE "/**/x/**\n"));
+	struct worker app = worker_start(below("/app"));
+
+	for (int length = strlen(above); length > (int)strlen(SCENE); length -= strlen("/d")) {
+		const char *allowed = text_of("%.*s", length, above),
+		           *denied = text_of("%.*sx", length - 1, above);
+
+		EXPECT_EQ(0, reads(app));
+		must(rename(allowed, denied));
+		EXPECT_EQ(EACCES, reads(app));
+		must(rename(denied, allowed));
+	}
+	EXPECT_TRUE(was_denied("/app", SCENE "/x/*/volume/file"));
+}
+
+/* `host` and `fs` rules know a bind mount by where its source is now. Its mount point stays as it was. */
+SCENE_TEST(mount_after_rename_of_its_source)
+{
+	file_make(KEPT "/open/source/file", DECOY_TEXT);
+	mount_bind(KEPT "/open/source", IN_OPEN);
+	held_directory = must(open(IN_OPEN, O_PATH));
+	policy_apply(text_of("%s%s",
+	                     document("by-host", "{cgroups: ~/by-host}",
+	                              "default: allow\ndeny:\n  read: host " KEPT "/secret/**\n"),
+	                     document("by-type", "{cgroups: ~/by-type}",
+	                              "default: allow\ndeny:\n  read: fs ext4 " KEPT "/secret/**\n")));
+	struct worker by_host = worker_start(below("/by-host")), by_type = worker_start(below("/by-type"));
+
+	for (int round = 0; round < 2; round++) {
+		EXPECT_EQ(0, reads(by_host));
+		EXPECT_EQ(0, reads(by_type));
+		must(rename(KEPT "/open", KEPT "/secret"));
+		EXPECT_EQ(EACCES, reads(by_host));
+		EXPECT_EQ(EACCES, reads(by_type));
+		must(rename(KEPT "/secret", KEPT "/open"));
+	}
+	tree_remove(KEPT);
+	EXPECT_TRUE(was_denied("/by-host", IN_OPEN "/file"));
+}
+
+static int enter_new_namespace(const char *unused)
+{
+	mounts_unshare();
+	held_directory = must(open(IN_OPEN, O_PATH));
+	return 0;
+}
+
+static int pivot_to_scene(const char *unused)
+{
+	must(chdir(SCENE));
+	return error_of(syscall(SYS_pivot_root, ".", "secret"));
+}
+
+SCENE_TEST(mount_after_pivot_root)
+{
+	volume_make(IN_OPEN);
+	policy_apply(document(
+	        "app", "{cgroups: ~/app}",
+	        "default: allow\ndeny:\n  read: /open/**\nwaive: {mounts: a test, privileges: a test}\n"));
+	struct worker app = worker_start(below("/app"));
+
+	ASSERT_EQ(0, worker_do(app, enter_new_namespace, ""));
+	EXPECT_EQ(0, reads(app));
+	ASSERT_EQ(0, worker_do(app, pivot_to_scene, ""));
+	EXPECT_EQ(EACCES, reads(app));
+	EXPECT_TRUE(was_denied("/app", "/open/up/volume/file"));
+}
+
+/* Removing a directory detaches what other namespaces have mounted on it. */
+SCENE_TEST(mount_after_losing_its_mount_point)
+{
+	volume_make(IN_OPEN);
+	struct worker app = worker_start(below("/app"));
+
+	ASSERT_EQ(0, worker_do(app, enter_new_namespace, ""));
+	must(umount2(IN_OPEN, MNT_DETACH));
+	policy_apply(document("app", "{cgroups: ~/app}", DENY_SECRET));
+	EXPECT_EQ(0, reads(app));
+	must(rmdir(IN_OPEN));
+	EXPECT_EQ(EACCES, reads(app));
+	EXPECT_TRUE(was_denied("/app", "foreign*"));
+}
+
 SCENE_TEST(mount_after_move)
 {
 	mount_new("tmpfs", IN_OPEN, NULL);
@@ -142,7 +233,7 @@ SCENE_TEST(mount_after_new_policy)
 	EXPECT_TRUE(was_denied("/app", IN_SECRET "/file"));
 }
 
-static int enter_new_namespace(const char *unused)
+static int leave_volume_behind(const char *unused)
 {
 	mounts_unshare();
 	return 0;
@@ -160,7 +251,7 @@ SCENE_TEST(mount_across_namespaces)
 	struct worker here = worker_start(below("/app")), there = worker_start(below("/app"));
 	struct worker moved = worker_start(below("/app"));
 
-	ASSERT_EQ(0, worker_do(there, enter_new_namespace, ""));
+	ASSERT_EQ(0, worker_do(there, leave_volume_behind, ""));
 	ASSERT_EQ(0, worker_do(moved, enter_new_namespace, ""));
 	ASSERT_EQ(0, worker_do(moved, move_volume_to, IN_SECRET));
 	policy_apply(document("app", "{cgroups: ~/app}", DENY_SECRET));

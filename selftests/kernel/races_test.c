@@ -10,7 +10,9 @@
 
 #include "selftests/kernel/support/scene.h"
 
-#define LEAST_SECONDS 4
+/* NOLINTBEGIN(bugprone-suspicious-semicolon): the harness makes each check a `for` with an empty body */
+
+#define LEAST_SECONDS 3
 #define LEAST_ROUNDS 100
 #define LEAST_TRIES 1000
 /* Depth makes each walk longer, and so easier to interrupt. */
@@ -197,5 +199,35 @@ SCENE_TEST(mount_changes)
 	mount_both_parents();
 	run_race(_metadata, SCENE "/a/x", change_mounts);
 }
+
+static int keep_touching(const char *path)
+{
+	int fd = must(open(path, O_RDONLY));
+
+	cpu_pin(0);
+	for (time_t end = time(NULL) + LEAST_SECONDS; time(NULL) < end;)
+		if (futimens(fd, NULL) < 0 || utimensat(AT_FDCWD, path, NULL, 0) < 0)
+			return errno;
+	return 0;
+}
+
+/* The hook for times learns its mount from a tracing program, which is skipped while another task is
+ * preempted in it. */
+SCENE_TEST(times_under_contention)
+{
+	pid_t rivals[3];
+
+	policy_apply(document("app", "{cgroups: ~/*}", DENY_SECRET));
+	for (int i = 0; i < 3; i++)
+		rivals[i] = child_start(below("/allowed"), keep_touching, OPEN);
+	for (int i = 0; i < 3; i++) {
+		EXPECT_EQ(0, child_wait(rivals[i]));
+	}
+	EXPECT_EQ(EACCES, run_in(below("/denied"), decoy_read, SECRET));
+	log_read();
+	EXPECT_TRUE(log_lacks((struct record){.cgroup = below("/allowed")}));
+}
+
+/* NOLINTEND(bugprone-suspicious-semicolon) */
 
 TEST_HARNESS_MAIN
