@@ -76,9 +76,15 @@ PD_LOOP_BODY(pd_digest_words, struct pd_digesting, digesting)
 
 _Static_assert((PD_EVENT_WORDS - PD_FIRST_COMPARED) % 6 == 0, "the digest takes six words at a time");
 
-PD_INLINE bool pd_merge(const struct pd_account *account, const struct pd_event *event)
+/* Each digest has a pair of places, so that two events that take turns cannot keep displacing each other. */
+PD_INLINE __u16 *pd_recent_pair(struct pd_account *account, __u64 digest)
 {
-	struct pd_event *earlier = pd_element(&events, account->recent[event->digest % PD_EVENT_RECENT]);
+	return &account->recent[digest & (PD_EVENT_RECENT - 2)];
+}
+
+PD_INLINE bool pd_merge(__u32 slot, const struct pd_event *event)
+{
+	struct pd_event *earlier = pd_element(&events, slot);
 
 	if (!earlier || earlier->digest != event->digest || earlier->instance != event->instance ||
 	    READ_ONCE(earlier->sequence) & 1 ||
@@ -121,6 +127,7 @@ PD_FUNCTION int pd_store(__u32 index)
 	struct pd_counters *replaced;
 	struct pd_account *account;
 	struct pd_event *event;
+	__u16 *recent;
 	__u32 slot;
 
 	PD_LOOP(PD_EVENT_WORDS, pd_digest_words, &digesting);
@@ -128,7 +135,8 @@ PD_FUNCTION int pd_store(__u32 index)
 	if (!account || !head)
 		return false;
 	draft->event.digest = digesting.digest;
-	if (pd_merge(account, &draft->event))
+	recent = pd_recent_pair(account, digesting.digest);
+	if (pd_merge(recent[0], &draft->event) || pd_merge(recent[1], &draft->event))
 		return true;
 	if (!pd_within_rate(account, draft->event.first_time))
 		return false;
@@ -141,7 +149,9 @@ PD_FUNCTION int pd_store(__u32 index)
 		__sync_fetch_and_add(&replaced->overwritten, 1);
 	bpf_probe_read_kernel(&event->count, sizeof(*event) - sizeof(event->sequence), &draft->event.count);
 	WRITE_ONCE(event->sequence, 2 * (__sync_fetch_and_add(&head->serial, 1) + 1));
-	account->recent[digesting.digest % PD_EVENT_RECENT] = slot;
+	recent = pd_recent_pair(account, digesting.digest);
+	recent[1] = recent[0];
+	recent[0] = slot;
 	return true;
 }
 

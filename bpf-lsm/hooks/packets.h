@@ -14,6 +14,15 @@ enum {
 	PD_PASS,
 };
 
+/* As pd_result(). */
+PD_INLINE int pd_packet_result(bool dropped)
+{
+	if (!dropped)
+		return PD_PASS;
+	barrier();
+	return PD_DROP;
+}
+
 #define PD_TCP_SYN 2
 #define PD_IPV6_HEADER 40
 #define PD_MAX_EXTENSION_HEADERS 8
@@ -149,7 +158,7 @@ int optional_ingress(struct __sk_buff *packet)
 		return PD_PASS;
 	pd_ask(&check, PD_ACCEPT, PD_KIND_INET4);
 	pd_read_client(packet, &check, sock->src_port);
-	return pd_ask_each(&check, pd_judge_client, pd_settle_packet) ? PD_DROP : PD_PASS;
+	return pd_packet_result(pd_ask_each(&check, pd_judge_client, pd_settle_packet));
 }
 
 SEC("cgroup_skb/egress")
@@ -160,7 +169,7 @@ int optional_egress(struct __sk_buff *packet)
 
 	if (!sock || !(sock = bpf_sk_fullsock((struct bpf_sock *)sock)))
 		return PD_PASS;
-	return pd_begin_packet(&check, sock) && pd_is_quarantined(&check) ? PD_DROP : PD_PASS;
+	return pd_packet_result(pd_begin_packet(&check, sock) && pd_is_quarantined(&check));
 }
 
 #endif
