@@ -1,0 +1,100 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""A policy at each stated capacity works to its last rule, one more is refused, and dead cgroups cost nothing."""
+
+import json
+import re
+import subprocess
+import time
+from pathlib import Path
+
+import tap
+from live_policy import (PINS, SOAK, TOOLS, LiveCase, boundary_status, can_read, figure, paddock, scaled, status_json,
+                         wait_for)
+
+MAX_RULES, MAX_BOUNDARIES, MAX_INSTANCES = 100000, 4095, 16384
+
+
+class Capacity(LiveCase):
+    def timed_apply(self, what, *boundaries):
+        policy, start = self.policy(*boundaries), time.monotonic()
+        paddock("apply", policy)
+        figure(f"{what}: applied in {time.monotonic() - start:.1f} s, {status_json()['table_bytes'] >> 10} KiB of tables")
+
+    def assert_refused(self, count, limit, *boundaries):
+        generation = status_json()["generation"]
+        self.assertRegex(self.apply(*boundaries, status=2).replace(",", ""), rf"\b{count}\b.*\b{limit}\b")
+        self.assertEqual(status_json()["generation"], generation)
+
+    def test_rules(self):
+        def with_rules(count):
+            return self.boundary(deny={"read": [*(f"/srv/{i % 100}/{i}" for i in range(count - 1)), self.denied]})
+
+        count = scaled(10000, MAX_RULES)
+        self.timed_apply(f"{count} rules", with_rules(count))
+        self.assert_confined()
+        if SOAK:
+            self.assert_refused(MAX_RULES + 1, MAX_RULES, with_rules(MAX_RULES + 1))
+
+    def test_boundaries(self):
+        count = scaled(20, MAX_BOUNDARIES)
+        others = [self.boundary(f"-{i}", select={"cgroups": f"/{self.name}/{i}"}) for i in range(count - 1)]
+        self.timed_apply(f"{count} boundaries", *others, self.boundary("-z"))
+        self.assert_confined()
+        self.assert_confined(self.cgroup(str(count - 2)))
+        self.timed_apply(f"one change among {count} boundaries", self.boundary("-0", deny=None))
+        if SOAK:
+            self.assert_refused(MAX_BOUNDARIES + 1, MAX_BOUNDARIES, self.boundary("-more"))
+
+    def test_instances(self):
+        """Eight boundaries stack on each cgroup, unless there is time to make every instance its own."""
+        stacked = scaled(8, 1)
+        cgroups = [self.cgroup(f"many/{i}") for i in range(MAX_INSTANCES // stacked)]
+        boundaries = [self.boundary(f"-{i}", select={"cgroups": f"/{self.name}/many/*"}) for i in range(stacked)]
+        self.timed_apply(f"{MAX_INSTANCES} instances", *boundaries)
+        self.assert_confined(cgroups[-1])
+        self.assert_refused(MAX_INSTANCES + 1, MAX_INSTANCES, self.boundary())
+        self.assert_confined(self.cgroup("many/one-more"))
+        self.assertIn(f"{MAX_INSTANCES + stacked} instances, and only", paddock("status", status=1))
+
+
+def entries(name):
+    dump = subprocess.run(["bpftool", "--json", "map", "dump", "pinned", PINS / "maps" / name], capture_output=True)
+    return len(json.loads(dump.stdout))
+
+
+def kernel_kibibytes():
+    """What the kernel holds and cannot reclaim, once it has freed what it can."""
+    def dying():
+        Path("/proc/sys/vm/drop_caches").write_text("2")
+        return int(re.search(r"nr_dying_descendants (\d+)", Path("/sys/fs/cgroup/cgroup.stat").read_text())[1])
+
+    before = None
+    while before != (before := dying()):
+        time.sleep(0.5)
+    memory = Path("/proc/meminfo").read_text()
+    return sum(int(re.search(rf"{key}:\s+(\d+)", memory)[1]) for key in ("SUnreclaim", "VmallocUsed", "Percpu"))
+
+
+class Churn(LiveCase):
+    def test_cgroups_come_and_go(self):
+        rounds, each = scaled(2, 10), scaled(200, 5000)
+        self.apply(self.boundary(select={"cgroups": f"/{self.name}/in-*"}))
+        accounts, memory, selected = entries("accounts"), [], 0
+        for _ in range(rounds):
+            done = subprocess.run([TOOLS / "churn", self.top, str(each), self.allowed, self.denied], check=True,
+                                  stdout=subprocess.PIPE)
+            counts = json.loads(done.stdout)
+            self.assertEqual(counts["wrong"], 0)
+            selected += counts["selected"]
+            wait_for(lambda: entries("accounts") <= accounts, "dead instances' accounts to be freed")
+            memory += [kernel_kibibytes()] if SOAK else []
+        self.assertEqual(boundary_status(self.name)["counters"]["denied"], selected)
+        figure(f"{rounds * each} cgroups, {selected} of them selected, 0 wrong first accesses")
+        if SOAK:
+            figure(f"unreclaimable kernel memory after each {each}, in KiB: {memory}")
+            # Keeping even the smallest map entry for each cgroup would take 64 bytes.
+            self.assertLess((memory[-1] - memory[0]) * 1024 / (each * (rounds - 1)), 32)
+
+
+tap.main()

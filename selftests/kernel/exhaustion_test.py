@@ -1,0 +1,120 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""With each map full, or no memory for its entries, confined tasks are denied and outsiders never are."""
+
+import contextlib
+import ctypes
+import errno
+import fcntl
+import os
+import resource
+
+import tap
+from live_policy import (PINS, LiveCase, boundary_status, can_read, enter, errno_in, figure, log_records, paddock,
+                         scaled)
+
+libbpf = ctypes.CDLL("libbpf.so.1")
+libc = ctypes.CDLL(None, use_errno=True)
+IPC_PRIVATE, IPC_RMID = 0, 0
+# No kernel address, cgroup ID or boundary ID is expected among these.
+JUNK = 1 << 40
+MOST_ENTRIES, LARGEST_VALUE = 20000, 1024
+# A map's cache of free entries is refilled a moment later, so one failure does not show that it is dry.
+RETRIES = 5
+
+
+@contextlib.contextmanager
+def filled(name, stopped_by):
+    """Adds entries until the kernel takes no more."""
+    keys = (ctypes.c_uint64 * MOST_ENTRIES)(*range(JUNK, JUNK + MOST_ENTRIES))
+    values = ctypes.create_string_buffer(MOST_ENTRIES * LARGEST_VALUE)
+    fd, added, result = libbpf.bpf_obj_get(bytes(PINS / "maps" / name)), 0, 0
+    try:
+        for _ in range(RETRIES):
+            count = ctypes.c_uint32(MOST_ENTRIES - added)
+            result = libbpf.bpf_map_update_batch(fd, ctypes.byref(keys, 8 * added), values, ctypes.byref(count), None)
+            added += count.value
+        assert result == -stopped_by, f"filling {name} ended with {result} after {added} entries"
+        yield added
+    finally:
+        libbpf.bpf_map_delete_batch(fd, keys, ctypes.byref(ctypes.c_uint32(added)), None)
+        os.close(fd)
+
+
+def make_semaphore():
+    semaphore = libc.semget(IPC_PRIVATE, 1, 0o600)
+    if semaphore < 0:
+        raise OSError(ctypes.get_errno(), "semget")
+    libc.semctl(semaphore, 0, IPC_RMID)
+
+
+def ask_for_sigio():
+    """The kernel sweeps made-up entries out of `signal_senders`, so only real ones can fill it."""
+    resource.setrlimit(resource.RLIMIT_NOFILE, (2 * MOST_ENTRIES, 2 * MOST_ENTRIES))
+    own = os.getpid()
+    for _ in range(MOST_ENTRIES):
+        fcntl.fcntl(os.eventfd(0), fcntl.F_SETOWN, own)
+
+
+class Exhaustion(LiveCase):
+    def setUp(self):
+        super().setUp()
+        self.policy_file = self.policy(self.boundary(select={"cgroups": f"/{self.name}/in*"},
+                                                     waive={"cgroups": "it makes some"}))
+        self.outside = self.cgroup("outside")
+
+    def make_cgroup(self):
+        os.mkdir(self.inside / str(os.getpid()))
+
+    def check_maps(self, error, limited):
+        """Within `limited`, the kernel ends the filling of a map with `error`."""
+        # The kernel reports any failure to make a cgroup's directory as ENOMEM.
+        for name, action, code in (("ipc_owners", make_semaphore, errno.EPERM),
+                                   ("made_cgroups", self.make_cgroup, errno.ENOMEM)):
+            with self.subTest(name):
+                with limited(), filled(name, error) as entries:
+                    for _ in range(rounds := scaled(2, 100)):
+                        self.assertEqual([errno_in(self.inside, action), errno_in(self.outside, action)], [code, 0])
+                    self.assert_confined()
+                figure(f"{name}, stopped at {entries} entries: {rounds} confined calls denied, {rounds} outside allowed")
+                self.assertEqual(errno_in(self.inside, action), 0)
+        with self.subTest("signal_senders"), limited():
+            self.assertEqual([errno_in(self.inside, ask_for_sigio), errno_in(self.outside, ask_for_sigio)], [errno.EPERM, 0])
+        self.assertEqual({record["verb"] for record in log_records(self.name) if record["rule"] == "map-full"},
+                         {"ipc", "signal", "write"})
+        with self.subTest("accounts"), limited(), filled("accounts", error):
+            self.assert_confined(self.cgroup("in-late"))
+            self.assertTrue(can_read(self.outside, self.denied))
+            self.assertIn(f"/{self.name}/in-late", [record["cgroup"] for record in log_records(self.name)])
+
+    def test_full_maps(self):
+        paddock("apply", self.policy_file)
+        self.check_maps(errno.E2BIG, contextlib.nullcontext)
+        with filled("counters", errno.E2BIG):
+            self.assert_confined()
+            self.apply(self.boundary("-more", deny={"read": self.allowed}))
+            self.assertFalse(can_read(self.inside, self.allowed))
+        self.assertEqual(boundary_status(f"{self.name}-more")["counters"]["denied"], 1)
+
+    def test_failed_allocations(self):
+        """Entries are charged to the cgroup that made the map, so a limit on that one starves it."""
+        owner = self.top.with_name(f"{self.name}-owner")
+        owner.mkdir()
+        self.addCleanup(owner.rmdir)
+        paddock("unload")
+        paddock("apply", self.policy_file, preexec_fn=lambda: enter(owner))
+
+        @contextlib.contextmanager
+        def starved():
+            (owner / "memory.max").write_text("0")
+            try:
+                yield
+            finally:
+                (owner / "memory.max").write_text("max")
+
+        self.check_maps(errno.ENOMEM, starved)
+
+
+# Each CPU has its own cache of free entries.
+os.sched_setaffinity(0, {0})
+tap.main()

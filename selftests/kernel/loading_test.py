@@ -1,0 +1,83 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""A load that fails leaves things as they were, and `unload` leaves no trace."""
+
+import os
+import struct
+from pathlib import Path
+
+import tap
+from live_policy import CGROUPS, PINS, LiveCase, bpf_objects, can_read, paddock, status_json, wait_for
+
+VERIFIER_LOG = Path("/run/paddock/verifier.log")
+EXIT = bytes([0x95, 0, 0, 0, 0, 0, 0, 0])
+
+
+def first_hook(elf):
+    """Where the code of the object's first LSM program starts and ends."""
+    table, size, count, names = struct.unpack_from("<Q10xHHH", elf, 0x28)
+    sections = [struct.unpack_from("<I20xQQ", elf, table + i * size) for i in range(count)]
+    return next((start, start + length) for name, start, length in sections
+                if elf.startswith(b"lsm/", sections[names][1] + name))
+
+
+def kernel_objects():
+    """Listing them loads a program of bpftool's own for a moment."""
+    return {kind: [one["id"] for one in bpf_objects(kind) if not one.get("name", "").startswith(("pid_iter", "libbpf"))]
+            for kind in ("link", "prog", "map")}
+
+
+class Loading(LiveCase):
+    def rejected_build(self):
+        """A copy of the command in which one instruction is invalid."""
+        command, elf = bytearray(Path("build/paddock").read_bytes()), Path("build/paddock.bpf.o").read_bytes()
+        offset = next(at for at in range(*first_hook(elf), 8) if elf.startswith(EXIT, at))
+        command[command.index(elf) + offset + 4] = 1
+        copy = self.file("rejected")
+        copy.write_bytes(command)
+        copy.chmod(0o755)
+        return str(copy)
+
+    def assert_rejected(self, policy):
+        VERIFIER_LOG.unlink(missing_ok=True)
+        self.assertIn(str(VERIFIER_LOG), paddock("apply", policy, program=self.rejected_build(), status=3))
+        self.assertIn("reserved fields", VERIFIER_LOG.read_text())
+
+    def assert_no_trace(self):
+        self.assertFalse(PINS.exists() or (CGROUPS / "paddock-probe").exists())
+        wait_for(lambda: kernel_objects() == {"link": [], "prog": [], "map": []}, "the kernel to let go")
+        self.assertTrue(can_read(self.inside, self.denied))
+
+    def test_1_a_rejected_upgrade_leaves_the_old_programs_and_policy(self):
+        self.apply()
+        links = kernel_objects()["link"]
+        self.assert_rejected(self.policy(self.boundary(deny=None)))
+        self.assertEqual(kernel_objects()["link"], links)
+        self.assertTrue(status_json()["this_build"])
+        self.assert_confined()
+
+    def test_2_another_layout_is_left_enforcing_until_it_is_unloaded(self):
+        self.apply()
+        (PINS / "layout").unlink()
+        os.symlink("999", PINS / "layout")
+        for words in ["apply", self.policy(self.boundary(deny=None))], ["remove", self.name], ["status"], ["log"]:
+            self.assertIn("layout 999", paddock(*words, status=3))
+        self.assert_confined()
+        paddock("unload")
+        self.assertEqual(kernel_objects()["link"], [])
+        self.assert_no_trace()
+        self.assertIn("not enforcing", paddock("status", status=1))
+
+    def test_3_a_rejected_first_load_leaves_nothing(self):
+        paddock("unload")
+        self.assert_rejected(self.policy(self.boundary()))
+        self.assert_no_trace()
+
+    def test_4_doctor_tries_a_load_and_leaves_nothing(self):
+        paddock("unload")
+        self.assertIn("a trial load denied a test access", paddock("doctor"))
+        paddock("apply", "--dry-run", self.policy(self.boundary()))
+        self.assert_no_trace()
+
+
+tap.main()
