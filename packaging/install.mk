@@ -7,8 +7,8 @@ DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 DOCDIR ?= $(DATADIR)/doc/paddock
 UNITDIR ?= $(PREFIX)/lib/systemd/system
-# Container runtimes do not look below /usr/local.
-HOOKDIR ?= $(if $(filter /usr/local,$(PREFIX)),/etc,$(DATADIR))/containers/oci/hooks.d
+# Container runtimes look neither below /usr/local nor, by default, in /etc.
+HOOKDIR ?= $(if $(filter /usr/local,$(PREFIX)),/usr/share,$(DATADIR))/containers/oci/hooks.d
 BASHCOMPDIR ?= $(DATADIR)/bash-completion/completions
 ZSHCOMPDIR ?= $(DATADIR)/zsh/site-functions
 FISHCOMPDIR ?= $(DATADIR)/fish/vendor_completions.d

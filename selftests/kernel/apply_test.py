@@ -97,7 +97,7 @@ class Apply(LiveCase):
     def test_annotations_need_the_hook(self):
         boundary = self.boundary(select={"containers": "annotation tier=web"})
         self.assertIn("OCI hook", self.apply(boundary, status=3))
-        hook = Path("/etc/containers/oci/hooks.d/paddock.json")
+        hook = Path("/usr/share/containers/oci/hooks.d/paddock.json")
         hook.parent.mkdir(parents=True, exist_ok=True)
         hook.touch()
         self.addCleanup(hook.unlink, missing_ok=True)

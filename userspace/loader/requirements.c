@@ -5,6 +5,7 @@
 #include "userspace/loader/pins.h"
 #include "userspace/output.h"
 
+#include <glob.h>
 #include <linux/magic.h>
 #include <linux/version.h>
 #include <sys/stat.h>
@@ -13,6 +14,7 @@
 
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
 #define INITIAL_USER_NAMESPACE 0xeffffffdU
+#define LOCAL_OCI_HOOKS "/etc/containers/oci/hooks.d"
 
 /* Without its newline; NULL if it cannot be read. */
 static char *first_line(const char *path)
@@ -151,10 +153,40 @@ int pd_requirements_check(void)
 	return result;
 }
 
+/* Whether a file matches `pattern` and, unless that is NULL, has `word` outside a comment. */
+static bool some_file_has(const char *pattern, const char *word)
+{
+	CLEANUP(globfree) glob_t files = {0};
+	bool found = !glob(pattern, GLOB_BRACE, NULL, &files) && !word;
+
+	for (size_t i = 0; !found && i < files.gl_pathc; i++) {
+		AUTO_FREE char *text = NULL;
+		char *rest = pd_file_read(AT_FDCWD, files.gl_pathv[i], 1 << 20, &text) ? NULL : text;
+
+		for (char *line; !found && (line = strsep(&rest, "\n"));)
+			found = memmem(line, strcspn(line, "#"), word, strlen(word));
+	}
+	return found;
+}
+
 bool pd_oci_hook_installed(void)
 {
-	return !access("/etc/containers/oci/hooks.d/paddock.json", F_OK) ||
-	       !access("/usr/share/containers/oci/hooks.d/paddock.json", F_OK);
+	/* These look in /etc only if their `hooks_dir` says so. */
+	static const struct {
+		const char *program, *settings;
+	} engines[] = {
+	        {"/usr/{,local/}bin/podman", "/{etc,usr/share}/containers/containers.conf{,.d/*}"},
+	        {"/usr/{,local/}bin/crio", "/etc/crio/crio.conf{,.d/*}"},
+	};
+
+	if (!access(PD_OCI_HOOKS "/paddock.json", F_OK))
+		return true;
+	for (size_t i = 0; i < ARRAY_SIZE(engines); i++) {
+		if (some_file_has(engines[i].program, NULL) &&
+		    !some_file_has(engines[i].settings, LOCAL_OCI_HOOKS))
+			return false;
+	}
+	return !access(LOCAL_OCI_HOOKS "/paddock.json", F_OK);
 }
 
 bool pd_switched_off_at_boot(void)
