@@ -44,6 +44,9 @@ $(KERNEL_TESTS): $(TEST_BUILD)/%: $(TEST_BUILD)/plain/selftests/%.o $(KERNEL_SUP
 
 $(TEST_BUILD)/kernel/containment_test: $(call plain_objects,$(wildcard selftests/kernel/routes/*.c))
 
+$(TEST_BUILD)/host/property_test: $(call sanitized_objects,$(wildcard selftests/reference/*.c))
+$(TEST_BUILD)/kernel/property_test: $(call plain_objects,$(wildcard selftests/reference/*.c))
+
 $(TEST_TOOLS): $(TEST_BUILD)/%: $(TEST_BUILD)/plain/selftests/kernel/%.o
 	@mkdir -p $(@D)
 	$(CC) $(TEST_CFLAGS) -o $@ $^ $(TEST_LIBS)
