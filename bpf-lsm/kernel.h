@@ -39,10 +39,15 @@ struct qstr {
 	const unsigned char *name;
 };
 
+struct list_head {
+	struct list_head *next, *prev;
+};
+
 struct super_block {
 	__u32 s_dev;
 	unsigned long s_magic;
 	struct dentry *s_root;
+	struct list_head s_mounts;
 };
 
 struct inode_operations {
@@ -85,11 +90,18 @@ struct vfsmount {
 	int mnt_flags;
 };
 
+struct mnt_namespace {
+	struct mount *root;
+	__u64 seq;
+	__u64 event;
+};
+
 struct mount {
 	struct mount *mnt_parent;
 	struct dentry *mnt_mountpoint;
 	struct vfsmount mnt;
 	struct mnt_namespace *mnt_ns;
+	struct list_head mnt_instance;
 };
 
 struct path {
@@ -136,6 +148,18 @@ struct iattr {
 struct proc_inode {
 	struct pid *pid;
 	struct inode vfs_inode;
+};
+
+struct hlist_head {
+	struct hlist_node *first;
+};
+
+struct pid {
+	struct hlist_head tasks[1];
+};
+
+struct hlist_node {
+	struct hlist_node *next;
 };
 
 struct linux_binprm {
@@ -216,6 +240,7 @@ struct task_struct {
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
+	struct hlist_node pid_links[1];
 	const struct cred *real_cred;
 	const struct cred *cred;
 	char comm[16];
@@ -229,10 +254,6 @@ struct task_struct {
 
 struct kern_ipc_perm {
 	int id;
-};
-
-struct list_head {
-	struct list_head *next, *prev;
 };
 
 struct shmid_kernel {
@@ -283,6 +304,11 @@ struct msghdr {
 	void *msg_control;
 	unsigned long msg_controllen;
 	unsigned int msg_flags;
+};
+
+/* Since 6.19, hooks get this in place of struct sockaddr. */
+struct sockaddr_unsized {
+	unsigned short sa_family;
 };
 
 struct sockaddr_un {

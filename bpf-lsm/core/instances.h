@@ -36,11 +36,6 @@ struct pd_known_cgroup {
 
 PRIVATE_ARRAY(known_cgroups, struct pd_known_cgroup, 1 << PD_KNOWN_CGROUP_BITS);
 
-PD_INLINE void *pd_element(void *array, __u32 index)
-{
-	return bpf_map_lookup_elem(array, &index);
-}
-
 /*
  * Programs can be preempted, so a shared entry has a sequence number that is odd while it is written. Nobody
  * waits: a writer that loses gives up, and a reader works the answer out. x86-64 keeps loads and stores in

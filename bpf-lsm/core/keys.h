@@ -13,20 +13,52 @@ PD_INLINE __u32 pd_key_outcome(const struct pd_check *check)
 
 PD_FUNCTION int pd_judge_key(struct pd_check *check)
 {
-	const struct pd_outcome *outcome;
-	__u32 line;
-
-	if (!check)
-		return true;
-	line = pd_key_outcome(check);
-	outcome = line ? pd_line(pd_instance_table(&check->subject), line) : NULL;
-	if (outcome && outcome->summary.allowed & ~outcome->summary.doubtful & check->right &&
-	    check->count <= PD_MAX_STACKED)
-		return false;
-	pd_match_begin(check);
-	pd_match_add(&check->match, line);
+	if (check) {
+		pd_match_begin(check);
+		pd_match_add(&check->match, pd_key_outcome(check));
+	}
 	return true;
 }
+
+#define PD_FAST_ROWS 12
+
+/* The common case, with one instance and a rule that plainly allows. Like shortcut.h, it never denies. */
+PD_FUNCTION int pd_key_plainly_allowed(const struct pd_check *check, __u64 space)
+{
+	const struct pd_outcome *outcome;
+	const struct pd_spaces *spaces;
+	__u64 position = 0;
+	__u32 block, step;
+	void *image;
+
+	if (!check || check->count != 1)
+		return false;
+	block = PD_INSTANCE_BLOCK(check->subject.instance);
+	image = pd_element(&tables, check->subject.generation & 1);
+	spaces = image ? pd_element(image, block + PD_LINE_SPACES) : NULL;
+	PD_OPAQUE(space);
+	if (!spaces || space >= PD_SPACES)
+		return false;
+	step = spaces->first[space];
+	PD_ROLLED
+	for (int rows = 0; !(step & PD_STEP_FINAL); rows++) {
+		const struct pd_row *row = pd_element(image, block + (step & PD_STEP_VALUE));
+
+		if (!row || rows == PD_FAST_ROWS)
+			return false;
+		PD_CLAMP(position, PD_KEY_WORDS - 1);
+		step = pd_row_next(row, check->key.word[position]);
+		PD_OPAQUE(step);
+		position += ~step >> 30 & 1;
+	}
+	outcome = step == PD_STEP_FINAL ? NULL : pd_element(image, block + (step & PD_STEP_VALUE));
+	if (outcome && outcome->summary.doubtful & check->right)
+		return false;
+	return (outcome && outcome->summary.allowed & check->right) ||
+	       pd_block_flags(check) & PD_BLOCK_DEFAULT_ALLOW;
+}
+
+_Static_assert(PD_STEP_INNER == 1U << 30, "pd_key_plainly_allowed() shifts it down");
 
 PD_FUNCTION int pd_judge_abstract(struct pd_check *check)
 {
@@ -44,6 +76,8 @@ PD_FUNCTION int pd_judge_abstract(struct pd_check *check)
 
 PD_INLINE bool pd_denies_key(struct pd_check *check)
 {
+	if (pd_key_plainly_allowed(check, pd_space_of(check->verb, check->kind)))
+		return check->denied;
 	return pd_denies(check, pd_judge_key);
 }
 

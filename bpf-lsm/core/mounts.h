@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * Where a mount stands, as one boundary's automata see it. That is remembered until the policy changes or the
- * kernel's own counters show that something, anywhere, was renamed or mounted.
- */
+/* Works out where a mount stands, as one boundary's automata see it. */
 #ifndef PADDOCK_CORE_MOUNTS_H
 #define PADDOCK_CORE_MOUNTS_H
 
@@ -27,37 +24,8 @@ struct pd_place {
 	__u32 magic;
 };
 
-struct pd_known_mount {
-	__u64 sequence;
-	__u64 mount;
-	__u64 policy; /* generation and block */
-	__u64 changes;
-	__u64 namespace;
-	struct pd_place place;
-};
-
-#define PD_KNOWN_MOUNT_BITS 12
-/* The fast path takes no file that lies deeper in its mount. */
+/* The shortcut takes no file that lies deeper in its mount. */
 #define PD_FAST_DEPTH 12
-
-PRIVATE_ARRAY(known_mounts, struct pd_known_mount, 1 << PD_KNOWN_MOUNT_BITS);
-
-#define PD_CHANGING 0x100000001ULL
-
-/* The kernel's rename and mount counters. With a bit of PD_CHANGING set, nothing may be remembered. */
-PD_INLINE __u64 pd_changes(void)
-{
-	const struct pd_control *live = pd_element(&control, 0);
-	union {
-		__u32 half[2];
-		__u64 whole;
-	} changes;
-
-	if (!live || bpf_probe_read_kernel(&changes.half[0], sizeof(__u32), (void *)live->rename_lock) ||
-	    bpf_probe_read_kernel(&changes.half[1], sizeof(__u32), (void *)live->mount_lock))
-		return PD_CHANGING;
-	return changes.whole;
-}
 
 PD_INLINE __u64 pd_host_root(void)
 {
@@ -248,77 +216,6 @@ PD_FUNCTION int pd_survey_mount(struct pd_survey *survey, __u64 mount)
 	    pd_came_with_parent(pd_instance_table(&survey->subject), mount, top))
 		survey->place.flags |= PD_PLACE_HOST_MOUNT;
 	return 0;
-}
-
-PD_INLINE struct pd_known_mount *pd_known_mount(__u64 mount, __u64 policy)
-{
-	return pd_element(&known_mounts, (mount + (__u32)policy) * PD_MIX >> (64 - PD_KNOWN_MOUNT_BITS));
-}
-
-PD_INLINE __u64 pd_policy_of(const struct pd_subject *subject)
-{
-	return (__u64)subject->generation << 32 | PD_INSTANCE_BLOCK(subject->instance);
-}
-
-PD_INLINE void pd_mark_foreign(struct pd_place *place, __u64 namespace)
-{
-	/* An exiting task has no namespace, and a detached mount has none either. */
-	if (!namespace || namespace != (__u64)pd_current()->nsproxy->mnt_ns)
-		place->flags |= PD_PLACE_FOREIGN;
-}
-
-/* Returns 0 with the place filled in, or else a value for pd_remember_place(). */
-PD_FUNCTION __u64 pd_recall_place(struct pd_survey *survey, __u64 mount)
-{
-	__u64 changes = pd_changes(), policy, begun, namespace;
-	const struct pd_known_mount *known;
-
-	if (!survey)
-		return PD_CHANGING;
-	policy = pd_policy_of(&survey->subject);
-	known = pd_known_mount(mount, policy);
-	if (!known)
-		return PD_CHANGING;
-	begun = pd_read_begin(&known->sequence);
-	if (known->mount != mount || known->policy != policy || known->changes != changes)
-		return changes ?: PD_CHANGING;
-	survey->place = known->place;
-	namespace = known->namespace;
-	if (!pd_read_holds(&known->sequence, begun))
-		return PD_CHANGING;
-	pd_mark_foreign(&survey->place, namespace);
-	return 0;
-}
-
-/* The counters only grow, so if one moved during the survey, the entry will never match. */
-PD_FUNCTION int pd_remember_place(struct pd_survey *survey, __u64 mount, __u64 changes)
-{
-	__u64 namespace = PEEK(mount, mount, mnt_ns);
-	struct pd_known_mount *known;
-
-	if (!survey)
-		return 0;
-	known = pd_known_mount(mount, pd_policy_of(&survey->subject));
-	if (known && !(changes & PD_CHANGING) && !survey->place.failure && pd_write_begin(&known->sequence)) {
-		known->mount = mount;
-		known->policy = pd_policy_of(&survey->subject);
-		known->changes = changes;
-		known->namespace = namespace;
-		known->place = survey->place;
-		pd_write_end(&known->sequence);
-	}
-	pd_mark_foreign(&survey->place, namespace);
-	return 0;
-}
-
-PD_INLINE void pd_locate(struct pd_survey *survey, __u64 mount)
-{
-	__u64 changes = pd_recall_place(survey, mount);
-
-	if (changes) {
-		pd_survey_mount(survey, mount);
-		pd_remember_place(survey, mount, changes);
-	}
 }
 
 #endif

@@ -53,6 +53,14 @@ PD_INLINE void pd_climber_enter(struct pd_climber *climber, const struct pd_end 
 	climber->stop = mount == end->mount ? end->dentry : root;
 }
 
+/* A mount is its own parent at the top of a tree, and for a moment while it moves. */
+PD_INLINE bool pd_is_being_moved(__u64 parentless)
+{
+	__u64 root = PEEK(mnt_namespace, PEEK(mount, parentless, mnt_ns), root);
+
+	return root && root != parentless;
+}
+
 /* One step up. With PD_HOP_NAME it has left a dentry whose name is part of the path. */
 PD_INLINE int pd_hop(struct pd_climber *climber, const struct pd_end *end)
 {
@@ -62,6 +70,8 @@ PD_INLINE int pd_hop(struct pd_climber *climber, const struct pd_end *end)
 		if (climber->mount == end->mount)
 			return PD_WALK_DONE;
 		parent = PEEK(mount, climber->mount, mnt_parent);
+		if (parent == climber->mount && pd_is_being_moved(parent))
+			return PD_HOP_AGAIN;
 		if (parent == climber->mount)
 			return end->mount ? PD_WALK_ESCAPED : PD_WALK_DONE;
 		if (!parent)

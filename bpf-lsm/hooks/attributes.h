@@ -3,6 +3,7 @@
 #ifndef PADDOCK_HOOKS_ATTRIBUTES_H
 #define PADDOCK_HOOKS_ATTRIBUTES_H
 
+#include "bpf-lsm/hooks/mount_notes.h"
 #include "bpf-lsm/hooks/opens.h"
 #include "bpf-lsm/hooks/privilege.h"
 
@@ -66,62 +67,6 @@ int pd_path_chown(const __u64 *context)
 	return pd_check_change(path->mnt, path->dentry, 0);
 }
 
-/*
- * The hooks for times, xattrs and ACLs get no mount. Their system calls first ask the mount for write access,
- * so it is noted there. The kernel may skip a tracing program; the note is then missing, and the hook denies.
- */
-struct {
-	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__type(key, int);
-	__type(value, __u64);
-} noted_mounts SEC(".maps");
-
-PD_INLINE int pd_note_mount(const struct vfsmount *mount)
-{
-	struct task_struct *task = pd_current();
-	const struct cgroup *cgroup;
-	__u32 call = pd_system_call(), generation;
-	__u64 *note;
-
-	/* The commonest callers, whose own hooks have the mount. */
-	if (call == K_NR_openat || call == K_NR_unlink || call == K_NR_unlinkat)
-		return 0;
-	cgroup = task->cgroups->dfl_cgrp;
-	generation = pd_generation();
-	if (!generation || !pd_find_instance(pd_address(cgroup), cgroup->kn->id, generation, 0))
-		return 0;
-	note = bpf_task_storage_get(&noted_mounts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
-	if (note)
-		*note = pd_address(mount);
-	return 0;
-}
-
-SEC("fentry/mnt_want_write")
-int pd_want_write(const __u64 *context)
-{
-	return pd_note_mount(ARGUMENT(const struct vfsmount *, 0));
-}
-
-SEC("fentry/mnt_want_write_file")
-int pd_want_write_file(const __u64 *context)
-{
-	return pd_note_mount(ARGUMENT(const struct file *, 0)->f_path.mnt);
-}
-
-/* Returns the noted vfsmount if it could hold the dentry, else 0. A note serves once. */
-PD_FUNCTION __u64 pd_take_noted_mount(__u64 dentry)
-{
-	__u64 *note = bpf_task_storage_get(&noted_mounts, pd_current(), NULL, 0);
-	__u64 vfsmount;
-
-	if (!note)
-		return 0;
-	vfsmount = *note;
-	*note = 0;
-	return PEEK(vfsmount, vfsmount, mnt_sb) == PEEK(dentry, dentry, d_sb) ? vfsmount : 0;
-}
-
 PD_INLINE int pd_judge_unknown_mount(struct pd_check *check)
 {
 	return pd_match_fail(check, PD_BY_UNKNOWN_MOUNT);
@@ -136,7 +81,7 @@ PD_INLINE bool pd_begin_mountless(struct pd_check *check)
 
 PD_INLINE int pd_check_mountless(struct pd_check *check, const struct dentry *dentry, __u8 conditions)
 {
-	__u64 vfsmount = pd_take_noted_mount(pd_address(dentry));
+	__u64 vfsmount = pd_take_noted_mount(pd_address(dentry)) ?: pd_find_only_mount(pd_address(dentry));
 
 	if (vfsmount)
 		return pd_result(pd_denies_change(check, vfsmount, dentry, conditions), K_EACCES);

@@ -28,7 +28,7 @@ PD_INLINE __u32 pd_launcher_type(struct pd_check *check, const struct file *file
 		return 0;
 	*check = (struct pd_check){
 	        .subject = {.generation = generation, .instance = pd_index_table(generation)}};
-	pd_ask_open_file(check, PD_EXECUTE, file);
+	pd_ask_open_file(check, PD_EXECUTE, file, false);
 	pd_locate(&check->survey, check->mount);
 	pd_walk_views(check);
 	if (check->place.failure ||
@@ -93,10 +93,8 @@ int pd_bprm_check(const __u64 *context)
 		pass->survives = pd_pass_survives(&check, pass, file);
 	if (!pd_begin(&check))
 		return 0;
-	pd_ask_open_file(&check, PD_EXECUTE, file);
 	check.flags = PD_CHECK_EXEC;
-	if (!pd_plainly_allowed(&check, file->f_path.mnt, file->f_path.dentry) &&
-	    pd_denies(&check, pd_judge_file))
+	if (pd_ask_open_file(&check, PD_EXECUTE, file, true) && pd_denies(&check, pd_judge_file))
 		return pd_result(true, K_EACCES);
 	bpf_core_read(&magic, sizeof(magic), &program->buf);
 	slot = pd_loading_slot();

@@ -5,14 +5,20 @@
 
 #include "bpf-lsm/core/shortcut.h"
 
-PD_INLINE void pd_ask_name(struct pd_check *check, enum pd_verb verb, const struct path *directory,
-                           const struct dentry *dentry)
+/* Returns whether more than the shortcut is needed. */
+PD_INLINE bool pd_ask_name(struct pd_check *check, enum pd_verb verb, const struct path *directory,
+                           const struct dentry *dentry, bool often)
 {
-	const struct inode *inode = dentry->d_inode;
+	const struct vfsmount *mount = directory->mnt;
+	const struct inode *inode;
 
-	pd_ask_file(check, verb, pd_address(directory->mnt), pd_address(dentry));
-	check->conditions = pd_ownership(inode);
+	pd_ask_file(check, verb, pd_address(mount), pd_address(dentry));
+	if (often && pd_plainly_allowed(check, mount, dentry))
+		return false;
+	inode = dentry->d_inode;
+	check->conditions |= pd_ownership(inode);
 	check->flags = !inode ? PD_CHECK_CREATES : pd_is_directory(inode->i_mode) ? PD_CHECK_DIRECTORY : 0;
+	return true;
 }
 
 /* For hooks whose first arguments are a directory and a name in it. */
@@ -22,12 +28,9 @@ PD_INLINE int pd_check_name(const __u64 *context, __u8 flags, bool often)
 	const struct dentry *dentry = ARGUMENT(const struct dentry *, 1);
 	struct pd_check check;
 
-	if (!pd_begin(&check))
+	if (!pd_begin(&check) || !pd_ask_name(&check, PD_WRITE, directory, dentry, often))
 		return 0;
-	pd_ask_name(&check, PD_WRITE, directory, dentry);
 	check.flags |= flags;
-	if (often && pd_plainly_allowed(&check, directory->mnt, dentry))
-		return 0;
 	return pd_result(pd_denies_file(&check), K_EACCES);
 }
 
@@ -75,14 +78,15 @@ int pd_path_mknod(const __u64 *context)
 	if (pd_is_device(mode) && (number || (mode & K_S_IFMT) == K_S_IFBLK) &&
 	    pd_denies_device(&check, mode, pd_kernel_device_number(number), PD_MAY_MAKE))
 		return pd_result(true, K_EACCES);
-	pd_ask_name(&check, (mode & K_S_IFMT) == K_S_IFSOCK ? PD_LISTEN : PD_WRITE, directory, dentry);
-	/* Opening /dev/stdout with O_CREAT asks about a link in /proc, and the kernel ignores the answer. */
-	if ((mode & K_S_IFMT) == K_S_IFREG && !directory->dentry->d_inode->i_op->create)
-		check.flags |= PD_CHECK_QUIET;
 	if (pd_is_set_id(mode))
-		check.conditions |= PD_IF_SET_ID;
-	if (pd_plainly_allowed(&check, directory->mnt, dentry))
+		check.conditions = PD_IF_SET_ID;
+	if (!pd_ask_name(&check, (mode & K_S_IFMT) == K_S_IFSOCK ? PD_LISTEN : PD_WRITE, directory, dentry,
+	                 true))
 		return 0;
+	/* Opening /dev/stdout with O_CREAT asks about a link in /proc, and the kernel ignores the answer. */
+	if ((mode & K_S_IFMT) == K_S_IFREG &&
+	    !PEEK(inode_operations, PEEK(inode, PEEK(dentry, pd_address(directory->dentry), d_inode), i_op), create))
+		check.flags |= PD_CHECK_QUIET;
 	return pd_result(pd_denies_file(&check), K_EACCES);
 }
 
@@ -182,7 +186,7 @@ PD_INLINE int pd_check_move(const struct path *directory, const struct dentry *f
 	/* Each name, as each of the two files' owners would have it. */
 	PD_ROLLED
 	for (int turn = 0; turn < (exchange ? 4 : 3); turn++) {
-		pd_ask_name(&check, PD_WRITE, directory, turn == 0 || turn == 3 ? from : to);
+		pd_ask_name(&check, PD_WRITE, directory, turn == 0 || turn == 3 ? from : to, false);
 		check.conditions = pd_ownership((turn < 2 ? from : to)->d_inode);
 		if (turn >= 2 && (!to->d_inode || check.conditions == pd_ownership(from->d_inode)))
 			break;

@@ -49,10 +49,35 @@ PD_INLINE bool pd_is_layer_open(const struct file *file)
 	        PEEK(mount, pd_mount_of(pd_address(mount)), mnt_ns) == (__u64) - (long)K_EINVAL);
 }
 
-PD_INLINE void pd_ask_open_file(struct pd_check *check, enum pd_verb verb, const struct file *file)
+/* Returns whether more than the shortcut is needed. */
+PD_INLINE bool pd_ask_open_file(struct pd_check *check, enum pd_verb verb, const struct file *file,
+                                bool often)
 {
-	pd_ask_file(check, verb, pd_address(file->f_path.mnt), pd_address(file->f_path.dentry));
-	check->conditions = pd_ownership(file->f_inode);
+	const struct vfsmount *mount = file->f_path.mnt;
+	const struct dentry *dentry = file->f_path.dentry;
+
+	pd_ask_file(check, verb, pd_address(mount), pd_address(dentry));
+	if (often && pd_plainly_allowed(check, mount, dentry))
+		return false;
+	check->conditions |= pd_ownership(file->f_inode);
+	return true;
+}
+
+/* Sets `peer` to the cgroup of the process whose setting this /proc file is, such as its OOM score. */
+PD_FUNCTION int pd_find_process_written(struct pd_check *check, __u64 inode)
+{
+	char name[8] = {0};
+	__u64 link;
+
+	if (!check || check->conditions & PD_IF_PROC_SELF || pd_magic_of(check->dentry) != K_PROC_SUPER_MAGIC)
+		return false;
+	bpf_probe_read_kernel_str(name, sizeof(name), (void *)PEEK(dentry, check->dentry, d_name.name));
+	link = pd_peek(PEEK(proc_inode, inode - OFFSET(proc_inode, vfs_inode), pid) + OFFSET(pid, tasks),
+	               sizeof(link));
+	check->peer =
+	        PEEK(css_set, PEEK(task_struct, link - OFFSET(task_struct, pid_links), cgroups), dfl_cgrp);
+	/* The kernel asks `ptrace` about that one. */
+	return link && !PD_IS_TEXT(name, "mem");
 }
 
 /* Access mode 3 can neither read nor write, but its ioctls can. */
@@ -65,14 +90,15 @@ PD_INLINE int pd_check_access(struct pd_check *check, const struct file *file, e
 		return pd_result(pd_denies_device(check, mode, inode->i_rdev,
 		                                  file->f_flags & K_O_ACCMODE ? PD_MAY_WRITE : PD_MAY_READ),
 		                 K_EACCES);
-	pd_ask_open_file(check, verb, file);
 	if (verb == PD_WRITE && pd_is_set_id(mode))
-		check->conditions |= PD_IF_SET_ID;
-	if (often && pd_plainly_allowed(check, file->f_path.mnt, file->f_path.dentry))
+		check->conditions = PD_IF_SET_ID;
+	if (!pd_ask_open_file(check, verb, file, often))
 		return 0;
 	check->flags |= PD_CHECK_OPENS | (pd_is_directory(file->f_inode->i_mode) ? PD_CHECK_DIRECTORY : 0);
 	if (pd_denies_file(check))
 		return pd_result(true, K_EACCES);
+	if (check->verb == PD_WRITE && pd_find_process_written(check, pd_address(file->f_inode)))
+		return pd_result(pd_denies_peer(check, PD_SIGNAL, check->peer), K_EPERM);
 	return pd_result(pd_is_queue(file->f_inode) && pd_denies_ipc(check, pd_address(file->f_inode), 0),
 	                 K_EPERM);
 }
@@ -137,10 +163,8 @@ int pd_mmap_file(const __u64 *context)
 	if (!(context[2] & K_PROT_EXEC) || !pd_is_present(file) || !pd_begin(&check) ||
 	    pd_is_device(file->f_inode->i_mode))
 		return 0;
-	pd_ask_open_file(&check, PD_LOAD, file);
-	if (pd_plainly_allowed(&check, file->f_path.mnt, file->f_path.dentry))
-		return 0;
-	return pd_result(pd_denies(&check, pd_judge_file), K_EACCES);
+	return pd_result(pd_ask_open_file(&check, PD_LOAD, file, true) && pd_denies(&check, pd_judge_file),
+	                 K_EACCES);
 }
 
 SEC("lsm/file_mprotect")
@@ -153,7 +177,7 @@ int pd_file_mprotect(const __u64 *context)
 	if (!(context[2] & K_PROT_EXEC) || !file || area->vm_flags & K_VM_EXEC || !pd_begin(&check) ||
 	    pd_is_device(file->f_inode->i_mode))
 		return 0;
-	pd_ask_open_file(&check, PD_LOAD, file);
+	pd_ask_open_file(&check, PD_LOAD, file, false);
 	/* An overlay has put its layer's file in the mapping. */
 	if (HAS(backing_file, user_path) && file->f_mode & K_FMODE_NOACCOUNT)
 		pd_ask_file(&check, PD_LOAD, PEEK(backing_file, pd_address(file), user_path.mnt),

@@ -49,7 +49,8 @@ int pd_socket_connect(const __u64 *context)
 	const struct sock *sock = ARGUMENT(const struct socket *, 0)->sk;
 	struct pd_check check;
 
-	if (!sock || !pd_is_internet(sock->__sk_common.skc_family) || !pd_begin(&check))
+	if (!sock || !pd_is_internet(sock->__sk_common.skc_family) || !pd_begin(&check) ||
+	    pd_plainly_connects(&check, sock, ARGUMENT(const void *, 1)))
 		return 0;
 	return pd_result(pd_denies_destination(&check, sock, pd_address(ARGUMENT(const void *, 1)),
 	                                       context[2], PD_UNSPECIFIED_IS_NONE, false),

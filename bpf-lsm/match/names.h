@@ -13,13 +13,19 @@ PD_INLINE void pd_state_break(struct pd_state *state)
 	state->summary = (struct pd_summary){.doubtful = 0xff, .doubtful_if_host_mount = 0xff};
 }
 
+/* The hash of a name shorter than two words. */
+PD_INLINE __u64 pd_words_hash(__u64 first, __u64 second, __u32 shape)
+{
+	return pd_mix(pd_mix(PD_SHAPE_SEED(shape), second), first) * PD_MIX;
+}
+
 PD_INLINE __u64 pd_piece_hash(const struct pd_piece *piece, __u32 shape)
 {
-	__u64 hash = pd_mix(PD_SHAPE_SEED(shape), piece->word[0]);
+	__u64 rest = piece->word[1];
 
-	if (piece->word[1])
-		hash = pd_mix(pd_mix(pd_mix(hash, piece->word[1]), piece->word[2]), piece->word[3]);
-	return hash * PD_MIX;
+	if (rest >> 56)
+		rest = pd_mix(pd_mix(pd_mix(PD_SHAPE_SEED(shape), rest), piece->word[2]), piece->word[3]);
+	return pd_words_hash(piece->word[0], rest, shape);
 }
 
 /* `choice` is 0 or 1. */

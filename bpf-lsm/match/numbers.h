@@ -12,10 +12,10 @@ struct pd_key {
 	__u32 word[PD_KEY_WORDS];
 };
 
-/* 1 if the symbol lies above the pivot. Without a branch, the verifier has one path to follow. */
-PD_INLINE __u64 pd_above(__u64 pivot, __u64 symbol)
+/* 1 if the value lies above the limit. Without a branch, the verifier has one path to follow. */
+PD_INLINE __u64 pd_above(__u64 limit, __u64 value)
 {
-	__u64 difference = pivot - symbol;
+	__u64 difference = limit - value;
 
 	PD_OPAQUE(difference);
 	difference >>= 63;
@@ -23,17 +23,23 @@ PD_INLINE __u64 pd_above(__u64 pivot, __u64 symbol)
 	return difference;
 }
 
+PD_INLINE __u32 pd_row_next(const struct pd_row *row, __u32 symbol)
+{
+	if (symbol <= row->pivot[3]) {
+		if (symbol <= row->pivot[1])
+			return symbol <= row->pivot[0] ? row->next[0] : row->next[1];
+		return symbol <= row->pivot[2] ? row->next[2] : row->next[3];
+	}
+	if (symbol <= row->pivot[5])
+		return symbol <= row->pivot[4] ? row->next[4] : row->next[5];
+	return symbol <= row->pivot[6] ? row->next[6] : row->next[7];
+}
+
 PD_INLINE __u32 pd_row_pick(pd_table table, __u32 step, __u32 symbol)
 {
 	const struct pd_row *row = pd_line(table, step & PD_STEP_VALUE);
-	__u64 index;
 
-	if (!row)
-		return PD_STEP_BROKEN;
-	index = pd_above(row->pivot[3], symbol) * 4;
-	index += pd_above(row->pivot[index + 1], symbol) * 2;
-	index += pd_above(row->pivot[index], symbol);
-	return row->next[index];
+	return row ? pd_row_next(row, symbol) : PD_STEP_BROKEN;
 }
 
 PD_INLINE __u32 pd_step_result(pd_table table, __u32 step)

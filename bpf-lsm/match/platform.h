@@ -28,15 +28,16 @@ PD_INLINE pd_table pd_table_at(__u32 generation, __u32 first_line)
 	return (__u64)(generation & 1) << 32 | first_line;
 }
 
+PD_INLINE void *pd_element(void *array, __u32 index)
+{
+	return bpf_map_lookup_elem(array, &index);
+}
+
 PD_INLINE const void *pd_line(pd_table table, __u32 line)
 {
-	__u32 key = table >> 32;
-	void *image = bpf_map_lookup_elem(&tables, &key);
+	void *image = pd_element(&tables, table >> 32);
 
-	if (!image)
-		return NULL;
-	key = (__u32)table + line;
-	return bpf_map_lookup_elem(image, &key);
+	return image ? pd_element(image, (__u32)table + line) : NULL;
 }
 
 /* Written out, since a compiler may test one copy of the value and use another, which the verifier rejects.

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The hooks for times, xattrs and ACLs get no mount. Their system calls first ask the mount for write access,
+ * so it is noted there. The kernel skips a tracing program while another task is preempted inside it; then
+ * the mount is known only if a single one could have been used.
+ */
+#ifndef PADDOCK_HOOKS_MOUNT_NOTES_H
+#define PADDOCK_HOOKS_MOUNT_NOTES_H
+
+#include "bpf-lsm/hooks/privilege.h"
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, __u64);
+} noted_mounts SEC(".maps");
+
+PD_INLINE int pd_note_mount(const struct vfsmount *mount)
+{
+	struct task_struct *task = pd_current();
+	const struct cgroup *cgroup;
+	__u32 call = pd_system_call(), generation;
+	__u64 *note;
+
+	/* The commonest callers, whose own hooks have the mount. */
+	if (call == K_NR_openat || call == K_NR_unlink || call == K_NR_unlinkat)
+		return 0;
+	cgroup = task->cgroups->dfl_cgrp;
+	generation = pd_generation();
+	if (!generation || !pd_find_instance(pd_address(cgroup), cgroup->kn->id, generation, 0))
+		return 0;
+	note = bpf_task_storage_get(&noted_mounts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	if (note)
+		*note = pd_address(mount);
+	return 0;
+}
+
+SEC("fentry/mnt_want_write")
+int pd_want_write(const __u64 *context)
+{
+	return pd_note_mount(ARGUMENT(const struct vfsmount *, 0));
+}
+
+SEC("fentry/mnt_want_write_file")
+int pd_want_write_file(const __u64 *context)
+{
+	return pd_note_mount(ARGUMENT(const struct file *, 0)->f_path.mnt);
+}
+
+/* Returns the noted vfsmount if it could hold the dentry, else 0. A note serves once. */
+PD_FUNCTION __u64 pd_take_noted_mount(__u64 dentry)
+{
+	__u64 *note = bpf_task_storage_get(&noted_mounts, pd_current(), NULL, 0);
+	__u64 vfsmount;
+
+	if (!note)
+		return 0;
+	vfsmount = *note;
+	*note = 0;
+	/* A call that failed for this reason left its note behind. */
+	if (PEEK(vfsmount, vfsmount, mnt_flags) & K_MNT_READONLY)
+		return 0;
+	return PEEK(vfsmount, vfsmount, mnt_sb) == PEEK(dentry, dentry, d_sb) ? vfsmount : 0;
+}
+
+#define PD_MAX_MOUNTS_SEARCHED 65536
+
+struct pd_mount_search {
+	__u64 dentry;
+	__u64 head, link;
+	__u64 found;
+};
+
+PD_FUNCTION int pd_could_write_through(__u64 mount, __u64 dentry)
+{
+	struct pd_walk walk = {.mount = mount, .dentry = dentry, .end.mount = mount};
+
+	if (PEEK(mount, mount, mnt_ns) != (__u64)pd_current()->nsproxy->mnt_ns ||
+	    PEEK(mount, mount, mnt.mnt_flags) & K_MNT_READONLY)
+		return false;
+	walk.end.dentry = pd_mount_root(mount);
+	return pd_climb_once(&walk) != PD_WALK_ESCAPED;
+}
+
+PD_LOOP_BODY(pd_try_mount, struct pd_mount_search, search)
+{
+	search->link = PEEK(list_head, search->link, next);
+	if (!search->link || search->link == search->head)
+		return true;
+	if (!pd_could_write_through(search->link - OFFSET(mount, mnt_instance), search->dentry))
+		return false;
+	if (search->found)
+		return true;
+	search->found = search->link - OFFSET(mount, mnt_instance) + OFFSET(mount, mnt);
+	return false;
+}
+
+/* The one writable vfsmount of the caller's that shows the dentry, or 0. */
+PD_FUNCTION __u64 pd_find_only_mount(__u64 dentry)
+{
+	struct pd_mount_search search = {.dentry = dentry};
+
+	if (!HAS(mount, mnt_instance))
+		return 0;
+	search.head = search.link = PEEK(dentry, dentry, d_sb) + OFFSET(super_block, s_mounts);
+	PD_LOOP(PD_MAX_MOUNTS_SEARCHED, pd_try_mount, &search);
+	return search.link == search.head ? search.found : 0;
+}
+
+#endif
