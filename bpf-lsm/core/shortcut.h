@@ -36,53 +36,59 @@ PD_INLINE void pd_narrow_views(struct pd_check *check)
 		view[PD_VIEW_VISIBLE].fan = 0;
 }
 
-/* For a name that is long or that wildcards must see. `views` has a bit for each that has yet to take it. */
-PD_FUNCTION int pd_step_views_slowly(struct pd_check *check, __u32 views, __u64 dentry)
+/* For a name that is long or that wildcards must see. */
+PD_FUNCTION int pd_step_view_slowly(struct pd_check *check, __u64 view, __u64 name, __u32 length)
 {
-	__u64 name = PEEK(dentry, dentry, d_name.name), length = PEEK(dentry, dentry, d_name.len);
 	pd_table table;
 
 	if (!check)
 		return 0;
 	table = pd_instance_table(&check->subject);
-	PD_ROLLED
-	for (int view = 0; view < PD_VIEWS; view++)
-		if (views >> view & 1)
-			pd_step_name(&table, &check->place.view[view], name, length);
+	PD_CLAMP(view, PD_VIEWS - 1);
+	pd_step_name(&table, &check->place.view[view], name, length);
 	return 0;
 }
 
 /* Returns a bit for each view that could not take the name this way. */
-PD_FUNCTION int pd_step_views(struct pd_check *check, const struct pd_piece *piece)
+PD_FUNCTION int pd_step_views(struct pd_check *check, __u64 first, __u64 second, __u64 third, __u64 fourth)
 {
+	const struct pd_piece piece = {{first, second, third, fourth}};
 	__u32 views = 0;
 
-	if (!check || !piece)
+	if (!check)
 		return PD_ALL_VIEWS;
 	PD_ROLLED
 	for (int view = 0; view < PD_VIEWS; view++) {
 		struct pd_state *state = &check->place.view[view];
 
-		if (state->fan && !pd_step_piece(pd_instance_table(&check->subject), state, piece))
+		if (state->fan && !pd_step_piece(pd_instance_table(&check->subject), state, &piece))
 			views |= 1 << view;
 	}
 	return views;
 }
 
+PD_INLINE __u32 pd_fan_line(const struct pd_check *check, const struct pd_state *state)
+{
+	return PD_INSTANCE_BLOCK(check->subject.instance) + state->fan;
+}
+
 /* A name shorter than two words ends within them, so the rest of an edge need not be compared. */
-PD_INLINE bool pd_step_words(void *image, __u32 block, struct pd_state *state, __u64 first, __u64 second)
+PD_INLINE bool pd_step_words(void *image, const struct pd_check *check, struct pd_state *state, __u64 first,
+                             __u64 second)
 {
 	const struct pd_edge *edge;
 	const struct pd_fan *fan;
 
 	if (PD_SHAPE_SLOT_BITS(state->shape) != PD_NO_SLOTS) {
-		__u64 hash = pd_words_hash(first, second, state->shape);
-
-		edge = pd_element(image, block + state->fan + 1 + pd_piece_slot(hash, state->shape, 0));
+		edge = pd_element(image, pd_fan_line(check, state) + 1 +
+		                                 pd_piece_slot(pd_words_hash(first, second, state->shape),
+		                                               state->shape, 0));
 		if (edge && (edge->piece.word[0] != first || edge->piece.word[1] != second) &&
 		    edge->displaced)
 			edge = pd_element(image,
-			                  block + state->fan + 1 + pd_piece_slot(hash, state->shape, 1));
+			                  pd_fan_line(check, state) + 1 +
+			                          pd_piece_slot(pd_words_hash(first, second, state->shape),
+			                                        state->shape, 1));
 		if (!edge)
 			return false;
 		if (edge->piece.word[0] == first && edge->piece.word[1] == second) {
@@ -90,48 +96,55 @@ PD_INLINE bool pd_step_words(void *image, __u32 block, struct pd_state *state, _
 			return true;
 		}
 	}
-	fan = pd_element(image, block + state->fan);
+	fan = pd_element(image, pd_fan_line(check, state));
 	if (!fan || fan->wildcards)
 		return false;
 	*state = fan->otherwise;
 	return true;
 }
 
-/* As pd_step_views(). */
-PD_FUNCTION int pd_step_views_by_words(struct pd_check *check, __u64 first, __u64 second)
+/* As pd_step_views(), for the two views that few checks need. */
+PD_FUNCTION int pd_step_inner_views(struct pd_check *check, __u64 first, __u64 second)
 {
-	__u32 views = 0, block;
-	void *image;
+	void *image = check ? pd_element(&tables, check->subject.generation & 1) : NULL;
+	__u32 views = 0;
 
-	if (!check)
-		return PD_ALL_VIEWS;
-	image = pd_element(&tables, check->subject.generation & 1);
 	if (!image)
-		return PD_ALL_VIEWS;
-	block = PD_INSTANCE_BLOCK(check->subject.instance);
+		return PD_ALL_VIEWS & ~(1 << PD_VIEW_VISIBLE);
 #pragma unroll
-	for (int view = 0; view < PD_VIEWS; view++)
+	for (int view = PD_VIEW_HOST; view < PD_VIEWS; view++)
 		if (check->place.view[view].fan &&
-		    !pd_step_words(image, block, &check->place.view[view], first, second))
+		    !pd_step_words(image, check, &check->place.view[view], first, second))
 			views |= 1 << view;
 	return views;
 }
 
-PD_INLINE int pd_step_dentry(struct pd_check *check, const struct dentry *dentry)
+/* As pd_step_views(). */
+PD_INLINE int pd_step_dentry(void *image, struct pd_check *check, const struct dentry *dentry)
 {
 	const __u64 *words = pd_short_name(dentry);
+	struct pd_state *view = check->place.view;
 	__u32 length = dentry->d_name.len;
-	__u64 mask = (1ULL << length % 8 * 8) - 1, full;
+	__u64 mask = (1ULL << length % 8 * 8) - 1, first = words[0], second = 0;
+	int views = 0;
 
-	if (length < 8)
-		return pd_step_views_by_words(check, words[0] & mask, 0);
-	if (length < 16)
-		return pd_step_views_by_words(check, words[0], words[1] & mask);
 	if (length >= PD_PIECE)
 		return PD_ALL_VIEWS;
-	full = -pd_above(23, length);
-	return pd_step_views(check, &(struct pd_piece){{words[0], words[1], words[2] & (mask | full),
-	                                                words[3] & mask & full}});
+	if (length >= 16) {
+		__u64 full = -pd_above(23, length);
+
+		return pd_step_views(check, first, words[1], words[2] & (mask | full),
+		                     words[3] & mask & full);
+	}
+	if (length < 8)
+		first &= mask;
+	else
+		second = words[1] & mask;
+	if (view[PD_VIEW_HOST].fan | view[PD_VIEW_FS].fan)
+		views = pd_step_inner_views(check, first, second);
+	if (view[PD_VIEW_VISIBLE].fan && !pd_step_words(image, check, &view[PD_VIEW_VISIBLE], first, second))
+		views |= 1 << PD_VIEW_VISIBLE;
+	return views;
 }
 
 PD_INLINE bool pd_place_allows(const struct pd_check *check, const struct dentry *dentry)
@@ -159,6 +172,7 @@ static __noinline int pd_descend(struct pd_check *check, const struct dentry *de
 	const struct dentry *chain[PD_FAST_DEPTH];
 	__u32 sequences = 0;
 	int depth = 0;
+	void *image;
 
 	PD_ROLLED
 	for (; depth < PD_FAST_DEPTH && dentry != root; depth++) {
@@ -167,16 +181,20 @@ static __noinline int pd_descend(struct pd_check *check, const struct dentry *de
 		chain[depth] = dentry;
 		dentry = READ_ONCE(dentry->d_parent);
 	}
-	if (dentry != root)
+	image = pd_element(&tables, check->subject.generation & 1);
+	if (dentry != root || !image)
 		return false;
 	PD_ROLLED
 	while (depth--) {
 		dentry = chain[depth];
 		if (view[PD_VIEW_VISIBLE].fan | view[PD_VIEW_HOST].fan | view[PD_VIEW_FS].fan) {
-			int views = pd_step_dentry(check, dentry);
+			int views = pd_step_dentry(image, check, dentry);
 
-			if (views)
-				pd_step_views_slowly(check, views, pd_address(dentry));
+			PD_ROLLED
+			for (int slow = 0; views && slow < PD_VIEWS; slow++, views >>= 1)
+				if (views & 1)
+					pd_step_view_slowly(check, slow, pd_address(dentry->d_name.name),
+					                    dentry->d_name.len);
 		}
 		/* The numbers only grow, so an equal sum means that none of them changed. */
 		sequences -= READ_ONCE(dentry->d_seq.seqcount.sequence);

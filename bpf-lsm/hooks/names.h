@@ -37,7 +37,7 @@ PD_INLINE int pd_check_name(const __u64 *context, __u8 flags, bool often)
 SEC("lsm/path_mkdir")
 int pd_path_mkdir(const __u64 *context)
 {
-	return pd_check_name(context, PD_CHECK_DIRECTORY, true);
+	return pd_check_name(context, PD_CHECK_DIRECTORY, false);
 }
 
 SEC("lsm/path_rmdir")
@@ -80,12 +80,14 @@ int pd_path_mknod(const __u64 *context)
 		return pd_result(true, K_EACCES);
 	if (pd_is_set_id(mode))
 		check.conditions = PD_IF_SET_ID;
-	if (!pd_ask_name(&check, (mode & K_S_IFMT) == K_S_IFSOCK ? PD_LISTEN : PD_WRITE, directory, dentry,
-	                 true))
+	if ((mode & K_S_IFMT) == K_S_IFSOCK)
+		pd_ask_name(&check, PD_LISTEN, directory, dentry, false);
+	else if (!pd_ask_name(&check, PD_WRITE, directory, dentry, true))
 		return 0;
 	/* Opening /dev/stdout with O_CREAT asks about a link in /proc, and the kernel ignores the answer. */
 	if ((mode & K_S_IFMT) == K_S_IFREG &&
-	    !PEEK(inode_operations, PEEK(inode, PEEK(dentry, pd_address(directory->dentry), d_inode), i_op), create))
+	    !PEEK(inode_operations, PEEK(inode, PEEK(dentry, pd_address(directory->dentry), d_inode), i_op),
+	          create))
 		check.flags |= PD_CHECK_QUIET;
 	return pd_result(pd_denies_file(&check), K_EACCES);
 }

@@ -40,10 +40,11 @@ PD_INLINE bool pd_acts_for_another(void)
 /* An overlay repeating, on one of its layers and as its mounter, an open that was already judged. */
 PD_INLINE bool pd_is_layer_open(const struct file *file)
 {
-	const struct vfsmount *mount = file->f_path.mnt;
+	const struct vfsmount *mount;
 
 	if (!pd_acts_for_another())
 		return false;
+	mount = file->f_path.mnt;
 	return file->f_mode & K_FMODE_NOACCOUNT ||
 	       (!(mount->mnt_flags & K_MNT_INTERNAL) &&
 	        PEEK(mount, pd_mount_of(pd_address(mount)), mnt_ns) == (__u64) - (long)K_EINVAL);

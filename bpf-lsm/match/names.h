@@ -16,7 +16,7 @@ PD_INLINE void pd_state_break(struct pd_state *state)
 /* The hash of a name shorter than two words. */
 PD_INLINE __u64 pd_words_hash(__u64 first, __u64 second, __u32 shape)
 {
-	return pd_mix(pd_mix(PD_SHAPE_SEED(shape), second), first) * PD_MIX;
+	return pd_mix(second * PD_MIX + PD_SHAPE_SEED(shape), first) * PD_MIX;
 }
 
 PD_INLINE __u64 pd_piece_hash(const struct pd_piece *piece, __u32 shape)

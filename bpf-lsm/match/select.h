@@ -10,6 +10,9 @@
 #define PD_INSTANCE_BLOCK(instance) ((instance) & (PD_MAX_IMAGE_LINES - 1))
 #define PD_INSTANCE_LEVEL(instance) ((instance) >> 24 & 0x1f)
 #define PD_INSTANCE_NAMED(instance) ((instance) >> 29 & 1)
+/* Beside "named": it was bound, so no exception takes any of it out again. */
+#define PD_BOUND 2
+#define PD_INSTANCE_BOUND(instance) ((instance) >> 29 & PD_BOUND)
 
 struct pd_stack {
 	pd_table index;
@@ -34,7 +37,8 @@ PD_LOOP_BODY_OVER(pd_select_entry, struct pd_stack, stack)
 		if (PD_INSTANCE_BLOCK(stack->instance[i]) != entry.origin)
 			continue;
 		/* A workload must not step out by making a cgroup with an excepted name. */
-		if (entry.effect == PD_EXCEPT && !stack->made_inside) {
+		if (entry.effect == PD_EXCEPT && !stack->made_inside &&
+		    !PD_INSTANCE_BOUND(stack->instance[i])) {
 			stack->count = --count;
 			stack->instance[i] = stack->instance[count % PD_MAX_STACKED];
 			stack->instance[count % PD_MAX_STACKED] = 0;
@@ -53,7 +57,7 @@ PD_LOOP_BODY_OVER(pd_select_entry, struct pd_stack, stack)
 	return false;
 }
 
-PD_INLINE void pd_select_outcome(struct pd_stack *stack, __u32 outcome, bool named)
+PD_INLINE void pd_select_outcome(struct pd_stack *stack, __u32 outcome, __u32 named)
 {
 	stack->cursor = (struct pd_cursor){.line = outcome};
 	stack->named = named;
@@ -73,7 +77,7 @@ PD_FUNCTION int pd_select_level(struct pd_stack *stack, __u32 selectors, __u32 b
 	stack->level++;
 	stack->made_inside |= made_inside;
 	pd_select_outcome(stack, selectors, !stack->made_inside);
-	pd_select_outcome(stack, bindings, true);
+	pd_select_outcome(stack, bindings, true | PD_BOUND);
 	return 0;
 }
 
