@@ -32,6 +32,22 @@ static void volume_make(const char *path)
 	held_directory = must(open(path, O_PATH));
 }
 
+static int mount_elsewhere(const char *path)
+{
+	mounts_unshare();
+	mount_new("tmpfs", path, NULL);
+	return 0;
+}
+
+/*
+ * Attaching a mount makes both its root and its destination mount points, which counts as a rename. This does
+ * that beforehand, so that only mounts change later.
+ */
+static void mount_point_keep(const char *path)
+{
+	must_hold(worker_do(worker_start(below("/outside")), mount_elsewhere, path) == 0);
+}
+
 static int reads(struct worker worker)
 {
 	return worker_do(worker, read_twice, "file");
@@ -148,6 +164,7 @@ SCENE_TEST(mount_after_pivot_root)
 	        "default: allow\ndeny:\n  read: /open/**\nwaive: {mounts: a test, privileges: a test}\n"));
 	struct worker app = worker_start(below("/app"));
 
+	mount_point_keep(SCENE "/secret");
 	ASSERT_EQ(0, worker_do(app, enter_new_namespace, ""));
 	EXPECT_EQ(0, reads(app));
 	ASSERT_EQ(0, worker_do(app, pivot_to_scene, ""));
@@ -175,7 +192,9 @@ SCENE_TEST(mount_after_move)
 	mount_new("tmpfs", IN_OPEN, NULL);
 	struct worker app = app_beside(IN_OPEN "/inner");
 
-	directory_make(IN_SECRET);
+	mount_point_keep(IN_SECRET);
+	mount_point_keep(IN_OPEN "/inner");
+	mount_point_keep(IN_OPEN);
 	EXPECT_EQ(0, reads(app));
 	must(mount(IN_OPEN "/inner", IN_SECRET, NULL, MS_MOVE, NULL));
 	EXPECT_EQ(EACCES, reads(app));
@@ -204,11 +223,14 @@ SCENE_TEST(mount_at_a_reused_address)
 	policy_apply(document("app", "{cgroups: ~/app}", DENY_SECRET));
 	struct worker app = worker_start(below("/app"));
 
+	file_make(SCENE "/source/file", DECOY_TEXT);
+	mount_point_keep(SCENE "/source");
+	mount_point_keep(IN_OPEN);
+	mount_point_keep(IN_SECRET);
 	for (int round = 0; round < 40; round++) {
 		const char *place = round % 3 ? IN_OPEN : IN_SECRET;
 
-		volume_make(place);
-		close(held_directory);
+		mount_bind(SCENE "/source", place);
 		EXPECT_EQ(round % 3 ? 0 : EACCES, worker_do(app, read_twice, text_of("%s/file", place)));
 		must(umount(place));
 	}
