@@ -31,6 +31,7 @@ $(BUILD)/objects/%.o: %.c
 	$(CC) -std=gnu11 $(OWN_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/objects/userspace/loader/programs.o: $(BUILD)/paddock.skel.h
+$(BUILD)/objects/userspace/run/limits.o: $(BUILD)/egress.skel.h
 
 $(BUILD)/shipped.c: scripts/embed-policies $(SHIPPED)
 	@mkdir -p $(@D)
@@ -46,6 +47,12 @@ $(BUILD)/paddock.bpf.o: $(BUILD)/paddock.debug.bpf.o
 
 $(BUILD)/paddock.skel.h: $(BUILD)/paddock.bpf.o
 	$(BPFTOOL) gen skeleton $< name paddock_bpf >$@
+
+$(BUILD)/egress.skel.h: bpf-lsm/egress.bpf.c
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_CFLAGS) -c -o $(BUILD)/egress.debug.bpf.o $<
+	$(BPFTOOL) gen object $(BUILD)/egress.bpf.o $(BUILD)/egress.debug.bpf.o
+	$(BPFTOOL) gen skeleton $(BUILD)/egress.bpf.o name paddock_egress >$@
 
 clean:
 	rm -rf $(BUILD)

@@ -38,6 +38,23 @@ int pd_file_write(int directory, const char *path, const char *text)
 	return (size_t)written == strlen(text) ? 0 : -EIO;
 }
 
+int pd_file_create(int directory, const char *path, const void *bytes, size_t length, mode_t mode)
+{
+	AUTO_CLOSE int fd = openat(directory, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	ssize_t written = fd < 0 || fchmod(fd, mode) ? -1 : write(fd, bytes, length);
+
+	if (written < 0)
+		return -errno;
+	return (size_t)written == length ? 0 : -ENOSPC;
+}
+
+int pd_directory_open(int directory, const char *path)
+{
+	int fd = openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
 static int compare_names(const struct dirent **left, const struct dirent **right)
 {
 	return strcmp((*left)->d_name, (*right)->d_name);

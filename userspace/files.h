@@ -35,6 +35,10 @@ static inline int pd_take_fd(int *fd)
 int pd_file_read(int directory, const char *path, size_t limit, char **text);
 /* One write to an existing file, as cgroupfs and procfs want it. */
 int pd_file_write(int directory, const char *path, const char *text);
+/* A new file with exactly that mode. */
+int pd_file_create(int directory, const char *path, const void *bytes, size_t length, mode_t mode);
+/* A descriptor or -errno. */
+int pd_directory_open(int directory, const char *path);
 /* Appends the names, sorted, without `.` and `..`. */
 int pd_directory_list(int directory, const char *path, struct pd_strings *names);
 /* Follows no link. What is already absent counts as removed. */

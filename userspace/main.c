@@ -31,6 +31,8 @@ static const struct pd_command commands[] = {
          .needs_root = true},
         {"status", pd_command_status, "", "show what the kernel is enforcing", .needs_root = true},
         {"log", pd_command_log, "", "print recent events", .needs_root = true},
+        {"run", pd_command_run, "FILE -- COMMAND [ARGUMENT...]", "run one command in a fresh instance",
+         .needs_root = true, .takes_command = true, .own_failure = 125},
         {"seal", pd_command_seal, "NAME", "record digests of a boundary's programs and settings",
          .needs_root = true},
         {"quarantine", pd_command_quarantine, "CGROUP", "freeze an instance and deny it everything",

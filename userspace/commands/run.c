@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/command.h"
+
+#include "userspace/host.h"
+#include "userspace/loader/requirements.h"
+#include "userspace/policy_files.h"
+#include "userspace/run/front.h"
+#include "userspace/run/mounts.h"
+#include "userspace/run/record.h"
+
+static int choose_boundary(const struct pd_policy *policy, const char *file, const char *name,
+                           struct pd_boundary **chosen)
+{
+	size_t count = policy->boundaries.count;
+
+	if (!name && count != 1)
+		return pd_refuse("%s has %zu boundaries%s", file, count,
+		                 count ? ": choose one with --boundary" : "");
+	*chosen = name ? pd_policy_find(policy, name) : policy->boundaries.items[0];
+	return *chosen ? 0 : pd_refuse("%s has no boundary %s", file, name);
+}
+
+/* The job gets a copy that selects nothing, so a loaded boundary of the same name is left alone. */
+static int compile_for_job(struct pd_policy *policy, struct pd_boundary *boundary, struct pd_job *job)
+{
+	static const char *const terminal_devices[] = {"char 5:0", "char 136:0"};
+	char name[PD_NAME_SIZE];
+	int result = pd_run_add_rules(policy, boundary, job->workdir);
+
+	for (size_t i = 0; !result && job->terminal && i < ARRAY_SIZE(terminal_devices); i++)
+		result =
+		        pd_policy_add_rule(policy, boundary, PD_ALLOW, PD_DEVICE, terminal_devices[i], "run");
+	if (boundary->model.audit_mode)
+		pd_print_warning("%s is in audit mode: its rules deny the job nothing", boundary->model.name);
+	snprintf(name, sizeof(name), PD_RUN_PREFIX "%s-%s", job->id, boundary->model.name);
+	pd_policy_rename(policy, boundary, name);
+	pd_policy_clear_selectors(boundary);
+	result = result ?: pd_policy_compile(policy);
+	pd_diagnostics_print(&policy->diagnostics);
+	job->block = boundary->block;
+	return result;
+}
+
+static int run_job(struct pd_job *job, struct pd_policy *policy, struct pd_boundary *boundary, bool json)
+{
+	AUTO_CLOSE int signals = -1;
+
+	job->spec = &boundary->model.spec->run;
+	if ((job->spec->workdir && pd_job_mounts_check_workdir(job->workdir)) || pd_requirements_check())
+		return PD_JOB_FAILURE;
+	pd_jobs_sweep();
+	signals = pd_front_catch_signals();
+	if (signals < 0 || pd_job_claim(job, job->spec->user))
+		return PD_JOB_FAILURE;
+	if (!compile_for_job(policy, boundary, job))
+		return pd_front_run(job, signals, json);
+	pd_job_dispose(job->id);
+	return PD_JOB_FAILURE;
+}
+
+int pd_command_run(struct pd_call *call)
+{
+	struct pd_job job = {.cgroup = -1, .scratch = -1};
+	AUTO_HOST struct pd_host *host = NULL;
+	AUTO_POLICY struct pd_policy *policy = NULL;
+	AUTO_FREE char *workdir = NULL;
+	struct pd_boundary *boundary = NULL;
+	const char *name = NULL;
+	bool json = false;
+	const struct pd_option options[] = {
+	        {"tty", "give the job a terminal, and let its control sequences through",
+	         .flag = &job.terminal, .letter = 't'},
+	        {"boundary", "the one to use, if the file has several", .value = &name, .value_name = "NAME"},
+	        {"json", "give the closing account as one line of JSON, on standard error", .flag = &json},
+	        {0},
+	};
+
+	pd_call_parse(call, options, 1, 1);
+	if (!call->command_line)
+		pd_call_misused(call, "run needs a command, after --");
+	job.command_line = call->command_line;
+	job.workdir = workdir = getcwd(NULL, 0);
+	if (!workdir) {
+		pd_print_errno(errno, "cannot find the current directory");
+		return PD_JOB_FAILURE;
+	}
+	host = pd_host_new();
+	policy = pd_policy_new(host, &(struct pd_policy_options){.workdir = workdir});
+	if (pd_policy_add_path(policy, call->operands[0])) {
+		pd_diagnostics_print(&policy->diagnostics);
+		return PD_JOB_FAILURE;
+	}
+	if (choose_boundary(policy, call->operands[0], name, &boundary))
+		return PD_JOB_FAILURE;
+	return run_job(&job, policy, boundary, json);
+}

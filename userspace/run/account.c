@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/run/job.h"
+
+#include "policy-compiler/words.h"
+#include "userspace/event_text.h"
+#include "userspace/loader/events.h"
+#include "userspace/loader/live.h"
+#include "userspace/run/limits.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define MAX_LINES 20
+
+/* One line of the account: the log's records that differ only in who tried. */
+struct denial {
+	char *words;
+	uint64_t count;
+};
+
+static void read_events(const struct pd_job *job, struct pd_events *own)
+{
+	struct pd_events all = {0};
+	AUTO_LOG struct pd_log log = {0};
+
+	if (!pd_log_open(&log))
+		pd_log_read(&log, &all);
+	vec_each(event, &all) {
+		if (event->boundary_id == job->block->id && event->logged != PD_LOGGED_AUDITED)
+			vec_push(own, *event);
+	}
+	vec_free(&all);
+}
+
+/* Not the kernel's own probes, which no program asked for. */
+static uint64_t count_denials(const struct pd_counters *counters)
+{
+	return counters->denied + counters->would_deny - counters->quiet;
+}
+
+static char *denial_words(const struct pd_event *event)
+{
+	AUTO_FREE char *object = pd_event_object(event);
+	struct pd_text words = {0};
+
+	pd_text_printf(&words, "%s %s %s, by ", pd_event_verdict(event), pd_verb_name(event->verb), object);
+	pd_word_decider(&words, event->reason, event->guard, event->source, event->line);
+	return pd_text_take(&words);
+}
+
+static void print_denials(const struct pd_job *job, const struct pd_events *events, uint64_t total)
+{
+	struct denial lines[MAX_LINES];
+	uint64_t shown = 0;
+	size_t count = 0;
+
+	vec_each(event, events) {
+		AUTO_FREE char *words = denial_words(event);
+		size_t i = 0;
+
+		while (i < count && strcmp(lines[i].words, words) != 0)
+			i++;
+		if (i == MAX_LINES)
+			continue;
+		if (i == count)
+			lines[count++] = (struct denial){pd_strdup(words), 0};
+		lines[i].count += event->count;
+		shown += event->count;
+	}
+	for (size_t i = 0; i < count; i++) {
+		pd_print_in(stderr, PD_PLAIN, "paddock: %s", lines[i].words);
+		if (lines[i].count > 1)
+			fprintf(stderr, ", %" PRIu64 " times", lines[i].count);
+		fputc('\n', stderr);
+		free(lines[i].words);
+	}
+	if (total > shown)
+		fprintf(stderr, "paddock: and %" PRIu64 " more: see `paddock log --boundary %s`\n",
+		        total - shown, pd_block_name(job->block));
+}
+
+static void print_limits(const struct pd_job *job, const struct pd_job_outcome *outcome, unsigned limits)
+{
+	for (enum pd_limit limit = 0; limit < PD_LIMITS; limit++) {
+		AUTO_FREE char *words = NULL;
+
+		if (!(limits & PD_LIMIT_BIT(limit)))
+			continue;
+		words = pd_limit_words(limit, pd_run_limit(job->spec, limit));
+		fprintf(stderr, "paddock: the job %s its %s limit, %s\n",
+		        outcome->stopped & PD_LIMIT_BIT(limit) ? "was stopped by" : "was held to",
+		        pd_limit_name(limit), words);
+	}
+}
+
+static void print_json(const struct pd_job *job, const struct pd_job_outcome *outcome,
+                       const struct pd_events *events)
+{
+	AUTO_JSON struct json_object *json = json_object_new_object();
+	struct json_object *list;
+
+	pd_json_add_text(json, "boundary", pd_block_name(job->block));
+	pd_json_add_number(json, "status", outcome->status);
+	pd_json_add_text(json, "stopped_by",
+	                 outcome->stopped ? pd_limit_name(ffs(outcome->stopped) - 1) : NULL);
+	list = pd_json_add_array(json, "limits_reached");
+	for (enum pd_limit limit = 0; limit < PD_LIMITS; limit++) {
+		if (outcome->reached & PD_LIMIT_BIT(limit))
+			json_object_array_add(list, pd_json_text(pd_limit_name(limit)));
+	}
+	pd_json_add_number(json, "denied", count_denials(&outcome->counters));
+	list = pd_json_add_array(json, "events");
+	vec_each(event, events)
+		json_object_array_add(list, pd_event_json(event));
+	fprintf(stderr, "%s\n",
+	        json_object_to_json_string_ext(json,
+	                                       JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE));
+}
+
+void pd_job_print_account(const struct pd_job *job, const struct pd_job_outcome *outcome, bool json,
+                          bool mid_line)
+{
+	uint64_t denials = count_denials(&outcome->counters);
+	struct pd_events events = {0};
+
+	if (denials)
+		read_events(job, &events);
+	if (mid_line && (json || denials || outcome->reached))
+		fputc('\n', stderr);
+	if (json) {
+		print_json(job, outcome, &events);
+	} else {
+		print_denials(job, &events, denials);
+		print_limits(job, outcome, outcome->reached & ~outcome->stopped);
+		print_limits(job, outcome, outcome->stopped);
+	}
+	vec_free(&events);
+}

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/run/record.h"
+
+#include "userspace/loader/change.h"
+#include "userspace/run/cgroup.h"
+#include "userspace/run/credentials.h"
+
+#include <grp.h>
+#include <limits.h>
+#include <pwd.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+
+/* Above the ranges that useradd, systemd and container engines hand out. A job's ID is its offset. */
+#define FIRST_THROWAWAY_ID 0x70000000U
+#define ID_MASK ((1U << 4 * PD_JOB_ID_DIGITS) - 1)
+#define CLAIM_ATTEMPTS 100
+#define END_PATIENCE_MS 120000
+
+static int open_record(const char *id)
+{
+	AUTO_FREE char *path = pd_format(PD_JOB_RECORDS "/%s", id);
+
+	return pd_directory_open(AT_FDCWD, path);
+}
+
+/* A locked descriptor, if nobody serves the job; else -errno. */
+static int lock_record(const char *id)
+{
+	AUTO_CLOSE int record = open_record(id);
+
+	if (record < 0)
+		return record;
+	return flock(record, LOCK_EX | LOCK_NB) ? -errno : pd_take_fd(&record);
+}
+
+/* Held from making a record to locking it, so that a sweep cannot take it for abandoned. */
+static int lock_records(void)
+{
+	AUTO_CLOSE int records = -1;
+
+	mkdir(PD_STATE_DIRECTORY, 0755);
+	mkdir(PD_JOB_RECORDS, 0700);
+	records = pd_directory_open(AT_FDCWD, PD_JOB_RECORDS);
+	if (records < 0)
+		return records;
+	return TEMP_FAILURE_RETRY(flock(records, LOCK_EX)) ? -errno : pd_take_fd(&records);
+}
+
+static int claim_at_random(struct pd_job *job, int records)
+{
+	uint32_t number;
+
+	if (getrandom(&number, sizeof(number), 0) < 0)
+		return -errno;
+	number &= ID_MASK;
+	snprintf(job->id, sizeof(job->id), "%0*x", PD_JOB_ID_DIGITS, number);
+	number += FIRST_THROWAWAY_ID;
+	job->user = (struct pd_job_user){number, number, .dynamic = true};
+	if (getpwuid(number) || getgrgid(number))
+		return -EEXIST;
+	return mkdirat(records, job->id, 0700) ? -errno : lock_record(job->id);
+}
+
+int pd_job_claim(struct pd_job *job, const char *user)
+{
+	const struct passwd *entry = user ? getpwnam(user) : NULL;
+	struct pd_job_user named = {0};
+	AUTO_CLOSE int records = -1;
+
+	if (user && !entry)
+		return pd_refuse("there is no user %s", user);
+	if (entry)
+		named = (struct pd_job_user){entry->pw_uid, entry->pw_gid, .dynamic = false};
+	records = lock_records();
+	job->record = records < 0 ? records : -EEXIST;
+	for (int i = 0; i < CLAIM_ATTEMPTS && job->record == -EEXIST; i++)
+		job->record = claim_at_random(job, records);
+	if (job->record < 0)
+		return pd_failed(job->record, "cannot make a record in " PD_JOB_RECORDS);
+	if (user)
+		job->user = named;
+	return 0;
+}
+
+static int remove_boundary(const char *id)
+{
+	AUTO_FREE char *prefix = pd_format(PD_RUN_PREFIX "%s-", id);
+	AUTO_CHANGE struct pd_change change = {.quick = true};
+	AUTO_LIVE struct pd_live live = {0};
+	const struct pd_block *block = NULL;
+	int result = pd_live_open(&live);
+
+	if (result)
+		return result;
+	do
+		block = pd_live_next(&live, block);
+	while (block && strncmp(pd_block_name(block), prefix, strlen(prefix)) != 0);
+	if (!block)
+		return 0;
+	result = pd_change_begin(&change);
+	return !result && pd_change_remove(&change, pd_block_name(block)) ? pd_change_commit(&change)
+	                                                                  : result;
+}
+
+int pd_job_dispose(const char *id)
+{
+	AUTO_FREE char *path = pd_format(PD_JOB_RECORDS "/%s", id), *cgroup = NULL;
+	AUTO_CLOSE int record = open_record(id);
+	int result = 0, withdrawal;
+
+	if (record < 0)
+		return record == -ENOENT ? 0 : pd_failed(record, "cannot open %s", path);
+	if (!pd_file_read(record, "cgroup", PATH_MAX, &cgroup) && pd_run_owns(cgroup))
+		result = pd_job_cgroup_remove(cgroup);
+	withdrawal = pd_credentials_withdraw(record);
+	/* While anything of the job lives, its boundary must too. */
+	result = result ?: remove_boundary(id);
+	if (result) {
+		pd_print_hint("the next `paddock run` will try again to clean up after job %s", id);
+		return result;
+	}
+	result = pd_tree_remove(AT_FDCWD, path);
+	return result ? pd_failed(result, "cannot remove %s", path) : withdrawal;
+}
+
+void pd_jobs_sweep(void)
+{
+	AUTO_STRINGS struct pd_strings ids = {0};
+	AUTO_CLOSE int records = lock_records();
+
+	pd_directory_list(records, ".", &ids);
+	pd_close(&records);
+	vec_each(id, &ids) {
+		AUTO_CLOSE int record = lock_record(*id);
+
+		if (record >= 0)
+			pd_job_dispose(*id);
+	}
+}
+
+/* The job's ID, to be freed, or NULL. `length` becomes that of the path of the job's own cgroup. */
+static char *job_of(const char *cgroup, size_t *length)
+{
+	const char *name = strstr(cgroup, "/" PD_RUN_PREFIX), *id, *end;
+
+	if (!name)
+		return NULL;
+	id = name + strlen("/" PD_RUN_PREFIX);
+	if (strspn(id, "0123456789abcdef") != PD_JOB_ID_DIGITS)
+		return NULL;
+	end = id + PD_JOB_ID_DIGITS;
+	if (!strncmp(end, ".scope/" PD_JOB_IN_SCOPE, strlen(".scope/" PD_JOB_IN_SCOPE)))
+		end += strlen(".scope/" PD_JOB_IN_SCOPE);
+	else if (name != cgroup)
+		return NULL;
+	*length = end - cgroup;
+	return !*end || *end == '/' ? pd_strndup(id, PD_JOB_ID_DIGITS) : NULL;
+}
+
+bool pd_run_owns(const char *cgroup)
+{
+	size_t length;
+	AUTO_FREE char *id = job_of(cgroup, &length);
+
+	return id;
+}
+
+int pd_run_end(const char *cgroup)
+{
+	int64_t deadline = pd_job_now_ms() + END_PATIENCE_MS;
+	size_t length = 0;
+	AUTO_FREE char *id = job_of(cgroup, &length), *path = pd_strndup(cgroup, length);
+	AUTO_CLOSE int top = id ? pd_cgroup_open(path) : -1;
+
+	if (!id)
+		return 0;
+	if (top >= 0)
+		pd_job_cgroup_kill(top);
+	/* A keeper that still lives cleans up by itself, and has an account to give first. */
+	while (pd_job_now_ms() < deadline) {
+		AUTO_CLOSE int record = lock_record(id);
+
+		if (record != -EWOULDBLOCK)
+			return pd_job_dispose(id);
+		usleep(50000);
+	}
+	return pd_unable("job %s was killed, but has not been cleaned up yet", id);
+}
