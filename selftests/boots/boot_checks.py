@@ -78,7 +78,7 @@ class Enabled(unittest.TestCase):
     def test_services_start_confined_or_not_at_all(self):
         self.assertEqual(outcomes(), {"early": "confined", "strict": "confined", "misspelt": "not started"})
         self.assertIn("public", Path("/run/early.out").read_text())
-        self.assertIn("unit early.service", paddock("status"))
+        self.assertIn("in unit early.service", paddock("log"))
 
     def test_the_journal_gets_structured_records(self):
         query = "journalctl", "--output=json", "PADDOCK_UNIT=early.service", "PADDOCK_COMM=cat"

@@ -28,6 +28,8 @@ class TwoPolicies(LiveCase):
     different one of two stacked boundaries, so a check that mixed the policies could allow it.
     """
 
+    second_waives = {"cgroups": "so that an optional hook comes and goes too"}
+
     def setUp(self):
         super().setUp()
         self.split = self.file("split")
@@ -38,7 +40,7 @@ class TwoPolicies(LiveCase):
                         self.boundary("-b", deny={"read": self.markers[1]}), name="first.yaml"),
             self.policy(self.boundary("-a", deny={"read": [*fillers, self.markers[2]]}),
                         self.boundary("-b", default="deny", deny=None, allow={"write": [self.allowed, *self.markers[:3]]},
-                                      waive={"cgroups": "needs an optional hook"}), name="second.yaml"),
+                                      waive=self.second_waives), name="second.yaml"),
         ]
         paddock("apply", self.policies[0])
 
@@ -75,10 +77,12 @@ class TwoPolicies(LiveCase):
 
 
 class Swaps(TwoPolicies):
+    second_waives = None
+
     def test_swaps(self):
         for count, cpus in (scaled(8, 1000), 1), (scaled(2, 20), 2):
             generation = status_json()["generation"]
-            with self.watched(f"{count} policy swaps on {cpus} CPUs", self.split, cpus=cpus):
+            with self.watched(f"{count} policy swaps (CPUs: {cpus})", self.split, cpus=cpus):
                 for i in range(count):
                     paddock("apply", self.policies[(i + 1) % 2])
             self.assertEqual(status_json()["generation"], generation + count)
