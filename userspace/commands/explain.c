@@ -15,7 +15,6 @@
 #include <sys/stat.h>
 
 #define MAX_SHOWN_LINE 200
-#define MAX_STATUS_SIZE (1U << 20)
 
 struct asked {
 	const struct pd_block *block;
@@ -220,17 +219,6 @@ static int explain_file(struct inquiry *inquiry, const struct pd_call *call)
 	return answer_all(inquiry);
 }
 
-static int read_file_system_user(pid_t pid, uint32_t *uid)
-{
-	AUTO_FREE char *path = pd_format("/proc/%d/status", pid), *status = NULL;
-	int result = pd_file_read(AT_FDCWD, path, MAX_STATUS_SIZE, &status);
-	const char *line = result ? NULL : strstr(status, "\nUid:");
-
-	if (!line || sscanf(line, " Uid: %*u %*u %*u %u", uid) != 1)
-		return pd_failed(result ?: EINVAL, "cannot read %s", path);
-	return 0;
-}
-
 static int explain_process(struct inquiry *inquiry, const struct pd_call *call, pid_t pid)
 {
 	AUTO_CGROUP struct pd_cgroup cgroup = {0};
@@ -240,16 +228,11 @@ static int explain_process(struct inquiry *inquiry, const struct pd_call *call, 
 	int result = geteuid() ? pd_unable("only root can read the live tables")
 	                       : pd_cgroup_of_process(pid, &cgroup);
 
-	if (!result && (result = pd_host_of_process(pid, &view)))
-		result = pd_failed(result, "cannot see the files of process %d", pid);
-	if (!result && !inquiry->asker.knows_user)
-		result = read_file_system_user(pid, &inquiry->asker.uid);
+	result = result ?: pd_process_as_asker(pid, &inquiry->asker);
+	view = inquiry->asker.view;
 	if (result || (result = pd_live_open(&live)))
 		return pd_exit_status(result);
-	inquiry->live = inquiry->asker.knows_user = true;
-	inquiry->asker.view = view;
-	inquiry->asker.pid = pid;
-	inquiry->asker.own_root = pd_process_has_own_root(pid);
+	inquiry->live = true;
 	if (read_question(inquiry, call->operands, call->count))
 		return PD_EXIT_BAD_INPUT;
 	membership = pd_cgroup_membership(live.image, &cgroup);

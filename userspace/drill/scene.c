@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Makes and removes a drill's directory, cgroups, boundaries and records. */
+#include "userspace/drill/drill.h"
+
+#include "userspace/files.h"
+#include "userspace/output.h"
+#include "userspace/recovery/quarantine.h"
+#include "userspace/recovery/seal.h"
+#include "userspace/recovery/tasks.h"
+
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#define LOCK_DIRECTORY "/run/paddock"
+#define LOCK LOCK_DIRECTORY "/drill.lock"
+
+int pd_drill_lock(void)
+{
+	AUTO_CLOSE int lock = -1;
+
+	mkdir(LOCK_DIRECTORY, 0700);
+	lock = open(LOCK, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+	if (lock < 0 || flock(lock, LOCK_EX))
+		return pd_failed(errno, "cannot lock " LOCK);
+	return pd_take_fd(&lock);
+}
+
+int pd_drill_make_cgroup(const char *cgroup)
+{
+	AUTO_CLOSE int root = pd_cgroup_open("/");
+	int result = root < 0 ? root : mkdirat(root, cgroup + 1, 0700) ? -errno : 0;
+
+	return result ? pd_failed(result, "cannot make the cgroup %s", cgroup) : 0;
+}
+
+int pd_drill_make_scene(void)
+{
+	int result =
+	        mkdir(PD_DRILL_DIRECTORY, 0700) || mkdir(PD_DRILL_FILES, 0700) ? -errno : pd_decoy_file("");
+
+	if (result)
+		return pd_failed(result, "cannot make " PD_DRILL_DECOY);
+	return pd_drill_make_cgroup(PD_DRILL_CGROUP) ?: pd_drill_make_cgroup(PD_DRILL_CONTROL);
+}
+
+static int remove_cgroups(void)
+{
+	AUTO_CLOSE int root = pd_cgroup_open("/"), top = pd_cgroup_open(PD_DRILL_CGROUP);
+	AUTO_STRINGS struct pd_strings names = {0};
+	int result;
+
+	if (top < 0)
+		return 0;
+	result = pd_tasks_kill(PD_DRILL_CGROUP) ?: pd_directory_list(top, ".", &names);
+	vec_each(name, &names)
+		unlinkat(top, *name, AT_REMOVEDIR);
+	return result ?: unlinkat(root, PD_DRILL, AT_REMOVEDIR) ? -errno : 0;
+}
+
+static bool is_drills(const struct pd_block *block)
+{
+	return !strncmp(pd_block_name(block), PD_DRILL "-", strlen(PD_DRILL "-"));
+}
+
+static int remove_boundaries(void)
+{
+	AUTO_CHANGE struct pd_change change = {.quick = true};
+	int result = pd_change_begin(&change);
+	bool any = false;
+
+	for (const struct pd_block *block = NULL; !result && (block = pd_live_next(&change.live, block));)
+		any |= is_drills(block) && pd_change_remove(&change, pd_block_name(block));
+	return any ? pd_change_commit(&change) : result;
+}
+
+static int lift_quarantine(void)
+{
+	AUTO_QUARANTINE struct pd_quarantine quarantine = {0};
+	AUTO_LIVE struct pd_live live = {0};
+	int result = pd_live_open(&live);
+
+	if (!result)
+		pd_quarantine_find(&live, PD_DRILL_RECOVERY_CGROUP, &quarantine);
+	return quarantine.stored || quarantine.in_force ? pd_quarantine_lift(PD_DRILL_RECOVERY_CGROUP)
+	                                                : result;
+}
+
+int pd_drill_clear_scene(void)
+{
+	int result = remove_cgroups() ?: pd_tree_remove(AT_FDCWD, PD_DRILL_DIRECTORY);
+
+	if (result)
+		return pd_failed(result, "cannot remove the drill's cgroups and files");
+	/* Where the store is read-only there is no seal to remove, and the drill has said so. */
+	pd_record_remove(PD_SEAL_KIND, PD_DRILL_RECOVERY);
+	return lift_quarantine() ?: remove_boundaries();
+}

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Puts a report together, and draws its conclusions. */
+#include "userspace/report/report.h"
+
+#include "policy-compiler/path_glob.h"
+#include "policy-compiler/words.h"
+#include "userspace/files.h"
+#include "userspace/output.h"
+#include "userspace/recovery/seal.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+const char *const pd_gravity_names[PD_GRAVITIES] = {"low", "medium", "high"};
+
+static const char *const nominal_kinds[] = {"not-enforced",  "runtime-sockets", "system-bus",
+                                            "host-mounts",   "mounts",          "open-egress",
+                                            "missing-limit", "start-up-files"};
+/* Besides those and the routes'. */
+static const char *const other_kinds[] = {"default-allow", "dns-egress", "writable-code"};
+
+__attribute__((format(printf, 1, 0))) static char *format_list(const char *format, va_list arguments)
+{
+	char *text;
+
+	if (vasprintf(&text, format, arguments) < 0)
+		exit(PD_EXIT_UNABLE);
+	return text;
+}
+
+void pd_report_row(struct pd_report *report, enum pd_section section, const char *topic, const char *state,
+                   const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vec_push(&report->sections[section],
+	         (struct pd_report_row){topic, state, format_list(format, arguments)});
+	va_end(arguments);
+}
+
+void pd_report_flag(struct pd_report *report, const char *kind, enum pd_gravity gravity, const char *format,
+                    ...)
+{
+	struct pd_report_finding finding = {
+	        kind, gravity, pd_word_find(kind, nominal_kinds, ARRAY_SIZE(nominal_kinds)) >= 0, NULL};
+	size_t place = report->findings.count;
+	va_list arguments;
+
+	va_start(arguments, format);
+	finding.text = format_list(format, arguments);
+	va_end(arguments);
+	vec_push(&report->findings, finding);
+	for (; place && report->findings.items[place - 1].gravity < gravity; place--)
+		report->findings.items[place] = report->findings.items[place - 1];
+	report->findings.items[place] = finding;
+}
+
+void pd_report_allowed(const struct pd_assessed *subject, enum pd_verb verb, struct pd_strings *objects)
+{
+	/* Looking for repeats among very many would take too long, and only the first few are shown. */
+	const size_t compared = 1000;
+
+	vec_each(allowance, &subject->allowances) {
+		if (allowance->verb == verb &&
+		    (objects->count > compared || !pd_strings_have(objects, allowance->object)))
+			vec_push(objects, pd_strdup(allowance->object));
+	}
+}
+
+static void add_head(const struct pd_assessed *subject, struct pd_report *report)
+{
+	AUTO_STRINGS struct pd_strings names = {0};
+
+	vec_each(block, &subject->blocks)
+		vec_push(&names, pd_strdup(pd_block_name(*block)));
+	report->name = names.count ? pd_list_words(&names, PD_MAX_STACKED) : pd_strdup("no boundary");
+	if (!subject->model) {
+		report->about = pd_format("Process %u in %s, by the live tables.", subject->asker.pid,
+		                          subject->cgroup);
+		return;
+	}
+	report->about = pd_format("%s, as it would be enforced%s. Use --pid for a live workload.",
+	                          subject->model->at.source->name, subject->job ? " by `paddock run`" : "");
+	vec_each(threat, &subject->model->spec->threat) {
+		vec_each(line, &threat->lines)
+			vec_push(&report->threat,
+			         (struct pd_report_row){threat->topic, "", pd_strdup(*line)});
+	}
+}
+
+static void add_seal(struct pd_report *report, const char *name)
+{
+	AUTO_RECORD struct pd_record seal = {0};
+	int result = pd_record_read(PD_SEAL_KIND, name, &seal);
+
+	if (result == -ENOENT)
+		pd_report_row(
+		        report, PD_SECTION_PROOF, "seal", "none",
+		        "without `paddock seal %s`, recovery cannot tell whether its files were changed",
+		        name);
+	else if (result)
+		pd_report_row(report, PD_SECTION_PROOF, "seal", "unusable", "%s", seal.fault);
+	else
+		pd_report_row(report, PD_SECTION_PROOF, "seal", "stored",
+		              "made at %s; `paddock seal --check %s` compares the files",
+		              pd_record_get(&seal, "time") ?: "an unknown time", name);
+}
+
+static void add_proof(const struct pd_assessed *subject, struct pd_report *report)
+{
+	size_t expectations = subject->model ? subject->model->spec->expectations.count : 0;
+
+	if (subject->model)
+		pd_report_row(report, PD_SECTION_PROOF, "expectations", expectations ? "met" : "none",
+		              "%zu under `expect`, which `check` and `apply` ask the tables", expectations);
+	else
+		pd_report_row(
+		        report, PD_SECTION_PROOF, "enforcement", subject->inert ? "failed" : "proven", "%s",
+		        subject->inert ?: "every hook is attached, and a test access was denied just now");
+	vec_each(block, &subject->blocks) {
+		const char *file = pd_block_note(*block, PD_NOTE_FILE, NULL);
+
+		if ((*block)->flags & PD_BLOCK_QUARANTINE) {
+			pd_report_row(report, PD_SECTION_PROOF, "quarantine", "in force",
+			              "it is denied everything until `paddock recover`");
+			continue;
+		}
+		pd_report_row(
+		        report, PD_SECTION_PROOF, "drill", "not run",
+		        "`paddock drill %s` tries escapes from a real instance, then a quarantine and a "
+		        "recovery; this report runs neither",
+		        file ?: "FILE");
+		if (!subject->model && !subject->job)
+			add_seal(report, pd_block_name(*block));
+	}
+}
+
+static void add_worst(const struct pd_assessed *subject, struct pd_report *report)
+{
+	static const char *const effects[] = {
+	        [PD_HARM_NEIGHBOURS] = "disturb the rest of the host",
+	        [PD_HARM_SECRETS] = "learn the secrets of the host and of other tenants",
+	        [PD_HARM_CLOUD] = "act with the machine's cloud identity",
+	        [PD_HARM_HOST] = "take over the host",
+	};
+	const struct pd_route *route = report->worst_route;
+	struct pd_strings *worst = &report->worst;
+
+	if (subject->inert)
+		vec_push(worst, pd_format("Nothing confines it, since %s: it can do all that its user can.",
+		                          subject->inert));
+	else if (route)
+		vec_push(worst, pd_format("With no bug at all, the rules let it %s, since it may %s.",
+		                          effects[route->harm], route->gives));
+	else
+		vec_push(worst, pd_strdup("The rules close every route to the host that was asked about."));
+	if (!subject->inert)
+		vec_push(
+		        worst,
+		        pd_format(
+		                "It can disclose whatever it may read %s, and destroy whatever it may write.",
+		                report->egress ? "to any address" : "through the routes listed above"));
+	if (report->unlimited)
+		vec_push(worst, pd_strdup("It can starve its neighbours of what has no limit."));
+	vec_push(worst,
+	         pd_strdup("An escape through a kernel bug gives root on the host: the data and "
+	                   "credentials of every tenant, and control of paddock. Only a separate machine, "
+	                   "real or virtual, limits that."));
+}
+
+void pd_report_make(const struct pd_assessed *subject, struct pd_report *report)
+{
+	add_head(subject, report);
+	if (subject->inert)
+		pd_report_flag(report, "not-enforced", PD_HIGH, "Nothing is denied, since %s.",
+		               subject->inert);
+	pd_report_boundaries(subject, report);
+	pd_report_shared(subject, report);
+	pd_report_leaks(subject, report);
+	pd_report_limits(subject, report);
+	pd_report_exposure(subject, report);
+	add_proof(subject, report);
+	add_worst(subject, report);
+}
+
+static void report_free(struct pd_report *report)
+{
+	vec_each(row, &report->threat)
+		free(row->detail);
+	vec_free(&report->threat);
+	for (int section = 0; section < PD_SECTIONS; section++) {
+		vec_each(row, &report->sections[section])
+			free(row->detail);
+		vec_free(&report->sections[section]);
+	}
+	vec_each(finding, &report->findings)
+		free(finding->text);
+	vec_free(&report->findings);
+	pd_strings_free(&report->worst);
+	free(report->name);
+	free(report->about);
+}
+
+void pd_reports_free(struct pd_reports *reports)
+{
+	vec_each(report, reports)
+		report_free(report);
+	vec_free(reports);
+}
+
+bool pd_report_is_nominal(const struct pd_report *report)
+{
+	vec_each(finding, &report->findings) {
+		if (finding->nominal)
+			return true;
+	}
+	return false;
+}
+
+bool pd_report_word_is_known(const char *word)
+{
+	for (const struct pd_route *route = pd_routes; route->kind; route++) {
+		if (!strcasecmp(word, route->kind))
+			return true;
+	}
+	return !strcasecmp(word, "any") || !strcasecmp(word, "nominal") ||
+	       pd_word_find(word, pd_gravity_names, PD_GRAVITIES) >= 0 ||
+	       pd_word_find(word, nominal_kinds, ARRAY_SIZE(nominal_kinds)) >= 0 ||
+	       pd_word_find(word, other_kinds, ARRAY_SIZE(other_kinds)) >= 0;
+}
+
+bool pd_finding_matches(const struct pd_report_finding *finding, const char *word)
+{
+	int gravity = pd_word_find(word, pd_gravity_names, PD_GRAVITIES);
+
+	if (gravity >= 0)
+		return (int)finding->gravity >= gravity;
+	return !strcasecmp(word, "any") || !strcasecmp(word, finding->kind) ||
+	       (finding->nominal && !strcasecmp(word, "nominal"));
+}

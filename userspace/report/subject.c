@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/report/subject.h"
+
+#include "policy-compiler/object.h"
+#include "policy-compiler/policy.h"
+#include "policy-compiler/shipped.h"
+#include "policy-compiler/words.h"
+#include "userspace/files.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+
+#define LISTED_RANGES 12
+
+static void add_allowances(struct pd_assessed *subject, const struct pd_model *model)
+{
+	const char *previous = NULL;
+
+	/* Braces make several rules of one text. */
+	vec_each(rule, &model->rules) {
+		if (rule->effect != PD_ALLOW || !(rule->findings & PD_FOUND_EFFECT) || rule->text == previous)
+			continue;
+		vec_push(&subject->allowances, (struct pd_allowance){rule->verb, pd_strdup(rule->text)});
+		previous = rule->text;
+	}
+}
+
+static bool selects_only_containers(const struct pd_model *model)
+{
+	bool any = false;
+
+	vec_each(selector, &model->selectors) {
+		if (!selector->except &&
+		    (selector->type == PD_SELECT_CGROUP || selector->type == PD_SELECT_UNIT))
+			return false;
+		any |= !selector->except;
+	}
+	return any;
+}
+
+void pd_assessed_of_boundary(struct pd_assessed *subject, struct pd_host *host, const struct pd_model *model,
+                             const struct pd_block *block)
+{
+	bool job = model->spec->run.present;
+
+	/* Unless it is a job, it may be root. */
+	*subject = (struct pd_assessed){.asker = {.host = host, .knows_user = !job},
+	                                .model = model,
+	                                .job = job,
+	                                .container = selects_only_containers(model)};
+	vec_push(&subject->blocks, block);
+	add_allowances(subject, model);
+}
+
+/* A block's notes name the shipped rule sets, but do not repeat their rules. */
+static void add_rule_set(struct pd_assessed *subject, const char *name)
+{
+	AUTO_FREE char *file = pd_format("rule-sets/%s.yaml", name);
+	AUTO_FREE char *text = pd_format("version: 1\nboundary: set\ninclude: %s\n", name);
+	AUTO_POLICY struct pd_policy *policy = NULL;
+	const struct pd_shipped_file *shipped = pd_shipped_files;
+
+	while (shipped->name && strcmp(shipped->name, file) != 0)
+		shipped++;
+	if (!shipped->name)
+		return;
+	policy = pd_policy_new(subject->asker.host, NULL);
+	if (!pd_policy_add_text(policy, file, text, strlen(text)) && !pd_policy_compile(policy))
+		add_allowances(subject, &policy->boundaries.items[0]->model);
+}
+
+void pd_assessed_add_loaded(struct pd_assessed *subject, const struct pd_block *block)
+{
+	vec_push(&subject->blocks, block);
+	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_STATEMENT, note));) {
+		const char *set = pd_after_keyword(note, "include"), *rule = pd_after_keyword(note, "allow");
+
+		if (set)
+			add_rule_set(subject, set);
+		for (enum pd_verb verb = 0; rule && verb < PD_VERBS; verb++) {
+			const char *object = pd_after_keyword(rule, pd_verb_name(verb));
+
+			if (object)
+				vec_push(&subject->allowances,
+				         (struct pd_allowance){verb, pd_strdup(object)});
+		}
+	}
+}
+
+void pd_assessed_free(struct pd_assessed *subject)
+{
+	vec_each(allowance, &subject->allowances)
+		free(allowance->object);
+	vec_free(&subject->allowances);
+	vec_free(&subject->blocks);
+	free(subject->inert);
+}
+
+bool pd_assessed_allows(const struct pd_assessed *subject, enum pd_verb verb, const char *object,
+                        char **decider)
+{
+	CLEANUP(pd_diagnostics_free) struct pd_diagnostics diagnostics = {0};
+	CLEANUP(pd_question_free) struct pd_question question = {0};
+	struct pd_answer answer = {.allowed = true};
+	const struct pd_block *last = NULL;
+
+	/* What cannot be asked must not pass for denied. */
+	if (!pd_question_parse(&question, &subject->asker, verb, object, (struct pd_position){0},
+	                       &diagnostics)) {
+		for (size_t i = 0; answer.allowed && i < subject->blocks.count; i++)
+			answer = pd_question_ask(&question, last = subject->blocks.items[i]);
+	}
+	if (decider)
+		*decider = last ? pd_answer_decider(&answer, last) : pd_strdup("no rule");
+	return answer.allowed;
+}
+
+bool pd_assessed_judges(const struct pd_assessed *subject, const struct pd_query *query)
+{
+	vec_each(block, &subject->blocks) {
+		if (!pd_judge(*block, query).allowed)
+			return false;
+	}
+	return true;
+}
+
+bool pd_assessed_all_have(const struct pd_assessed *subject, enum pd_block_flag flag)
+{
+	vec_each(block, &subject->blocks) {
+		if (!((*block)->flags & flag))
+			return false;
+	}
+	return true;
+}
+
+static const char *statement_of(const struct pd_block *block, const char *start)
+{
+	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_STATEMENT, note));) {
+		if (!strncmp(note, start, strlen(start)))
+			return note + strlen(start);
+	}
+	return NULL;
+}
+
+const char *pd_assessed_statement(const struct pd_assessed *subject, const char *start)
+{
+	const char *found = NULL;
+
+	vec_each(block, &subject->blocks)
+		found = found ?: statement_of(*block, start);
+	return found;
+}
+
+char *pd_assessed_waiver(const struct pd_assessed *subject, enum pd_guard guard)
+{
+	AUTO_FREE char *whole = pd_format("waive %s: ", pd_guard_name(guard));
+	AUTO_FREE char *part = pd_format("waive %s in part: ", pd_guard_name(guard));
+	const char *reason;
+
+	vec_each(block, &subject->blocks) {
+		if (!statement_of(*block, whole) && !statement_of(*block, part))
+			return NULL;
+	}
+	reason = pd_assessed_statement(subject, part);
+	if (reason)
+		return pd_format("waived in part: %s", reason);
+	reason = pd_assessed_statement(subject, whole);
+	return reason ? pd_format("waived: %s", reason) : NULL;
+}
+
+void pd_assessed_ports(const struct pd_assessed *subject, enum pd_verb verb, enum pd_protocol protocol,
+                       const char *address, bool ports[PD_PORTS])
+{
+	size_t words = strchr(address, ':') ? 4 : 1;
+	struct pd_query query = {verb, words == 4 ? PD_KIND_INET6 : PD_KIND_INET4, PD_MAY_USE,
+	                         .peer.type = PD_PEER_UNKNOWN};
+
+	inet_pton(words == 4 ? AF_INET6 : AF_INET, address, query.key);
+	for (size_t i = 0; i < words; i++)
+		query.key[i] = ntohl(query.key[i]);
+	for (uint32_t port = 1; port < PD_PORTS; port++) {
+		query.key[words] = PD_PORT(protocol, port);
+		ports[port] = ports[port] || pd_assessed_judges(subject, &query);
+	}
+}
+
+void pd_assessed_ports_to_anywhere(const struct pd_assessed *subject, enum pd_protocol protocol,
+                                   bool ports[PD_PORTS])
+{
+	/* Only the tables are asked. The documentation ranges would not do, since examples name them. */
+	static const char *const strangers[] = {"11.22.33.44", "199.88.77.66", "2f00::1"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(strangers); i++)
+		pd_assessed_ports(subject, PD_CONNECT, protocol, strangers[i], ports);
+}
+
+char *pd_ports_words(enum pd_protocol protocol, const bool ports[PD_PORTS])
+{
+	const char *name = protocol == PD_TCP ? "tcp" : "udp";
+	struct pd_text words = {0};
+	unsigned ranges = 0;
+
+	for (uint32_t low = 1, high; low < PD_PORTS; low = high + 1) {
+		for (high = low; ports[low] && high + 1 < PD_PORTS && ports[high + 1];)
+			high++;
+		if (high - low == PD_PORTS - 2)
+			return pd_format("%s on every port", name);
+		if (!ports[low] || ++ranges > LISTED_RANGES)
+			continue;
+		pd_text_printf(&words, "%s %u", ranges == 1 ? name : ",", low);
+		if (high > low)
+			pd_text_printf(&words, "-%u", high);
+	}
+	if (ranges > LISTED_RANGES)
+		pd_text_printf(&words, " and %u more", ranges - LISTED_RANGES);
+	return ranges ? pd_text_take(&words) : NULL;
+}
