@@ -93,6 +93,7 @@ select: {units: a@.service}              | never runs
 select: {cgroups: /sys/fs/cgroup/a}      | leave out /sys/fs/cgroup
 select: {cgroups: /1/2/3/4/5/6/7/8/9/a/b/c/d/e/f/g/h} | top 16 levels
 select: {containers: docker}             | annotation KEY=GLOB
+select: {containers: annotation a=b and c} | annotation KEY=GLOB
 waive: {mount: why}                      | did you mean 'mounts'?
 waive: {mounts: }                        | needs a reason
 waive: {mounts: false}                   | needs a reason
