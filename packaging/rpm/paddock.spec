@@ -35,7 +35,8 @@ make %{?_smp_mflags} \
 %install
 make install DESTDIR=%{buildroot} PREFIX=%{_prefix} UNITDIR=%{units} DOCDIR=%{_docdir}/paddock
 # Completions and hooks go in directories that belong to other packages.
-(cd %{buildroot} && find .%{_datadir}/{bash-completion,zsh,fish,containers} -type f | cut -c 2- | sort) >shared.files
+find %{buildroot}%{_datadir} -type f -printf '%{_datadir}/%%P\n' |
+    grep -E '^%{_datadir}/(bash-completion|zsh|fish|containers)/' | sort >shared.files
 
 %post
 # Comparing the roots keeps an installation into an image away from the running kernel.
