@@ -37,6 +37,8 @@ static const struct pd_command commands[] = {
          .needs_root = true, .takes_command = true, .own_failure = 125},
         {"drill", pd_command_drill, "FILE", "try harmless escapes from a real instance, then a recovery",
          .needs_root = true},
+        {"learn", pd_command_learn, "-- COMMAND [ARGUMENT...]\n--boundary NAME",
+         "print a boundary made from what a workload does", .needs_root = true, .takes_command = true},
         {"seal", pd_command_seal, "NAME", "record digests of a boundary's programs and settings",
          .needs_root = true},
         {"quarantine", pd_command_quarantine, "CGROUP", "freeze an instance and deny it everything",

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A loaded boundary's events show only what it lacks, so what it has is read back from its notes. */
+#include "userspace/learn/proposal.h"
+
+#include "policy-compiler/compile.h"
+#include "policy-compiler/object.h"
+#include "policy-compiler/words.h"
+
+#include <string.h>
+
+static void carry_rule(struct pd_proposal *proposal, enum pd_section section, const char *guard,
+                       const char *rule)
+{
+	for (enum pd_verb verb = 0; rule && verb < PD_VERBS; verb++) {
+		const char *object = pd_after_keyword(rule, pd_verb_name(verb));
+
+		if (object)
+			pd_proposal_add(proposal, section, guard, pd_verb_name(verb), pd_strdup(object));
+	}
+}
+
+/* `GUARD: REASON`, `GUARD in part: REASON` or `GUARD only VERB OBJECT`. */
+static void carry_waiver(struct pd_proposal *proposal, const char *waiver)
+{
+	AUTO_FREE char *name = pd_strndup(waiver, strcspn(waiver, " :"));
+	const char *guard = pd_guard_name(pd_word_find(name, pd_guard_names, PD_GUARDS));
+	const char *only = pd_after_keyword(waiver + strlen(name) + 1, "only"), *colon = strstr(waiver, ": ");
+
+	if (only)
+		carry_rule(proposal, PD_SECTION_WAIVE, guard, only);
+	else if (colon)
+		pd_proposal_add(proposal, PD_SECTION_WAIVE, guard, "", pd_strdup(colon + 2));
+}
+
+static void carry_statement(struct pd_proposal *proposal, const char *statement)
+{
+	const char *set = pd_after_keyword(statement, "include"),
+	           *waiver = pd_after_keyword(statement, "waive");
+
+	/* An included file's rules are among the statements. */
+	if (set && !strpbrk(set, "/."))
+		pd_proposal_add(proposal, PD_SECTION_INCLUDE, "", "", pd_strdup(set));
+	if (waiver)
+		carry_waiver(proposal, waiver);
+	carry_rule(proposal, PD_SECTION_ALLOW, "", pd_after_keyword(statement, "allow"));
+	carry_rule(proposal, PD_SECTION_DENY, "", pd_after_keyword(statement, "deny"));
+	carry_rule(proposal, PD_SECTION_AUDIT, "", pd_after_keyword(statement, "audit"));
+}
+
+static void carry_selector(struct pd_proposal *proposal, const char *note)
+{
+	enum pd_selector_type type = note[1] - '0';
+	const char *key = type == PD_SELECT_CGROUP ? "cgroups"
+	                  : type == PD_SELECT_UNIT ? "units"
+	                                           : "containers";
+
+	pd_proposal_add(proposal, note[0] == '-' ? PD_SECTION_EXCEPT : PD_SECTION_SELECT, "", key,
+	                pd_format("%s%s", type == PD_SELECT_ANNOTATION ? "annotation " : "", note + 2));
+}
+
+void pd_proposal_carry_over(struct pd_proposal *proposal, const struct pd_block *block)
+{
+	proposal->carried_over = true;
+	proposal->default_allow = block->flags & PD_BLOCK_DEFAULT_ALLOW;
+	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_SELECTOR, note));)
+		carry_selector(proposal, note);
+	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_STATEMENT, note));)
+		carry_statement(proposal, note);
+}

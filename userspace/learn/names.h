@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a file's name gives away. */
+#ifndef PADDOCK_LEARN_NAMES_H
+#define PADDOCK_LEARN_NAMES_H
+
+#include "policy-compiler/memory.h"
+
+/* Each returns a glob, to be freed, for the name as another run would have it; NULL if it would be the same.
+ */
+char *pd_name_any_number(const char *name);
+char *pd_name_any_temporary(const char *name);
+char *pd_name_any_version(const char *name);
+
+/* Whether it holds only characters that mean nothing in a glob. */
+bool pd_name_is_plain(const char *name);
+bool pd_name_suggests_secret(const char *name);
+
+#endif

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Every wildcard here is our own: what the workload named goes through pd_word_path(), or is plain. */
+#include "userspace/learn/paths.h"
+
+#include "policy-compiler/path_glob.h"
+#include "policy-compiler/words.h"
+#include "userspace/learn/names.h"
+#include "userspace/learn/widening.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+/* With fewer files than these, naming each is as easy to read. */
+#define MANY_IN_DIRECTORY 8
+#define MANY_IN_TREE 16
+#define LONGEST_FOLD 96
+
+struct pass {
+	const struct pd_lesson *lesson;
+	enum pd_verb verb;
+	struct pd_strings objects;
+};
+
+static bool is_pending(const struct pass *pass, const struct pd_use *use)
+{
+	return !use->settled && use->verb == pass->verb && pd_use_has_path(use);
+}
+
+static bool implies(enum pd_verb allowed, enum pd_verb verb)
+{
+	return allowed == verb || (allowed <= PD_EXECUTE && verb == PD_READ) ||
+	       (allowed == PD_EXECUTE && verb == PD_LOAD);
+}
+
+static void add_rule(struct pass *pass, const char *glob)
+{
+	CLEANUP(pd_text_free) struct pd_text start = {0};
+	const char *rest = pd_path_literal_start(glob, &start);
+	bool owned = pass->verb <= PD_EXECUTE && pd_path_is_scratch(start.items) && *rest;
+	const struct pd_uses *uses = pass->lesson->uses;
+
+	for (struct pd_use **use = NULL; owned && (use = pd_uses_next(uses, start.items, use));)
+		owned = !is_pending(pass, *use) || (*use)->conditions & PD_IF_OWNED ||
+		        !pd_path_match(glob, (*use)->text);
+	for (struct pd_use **use = NULL; (use = pd_uses_next(uses, start.items, use));)
+		if (!(*use)->settled && pd_use_has_path(*use) && implies(pass->verb, (*use)->verb) &&
+		    (!owned || (*use)->conditions & PD_IF_OWNED))
+			(*use)->settled = pd_path_match(glob, (*use)->text);
+	vec_push(&pass->objects, pd_format("%s%s",
+	                                   pass->verb > PD_EXECUTE ? "unix "
+	                                   : owned                 ? "owned "
+	                                                           : "",
+	                                   glob));
+}
+
+static bool widen(struct pass *pass, const char *directory, const char *names)
+{
+	CLEANUP(pd_text_free) struct pd_text glob = {0};
+
+	if (!pd_widening_is_safe(pass->lesson, pass->verb, directory, names))
+		return false;
+	pd_word_path(&glob, directory, strlen(directory));
+	pd_text_printf(&glob, "/%s", names);
+	add_rule(pass, glob.items);
+	return true;
+}
+
+static const char *extension_of(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+
+	return dot && dot != name && pd_name_is_plain(dot) ? dot : "";
+}
+
+/* Tries the tree, or else each extension that many of the directory's own files have. */
+static void widen_directory(struct pass *pass, const char *directory)
+{
+	AUTO_FREE char *start = pd_format("%s/", directory);
+	CLEANUP(pd_strings_free) struct pd_strings tried = {0};
+	const char *first = NULL, *last = NULL;
+	VEC(const char *) extensions = {0};
+	size_t count = 0;
+
+	for (struct pd_use **use = NULL; (use = pd_uses_next(pass->lesson->uses, start, use));) {
+		if (!is_pending(pass, *use) || (last && !strcmp(last, (*use)->text + strlen(start))))
+			continue;
+		last = (*use)->text + strlen(start);
+		first = first ?: last;
+		count++;
+		if (!strchr(last, '/') && *extension_of(last))
+			vec_push(&extensions, extension_of(last));
+	}
+	/* If all lie in one subdirectory, that is the tree to try. */
+	if (count >= MANY_IN_TREE && strncmp(first, last, strcspn(first, "/") + 1) != 0 &&
+	    widen(pass, directory, "**"))
+		extensions.count = 0;
+	vec_each(extension, &extensions) {
+		size_t alike = 0;
+
+		if (pd_strings_have(&tried, *extension) || tried.count == MANY_IN_TREE)
+			continue;
+		vec_push(&tried, pd_strdup(*extension));
+		vec_each(other, &extensions)
+			alike += !strcmp(*other, *extension);
+		if (alike >= MANY_IN_DIRECTORY) {
+			AUTO_FREE char *names = pd_format("*%s", *extension);
+
+			widen(pass, directory, names);
+		}
+	}
+	vec_free(&extensions);
+}
+
+/* Goes through each directory once, from the top. */
+static void widen_directories(struct pass *pass)
+{
+	const char *previous = "";
+
+	vec_each(use, &pass->lesson->uses->list) {
+		const char *path = (*use)->text;
+
+		if (!is_pending(pass, *use))
+			continue;
+		for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+			AUTO_FREE char *directory = pd_strndup(path, slash - path);
+
+			if (strncmp(previous, path, slash - path + 1) != 0 &&
+			    !pd_directory_is_shared(directory))
+				widen_directory(pass, directory);
+		}
+		previous = path;
+	}
+}
+
+static bool exists(const struct pd_lesson *lesson, const char *path)
+{
+	struct pd_node node;
+
+	return lesson->view && !lesson->view->inspect(lesson->view, path, &node);
+}
+
+/* A glob for the last name of `path`, or NULL if only that name will do. */
+static char *name_glob(const struct pass *pass, const char *path, bool in_changing_directory)
+{
+	const struct pd_lesson *lesson = pass->lesson;
+	const char *name = strrchr(path, '/') + 1;
+	AUTO_FREE char *directory = pd_strndup(path, name - 1 - path);
+	bool scratch = pd_path_is_scratch(directory);
+	char *glob = NULL;
+
+	/* O_TMPFILE names a file by its inode's number. */
+	if (pd_uses_find(lesson->uses, path, PD_EVENT_CREATES) || (*name == '#' && !exists(lesson, path)))
+		glob = scratch || !exists(lesson, path) ? pd_name_any_temporary(name)
+		                                        : pd_name_any_number(name);
+	else if (pass->verb == PD_LOAD)
+		return pd_name_any_version(name);
+	if (!glob || in_changing_directory || (scratch && pd_matches_only_leftovers(lesson, directory, glob)))
+		return glob;
+	if (exists(lesson, *directory ? directory : "/")
+	            ? pd_widening_is_safe(lesson, PD_WRITE, directory, glob)
+	            : !pd_directory_is_shared(directory))
+		return glob;
+	free(glob);
+	return NULL;
+}
+
+/* All that lies in a directory of the workload's making is its own, unless somebody has put more there. */
+static bool is_own_tree(const struct pass *pass, const char *path)
+{
+	const struct pd_lesson *lesson = pass->lesson;
+
+	return pd_uses_find(lesson->uses, path, PD_EVENT_CREATES | PD_EVENT_DIRECTORY) &&
+	       !pd_directory_is_shared(path) &&
+	       (!exists(lesson, path) || pd_widening_is_safe(lesson, PD_WRITE, path, "**"));
+}
+
+bool pd_use_proc_glob(const struct pd_use *use, struct pd_text *glob)
+{
+	const char *name = pd_use_has_path(use) ? pd_path_below(use->text, "/proc") : NULL;
+
+	if (!name || !*name || strspn(name + 1, "0123456789") != pd_name_length(name))
+		return false;
+	pd_text_printf(glob, use->conditions & PD_IF_PROC_SELF ? "/proc/self" : "/proc/[0-9]*");
+	while (*(name += pd_name_length(name) + 1)) {
+		if (strspn(name + 1, "0123456789") == pd_name_length(name))
+			pd_text_printf(glob, "/*");
+		else
+			pd_word_path(glob, name, pd_name_length(name) + 1);
+	}
+	return true;
+}
+
+static void add_path_glob(const struct pass *pass, const char *path, struct pd_text *glob)
+{
+	bool changing = false;
+
+	for (const char *name = path; *name; name += pd_name_length(name) + 1) {
+		AUTO_FREE char *so_far = pd_strndup(path, name - path + pd_name_length(name) + 1);
+		AUTO_FREE char *wild = name_glob(pass, so_far, changing);
+
+		changing |= wild != NULL;
+		if (wild)
+			pd_text_printf(glob, "/%s", wild);
+		else
+			pd_word_path(glob, name, pd_name_length(name) + 1);
+		if ((pass->verb == PD_READ || pass->verb == PD_WRITE) && is_own_tree(pass, so_far)) {
+			pd_text_printf(glob, "/**");
+			return;
+		}
+	}
+}
+
+/* With `only_wild`, those that are just a path are left pending. */
+static void name_each(struct pass *pass, bool only_wild)
+{
+	vec_each(use, &pass->lesson->uses->list) {
+		CLEANUP(pd_text_free) struct pd_text glob = {0}, exact = {0};
+
+		if (!is_pending(pass, *use))
+			continue;
+		pd_word_path(&exact, (*use)->text, (*use)->length);
+		if (only_wild && !pd_use_proc_glob(*use, &glob))
+			add_path_glob(pass, (*use)->text, &glob);
+		if (only_wild && !strcmp(glob.items, exact.items))
+			continue;
+		add_rule(pass, only_wild ? glob.items : exact.items);
+		(*use)->settled = true;
+	}
+}
+
+static int compare_by_directory(const void *left, const void *right)
+{
+	const char *one = *(char *const *)left, *other = *(char *const *)right;
+	size_t one_length = strrchr(one, '/') - one, other_length = strrchr(other, '/') - other;
+
+	return memcmp(one, other, one_length < other_length ? one_length : other_length)
+	               ?: (one_length > other_length) - (one_length < other_length) ?: strcmp(one, other);
+}
+
+static bool may_be_folded(const char *object)
+{
+	const char *name = strrchr(object, '/') + 1;
+
+	return *name && !strpbrk(name, " ,\\") && !strstr(name, "**");
+}
+
+/* Names in one directory share a line, in braces. */
+static void fold(struct pass *pass, struct pd_proposal *proposal)
+{
+	char **objects = pass->objects.items;
+
+	if (objects)
+		qsort(objects, pass->objects.count, sizeof(char *), compare_by_directory);
+	for (size_t first = 0, next; first < pass->objects.count; first = next) {
+		int start = (int)(strrchr(objects[first], '/') + 1 - objects[first]);
+		CLEANUP(pd_text_free) struct pd_text names = {0};
+
+		for (next = first + 1; next < pass->objects.count; next++) {
+			if (!strcmp(objects[next], objects[next - 1]))
+				continue;
+			if (!may_be_folded(objects[first]) || !may_be_folded(objects[next]) ||
+			    strncmp(objects[next], objects[first], start) != 0 ||
+			    strchr(objects[next] + start, '/') ||
+			    strlen(objects[first]) + names.count + strlen(objects[next] + start) >
+			            LONGEST_FOLD)
+				break;
+			pd_text_printf(&names, ",%s", objects[next] + start);
+		}
+		pd_proposal_add(proposal, PD_SECTION_ALLOW, "", pd_verb_name(pass->verb),
+		                names.count ? pd_format("%.*s{%s%s}", start, objects[first],
+		                                        objects[first] + start, names.items)
+		                            : pd_strdup(objects[first]));
+	}
+}
+
+void pd_propose_paths(struct pd_proposal *proposal, const struct pd_lesson *lesson)
+{
+	/* The stronger first, since they allow the weaker. */
+	static const enum pd_verb verbs[] = {PD_EXECUTE, PD_LOAD, PD_WRITE, PD_READ, PD_CONNECT, PD_LISTEN};
+
+	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {
+		struct pass pass = {.lesson = lesson, .verb = verbs[i]};
+
+		name_each(&pass, true);
+		if (pass.verb == PD_READ || pass.verb == PD_WRITE)
+			widen_directories(&pass);
+		name_each(&pass, false);
+		fold(&pass, proposal);
+		pd_strings_free(&pass.objects);
+	}
+}

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/learn/recording.h"
+
+#include "policy-compiler/path_glob.h"
+#include "userspace/host.h"
+#include "userspace/loader/cgroups.h"
+#include "userspace/output.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#define STEP_MILLISECONDS 50
+
+volatile sig_atomic_t pd_watch_interruptions;
+
+void pd_recording_free(struct pd_recording *recording)
+{
+	pd_tap_close(&recording->tap);
+	pd_uses_free(&recording->uses);
+	pd_host_free(recording->view);
+}
+
+static void take(struct pd_recording *recording, const struct pd_event *event)
+{
+	AUTO_FREE char *cgroup = NULL;
+	pid_t pid = (pid_t)event->pid;
+
+	pd_uses_add(&recording->uses, event);
+	if (recording->view || !pid || pid == recording->last_asked)
+		return;
+	recording->last_asked = pid;
+	if (!pd_cgroup_path_of_process(pid, &cgroup) && pd_path_below(cgroup, event->cgroup))
+		pd_host_of_process(pid, &recording->view);
+}
+
+int pd_record_log(struct pd_recording *recording, const struct pd_block *block)
+{
+	AUTO_LOG struct pd_log log = {0};
+	struct pd_events events = {0};
+	struct pd_counters counters;
+	uint64_t missing;
+	int result = pd_log_open(&log);
+
+	if (result)
+		return result;
+	pd_log_read(&log, &events);
+	counters = pd_live_counters(block->id);
+	missing = counters.denied + counters.would_deny + counters.audited - counters.quiet;
+	/* Records beyond the counters are those of an earlier boundary of that name. */
+	for (size_t i = events.count; i-- && missing;) {
+		if (events.items[i].boundary_id != block->id)
+			continue;
+		take(recording, &events.items[i]);
+		missing -= events.items[i].count < missing ? events.items[i].count : missing;
+	}
+	vec_free(&events);
+	if (!counters.dropped && !(counters.overwritten && missing))
+		return 0;
+	pd_print_error("the log has lost some of this boundary's events, so the result would be incomplete");
+	pd_print_hint("add --follow or --for, and then repeat the work");
+	return -EOVERFLOW;
+}
+
+static void count_interruption(int signal_number)
+{
+	pd_watch_interruptions += signal_number != SIGPIPE;
+}
+
+void pd_watch_signals(void)
+{
+	static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+	const struct sigaction action = {.sa_handler = count_interruption, .sa_flags = SA_RESTART};
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		sigaction(signals[i], &action, NULL);
+}
+
+uint64_t pd_watch_milliseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int pd_watch_begin(struct pd_recording *recording, const struct pd_block *block)
+{
+	recording->dropped_before = pd_live_counters(block->id).tap_dropped;
+	return pd_tap_open(&recording->tap, block->id);
+}
+
+static int read_tap(struct pd_recording *recording, int timeout_ms)
+{
+	int result = pd_tap_read(&recording->tap, timeout_ms);
+
+	vec_each(event, &recording->tap.events)
+		take(recording, event);
+	return result;
+}
+
+int pd_watch_step(struct pd_recording *recording)
+{
+	return read_tap(recording, STEP_MILLISECONDS);
+}
+
+static bool is_loaded(uint64_t id)
+{
+	AUTO_LIVE struct pd_live live = {0};
+	const struct pd_block *block = NULL;
+
+	if (pd_live_open(&live))
+		return false;
+	while ((block = pd_live_next(&live, block)) && block->id != id)
+		;
+	return block;
+}
+
+int pd_watch_end(struct pd_recording *recording)
+{
+	uint64_t id = recording->tap.boundary_id;
+	/* One read may stop just short of a full buffer. */
+	int result = read_tap(recording, 0);
+	uint64_t dropped;
+
+	result = result ?: read_tap(recording, 0);
+	dropped = pd_live_counters(id).tap_dropped - recording->dropped_before;
+	if (!is_loaded(id))
+		pd_uses_note_gap(&recording->uses, pd_strdup("the boundary was removed meanwhile"));
+	if (dropped)
+		pd_uses_note_gap(&recording->uses,
+		                 pd_format("%" PRIu64 " events came too fast and were lost", dropped));
+	pd_tap_close(&recording->tap);
+	return result;
+}
+
+int pd_record_live(struct pd_recording *recording, const struct pd_block *block, uint64_t seconds)
+{
+	uint64_t end = seconds ? pd_watch_milliseconds() + 1000 * seconds : UINT64_MAX;
+	int result;
+
+	pd_watch_signals();
+	result = pd_watch_begin(recording, block);
+	if (result)
+		return result;
+	pd_print_hint("watching %s: do the work now, then press Ctrl-C", pd_block_name(block));
+	while (!result && !pd_watch_interruptions && pd_watch_milliseconds() < end)
+		result = pd_watch_step(recording);
+	return result ?: pd_watch_end(recording);
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Gathers a boundary's events from the kernel. Each function that can fail explains why: see output.h. */
+#ifndef PADDOCK_LEARN_RECORDING_H
+#define PADDOCK_LEARN_RECORDING_H
+
+#include "policy-compiler/host.h"
+#include "userspace/learn/uses.h"
+#include "userspace/loader/events.h"
+
+#include <pwd.h>
+#include <signal.h>
+
+/* All zeroes is empty. */
+struct pd_recording {
+	struct pd_uses uses;
+	struct pd_host *view; /* of a process that was still there to ask, or NULL */
+	bool command_failed;
+	/* While watching. */
+	struct pd_tap tap;
+	uint64_t dropped_before;
+	pid_t last_asked;
+};
+
+void pd_recording_free(struct pd_recording *recording);
+
+/* Takes the records that the log has kept. */
+int pd_record_log(struct pd_recording *recording, const struct pd_block *block);
+/* Watches until a signal, or for that many seconds if not 0. */
+int pd_record_live(struct pd_recording *recording, const struct pd_block *block, uint64_t seconds);
+
+struct pd_trial {
+	const struct pd_block *block; /* in audit mode, called pd_trial_name() */
+	char **command_line;
+	const struct passwd *user; /* NULL for the caller's */
+	uint64_t seconds;
+};
+
+/* Also its cgroup's. To be freed. */
+char *pd_trial_name(void);
+/* Loads the block, runs the command in a fresh cgroup under it, and takes both away again. */
+int pd_record_trial(struct pd_recording *recording, const struct pd_trial *trial);
+
+/* The steps of watching. After the first, signals that would end the process are only counted. */
+void pd_watch_signals(void);
+extern volatile sig_atomic_t pd_watch_interruptions;
+int pd_watch_begin(struct pd_recording *recording, const struct pd_block *block);
+/* Waits a moment for events. */
+int pd_watch_step(struct pd_recording *recording);
+int pd_watch_end(struct pd_recording *recording);
+uint64_t pd_watch_milliseconds(void);
+
+#endif

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a workload did, each thing once. This prints nothing and asks no kernel. */
+#ifndef PADDOCK_LEARN_USES_H
+#define PADDOCK_LEARN_USES_H
+
+#include "bpf-lsm/state.h"
+#include "policy-compiler/memory.h"
+
+#define PD_MAX_USES 500000
+
+struct pd_use {
+	char *text; /* as in struct pd_event, and ended by a NUL */
+	/* These fields and the text tell uses apart. */
+	struct {
+		uint32_t key[PD_KEY_WORDS];
+		uint16_t length;
+		uint8_t verb, kind, right, conditions, flags, reason, guard;
+		uint8_t unused[3];
+	};
+	bool settled; /* a rule allows it, or it is withheld */
+	bool withheld;
+};
+
+/* All zeroes is empty. */
+struct pd_uses {
+	VEC(struct pd_use *) list;
+	void *tree;
+	char *gap; /* why the record is incomplete, if it is */
+};
+
+void pd_uses_add(struct pd_uses *uses, const struct pd_event *event);
+/* Only the first reason is kept. It takes the string. */
+void pd_uses_note_gap(struct pd_uses *uses, char *reason);
+/* By text, so that the paths with one start lie together. */
+void pd_uses_sort(struct pd_uses *uses);
+void pd_uses_free(struct pd_uses *uses);
+
+/* Once sorted: the first use whose text starts with `start`, or the next after `previous`. NULL at the end.
+ */
+struct pd_use **pd_uses_next(const struct pd_uses *uses, const char *start, struct pd_use **previous);
+/* Once sorted: a use of exactly this path that has all these enum pd_event_flag, or NULL. */
+const struct pd_use *pd_uses_find(const struct pd_uses *uses, const char *path, unsigned flags);
+
+static inline bool pd_use_has_path(const struct pd_use *use)
+{
+	return use->kind == PD_KIND_FILE || use->kind == PD_KIND_UNIX_PATH;
+}
+
+/* An object that matches only this use. To be freed. */
+char *pd_use_words(const struct pd_use *use);
+bool pd_use_allowed(const struct pd_use *use, const struct pd_block *block);
+
+#endif
