@@ -153,11 +153,11 @@ int pd_requirements_check(void)
 	return result;
 }
 
-/* Whether a file matches `pattern` and, unless that is NULL, has `word` outside a comment. */
+/* Whether a file matches `pattern` and, unless that is empty, has `word` outside a comment. */
 static bool some_file_has(const char *pattern, const char *word)
 {
 	CLEANUP(globfree) glob_t files = {0};
-	bool found = !glob(pattern, GLOB_BRACE, NULL, &files) && !word;
+	bool found = !glob(pattern, GLOB_BRACE, NULL, &files) && !*word;
 
 	for (size_t i = 0; !found && i < files.gl_pathc; i++) {
 		AUTO_FREE char *text = NULL;
@@ -182,7 +182,7 @@ bool pd_oci_hook_installed(void)
 	if (!access(PD_OCI_HOOKS "/paddock.json", F_OK))
 		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(engines); i++) {
-		if (some_file_has(engines[i].program, NULL) &&
+		if (some_file_has(engines[i].program, "") &&
 		    !some_file_has(engines[i].settings, LOCAL_OCI_HOOKS))
 			return false;
 	}
