@@ -77,21 +77,24 @@ static void widen_directory(struct pass *pass, const char *directory)
 {
 	AUTO_FREE char *start = pd_format("%s/", directory);
 	CLEANUP(pd_strings_free) struct pd_strings tried = {0};
-	const char *first = NULL, *last = NULL;
+	const char *last = "";
 	VEC(const char *) extensions = {0};
-	size_t count = 0;
+	size_t count = 0, in_child = 0, in_largest_child = 0;
 
 	for (struct pd_use **use = NULL; (use = pd_uses_next(pass->lesson->uses, start, use));) {
-		if (!is_pending(pass, *use) || (last && !strcmp(last, (*use)->text + strlen(start))))
+		const char *rest = (*use)->text + strlen(start);
+
+		if (!is_pending(pass, *use) || !strcmp(last, rest))
 			continue;
-		last = (*use)->text + strlen(start);
-		first = first ?: last;
+		in_child = strncmp(last, rest, strcspn(rest, "/") + 1) ? 1 : in_child + 1;
+		in_largest_child = in_child > in_largest_child ? in_child : in_largest_child;
+		last = rest;
 		count++;
 		if (!strchr(last, '/') && *extension_of(last))
 			vec_push(&extensions, extension_of(last));
 	}
-	/* If all lie in one subdirectory, that is the tree to try. */
-	if (count >= MANY_IN_TREE && strncmp(first, last, strcspn(first, "/") + 1) != 0 &&
+	/* If nearly all lie in one subdirectory, that is the tree to try. */
+	if (count >= MANY_IN_TREE && count - in_largest_child >= MANY_IN_DIRECTORY &&
 	    widen(pass, directory, "**"))
 		extensions.count = 0;
 	vec_each(extension, &extensions) {

@@ -93,7 +93,8 @@ bool pd_widening_is_safe(const struct pd_lesson *lesson, enum pd_verb verb, cons
 		return false;
 	if (verb != PD_READ)
 		return !survey.unused;
-	return survey.packaged || survey.unused <= survey.used;
+	/* If none of what was read is there, this is not the directory that the workload saw. */
+	return survey.used && (survey.packaged || survey.unused <= survey.used);
 }
 
 bool pd_matches_only_leftovers(const struct pd_lesson *lesson, const char *directory, const char *glob)

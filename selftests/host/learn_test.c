@@ -1,0 +1,371 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From made-up events on a made-up host to a boundary, which is then compiled and questioned. */
+#include "policy-compiler/policy.h"
+#include "policy-compiler/question.h"
+#include "selftests/host/support/fake_host.h"
+#include "userspace/learn/proposal.h"
+
+#include <sys/stat.h>
+
+#include "kselftest_harness.h"
+
+#define MKDIR (PD_EVENT_CREATES | PD_EVENT_DIRECTORY)
+
+struct world {
+	struct fake_host fake;
+	struct pd_uses uses;
+	struct pd_proposal proposal;
+	struct pd_policy *policy, *existing;
+	struct pd_strings kept;
+	char *text, *failure;
+};
+
+static struct world world;
+
+static struct pd_event event_for(enum pd_verb verb, const char *path, unsigned flags)
+{
+	struct pd_event event = {.logged = PD_LOGGED_WOULD_DENY,
+	                         .verb = verb,
+	                         .kind = verb > PD_EXECUTE ? PD_KIND_UNIX_PATH : PD_KIND_FILE,
+	                         .flags = flags,
+	                         .conditions = flags & PD_EVENT_CREATES ? PD_IF_OWNED : 0,
+	                         .text_length = strlen(path)};
+
+	memcpy(event.text, path, event.text_length);
+	return event;
+}
+
+static void see(enum pd_verb verb, const char *path, unsigned flags)
+{
+	struct pd_event event = event_for(verb, path, flags);
+
+	pd_uses_add(&world.uses, &event);
+}
+
+static void see_connect(uint32_t address, uint16_t port, enum pd_guard guard)
+{
+	pd_uses_add(&world.uses, &(struct pd_event){.verb = PD_CONNECT,
+	                                            .kind = PD_KIND_INET4,
+	                                            .key = {address, PD_PORT(PD_TCP, port)},
+	                                            .reason = PD_BY_GUARD,
+	                                            .guard = guard});
+}
+
+static void put(const char *path, mode_t mode)
+{
+	fake_put(&world.fake, path, (struct pd_node){.mode = S_IFREG | mode}, NULL);
+}
+
+static void see_many(enum pd_verb verb, const char *start, const char *end)
+{
+	for (int letter = 'a'; letter < 'u'; letter++) {
+		vec_push(&world.kept, pd_format("%s%c%s", start, letter, end));
+		put(world.kept.items[world.kept.count - 1], 0644);
+		see(verb, world.kept.items[world.kept.count - 1], 0);
+	}
+}
+
+static const struct pd_boundary *compile(struct pd_policy **policy, const char *text)
+{
+	pd_policy_free(*policy);
+	*policy = pd_policy_new(&world.fake.host, NULL);
+	if (pd_policy_add_text(*policy, "test.yaml", text, strlen(text)) || pd_policy_compile(*policy))
+		return NULL;
+	return (*policy)->boundaries.items[0];
+}
+
+static bool learn_beside(const struct pd_boundary *existing)
+{
+	const struct pd_lesson lesson = {&world.uses, &world.fake.host, &world.fake.host,
+	                                 existing ? &existing->model : NULL,
+	                                 existing ? existing->block : NULL};
+
+	world.proposal.name = existing ? NULL : "test";
+	world.failure = pd_proposal_make(&world.proposal, &lesson);
+	world.text = pd_proposal_text(&world.proposal);
+	if (world.failure)
+		printf("# %s\n", world.failure);
+	return !world.failure && (existing || compile(&world.policy, world.text));
+}
+
+static bool learn(void)
+{
+	return learn_beside(NULL);
+}
+
+/* 1 if allowed, 0 if denied, -1 if it is no question. */
+static int ask(enum pd_verb verb, const char *object)
+{
+	CLEANUP(pd_question_free) struct pd_question question = {0};
+
+	if (pd_question_parse(&question, &(struct pd_asker){.host = &world.fake.host}, verb, object,
+	                      (struct pd_position){0}, &world.policy->diagnostics))
+		return -1;
+	return pd_question_ask(&question, world.policy->boundaries.items[0]->block).allowed;
+}
+
+static bool says(const char *phrase)
+{
+	return strstr(world.text, phrase);
+}
+
+FIXTURE(learning){};
+
+FIXTURE_SETUP(learning)
+{
+	fake_host_init(&world.fake);
+}
+
+FIXTURE_TEARDOWN(learning)
+{
+	for (char *rest = _metadata->exit_code ? world.text : NULL, *line; (line = strsep(&rest, "\n"));)
+		printf("#   %s\n", line);
+	pd_policy_free(world.policy);
+	pd_policy_free(world.existing);
+	pd_proposal_free(&world.proposal);
+	pd_uses_free(&world.uses);
+	fake_host_free(&world.fake);
+	pd_strings_free(&world.kept);
+	free(world.text);
+	free(world.failure);
+}
+
+TEST_F(learning, rule_sets_stand_for_their_rules_only_on_a_sign)
+{
+	see(PD_LOAD, "/usr/lib/x86_64-linux-gnu/libc.so.6", 0);
+	see(PD_EXECUTE, "/usr/bin/cat", 0);
+	see(PD_READ, "/etc/passwd", 0);
+	see(PD_READ, "/etc/hosts", 0);
+	ASSERT_TRUE(learn());
+	EXPECT_TRUE(says("include: [base, users]\nallow:\n  read: /etc/hosts\n  execute: /usr/bin/cat\n"));
+	EXPECT_EQ(0, ask(PD_CONNECT, "udp 192.0.2.1 53"));
+	EXPECT_EQ(0, ask(PD_EXECUTE, "/usr/bin/sh"));
+}
+
+TEST_F(learning, what_varies_between_runs_is_generalised)
+{
+	static const char *const names[][2] = {
+	        {"/tmp/tmpabcdefgh", "/tmp/tmp0_z9y8x7"},
+	        {"/tmp/tmp.abCdef12gh", "/tmp/tmp.ZZ3defg1hi"},
+	        {"/tmp/report-a1B2c3.csv", "/tmp/report-Qqqqqq.csv"},
+	        {"/srv/db/temp-71.rdb", "/srv/db/temp-10234.rdb"},
+	        {"/srv/db/sedAb12Cd", "/srv/db/sedzzzzzz"},
+	        {"/srv/db/job_4711", "/srv/db/job_123456"},
+	        {"/srv/up/a81bc81b-dead-4e5d-abff-90865d1e13b1",
+	         "/srv/up/00000000-1111-2222-3333-444444444444"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		see(PD_WRITE, names[i][0], PD_EVENT_CREATES);
+	see(PD_WRITE, "/tmp/app.lock", PD_EVENT_CREATES);
+	see(PD_WRITE, "/srv/db/cache", MKDIR);
+	see(PD_READ, "/proc/4711/task/4712/stat", 0);
+	see(PD_LOAD, "/opt/app/libapp.so.1.2", 0);
+	see(PD_LOAD, "/opt/app/libold-2.31.so", 0);
+	ASSERT_TRUE(learn());
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		EXPECT_EQ(1, ask(PD_WRITE, names[i][1]));
+	EXPECT_EQ(1, ask(PD_WRITE, "/srv/db/cache/a/b"));
+	EXPECT_EQ(1, ask(PD_READ, "/proc/9/task/10/stat"));
+	EXPECT_EQ(1, ask(PD_LOAD, "/opt/app/libapp.so.1.3"));
+	EXPECT_EQ(1, ask(PD_LOAD, "/opt/app/libold-2.40.so"));
+	EXPECT_EQ(0, ask(PD_LOAD, "/opt/app/libother.so.1.2"));
+	EXPECT_EQ(0, ask(PD_READ, "/proc/9/environ"));
+	EXPECT_EQ(0, ask(PD_WRITE, "/tmp/any.lock"));
+	EXPECT_EQ(0, ask(PD_WRITE, "/srv/db/other"));
+	/* Another user's. */
+	EXPECT_EQ(0, ask(PD_READ, "/tmp/tmp0_z9y8x7"));
+}
+
+TEST_F(learning, many_files_become_one_rule)
+{
+	see_many(PD_READ, "/srv/www/", "/index.html");
+	see_many(PD_READ, "/srv/app/", ".py");
+	put("/srv/app/.env", 0644);
+	see_many(PD_READ, "/opt/site/pages/", "");
+	see(PD_READ, "/opt/site/index", 0);
+	ASSERT_TRUE(learn());
+	EXPECT_TRUE(says("    - /opt/site/index\n    - /opt/site/pages/**\n"));
+	EXPECT_TRUE(says("    - /srv/app/*.py\n    - /srv/www/**\n"));
+}
+
+TEST_F(learning, nothing_is_widened_over_what_is_sensitive)
+{
+	static const char *const spared[] = {
+	        "/etc/unused.conf",      "/home/ann/unused.txt", "/home/ann/.ssh/z.pub",
+	        "/srv/named/secret.txt", "/srv/mode/z.txt",      "/srv/deep/z/tls.key",
+	        "/srv/out/z.log",        "/etc/passwd",          "/tmp/secret",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(spared); i++)
+		put(spared[i], strstr(spared[i], "/mode/") ? 0600 : 0644);
+	see_many(PD_READ, "/etc/", ".conf");
+	see_many(PD_READ, "/home/ann/", ".txt");
+	see_many(PD_READ, "/home/ann/.ssh/", ".pub");
+	see_many(PD_READ, "/srv/named/", ".txt");
+	see_many(PD_READ, "/srv/mode/", ".txt");
+	see_many(PD_READ, "/srv/deep/", "/file");
+	see_many(PD_WRITE, "/srv/out/", ".log");
+	see_many(PD_EXECUTE, "/opt/app/", ".sh");
+	/* These would become ??????, and a tree. */
+	see(PD_WRITE, "/etc/Ab12Cd", PD_EVENT_CREATES);
+	see(PD_WRITE, "/tmp/Ab12Cd", PD_EVENT_CREATES);
+	see(PD_WRITE, "/root/.aws", MKDIR);
+	ASSERT_TRUE(learn());
+	for (size_t i = 0; i < ARRAY_SIZE(spared); i++) {
+		AUTO_FREE char *owned = pd_format("owned %s", spared[i]);
+
+		EXPECT_EQ(0, ask(PD_READ, owned))
+		TH_LOG("%s", owned);
+	}
+	EXPECT_EQ(0, ask(PD_EXECUTE, "/opt/app/z.sh"));
+	EXPECT_EQ(0, ask(PD_READ, "/root/.aws/credentials"));
+}
+
+TEST_F(learning, hostile_names_stay_names)
+{
+	static const char *const names[] = {
+	        "*",
+	        "**",
+	        "?",
+	        "[a-z]",
+	        "{a,b}",
+	        "a,b",
+	        "a}",
+	        "\\",
+	        "\\x2a",
+	        "a b",
+	        " a",
+	        "a ",
+	        "a  b",
+	        "a: b",
+	        "a #b",
+	        "a:",
+	        "'",
+	        "' : '",
+	        "\"",
+	        "$HOME",
+	        "a,",
+	        "a\tb",
+	        "\r",
+	        "\x1b[2J",
+	        "\xff\xfe",
+	        "\xc2\x85",
+	        "\xe2\x80\xa8",
+	        "a\ndefault: allow",
+	        "a\n---\n",
+	        "caf\xc3\xa9",
+	        "a as ",
+	        "*Ab12Cd",
+	        "{1234,x}",
+	        "lib*.so.1",
+	};
+	static const enum pd_verb verbs[] = {PD_READ, PD_WRITE, PD_LOAD, PD_CONNECT};
+
+	put("/srv/1/unused", 0644);
+	for (size_t i = 0; i < ARRAY_SIZE(names) * ARRAY_SIZE(verbs); i++) {
+		const char *name = names[i / ARRAY_SIZE(verbs)];
+		enum pd_verb verb = verbs[i % ARRAY_SIZE(verbs)];
+		AUTO_FREE char *file = pd_format("/srv/%u/%s", verb, name),
+		               *deep = pd_format("%s/%s", file, name);
+		struct pd_event guarded = event_for(PD_WRITE, deep, 0), refused = guarded;
+
+		see(verb, file, verb == PD_WRITE ? PD_EVENT_CREATES : 0);
+		see(verb, deep, 0);
+		guarded.reason = PD_BY_GUARD;
+		guarded.guard = i % PD_GUARDS;
+		refused.reason = PD_BY_RULE;
+		pd_uses_add(&world.uses, &guarded);
+		pd_uses_add(&world.uses, &refused);
+	}
+	ASSERT_TRUE(learn());
+	ASSERT_EQ(1, world.policy->boundaries.count);
+	EXPECT_FALSE(world.policy->boundaries.items[0]->model.default_allow);
+	EXPECT_EQ(0, world.policy->boundaries.items[0]->model.spec->waivers.count);
+	for (const char *byte = world.text; *byte; byte++)
+		EXPECT_TRUE((unsigned char)*byte >= ' ' || *byte == '\n');
+	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {
+		for (size_t j = 0; j < 5; j++) {
+			AUTO_FREE char *other =
+			        pd_format("%s/srv/%u/%s", verbs[i] == PD_CONNECT ? "unix " : "", verbs[i],
+			                  (const char *[]){"a", "b", "x", "a/b", "libz.so.1"}[j]);
+
+			EXPECT_EQ(0, ask(verbs[i], other));
+		}
+	}
+}
+
+TEST_F(learning, guard_hits_are_shown_and_never_granted)
+{
+	struct pd_event bus = event_for(PD_CONNECT, "/run/dbus/system_bus_socket", 0);
+
+	bus.reason = PD_BY_GUARD;
+	bus.guard = PD_GUARD_SYSTEM_BUS;
+	pd_uses_add(&world.uses, &bus);
+	pd_uses_add(&world.uses, &(struct pd_event){.verb = PD_SOCKET,
+	                                            .kind = PD_KIND_NUMBER,
+	                                            .key = {PD_SOCKET_KIND(2, PD_INET_RAW)},
+	                                            .reason = PD_BY_GUARD,
+	                                            .guard = PD_GUARD_OPEN_EGRESS});
+	see_connect(0xa9fea9fe, 80, PD_GUARD_METADATA);
+	see_connect(0xc0000201, 443, PD_GUARD_OPEN_EGRESS);
+	ASSERT_TRUE(learn());
+	EXPECT_TRUE(says("#   system-bus:\n#     reason: ''\n#     only:\n"
+	                 "#       connect: unix /run/dbus/system_bus_socket\n"));
+	EXPECT_TRUE(says("# waive:\n#   metadata:\n"));
+	EXPECT_EQ(0, ask(PD_CONNECT, "unix /run/dbus/system_bus_socket"));
+	EXPECT_EQ(0, ask(PD_CONNECT, "tcp 169.254.169.254 80"));
+	EXPECT_EQ(0, ask(PD_SOCKET, "raw"));
+	EXPECT_EQ(1, ask(PD_CONNECT, "tcp 192.0.2.1 443"));
+	EXPECT_EQ(0, ask(PD_CONNECT, "tcp 192.0.2.2 443"));
+}
+
+TEST_F(learning, ports_that_the_kernel_picked_become_a_range)
+{
+	for (int port = 40000; port < 40003; port++)
+		see_connect(0xc0000201, port, PD_GUARD_OPEN_EGRESS);
+	see_connect(0xc0000202, 50051, PD_GUARD_OPEN_EGRESS);
+	ASSERT_TRUE(learn());
+	EXPECT_TRUE(says("    - tcp 192.0.2.1 32768-60999\n    - tcp 192.0.2.2 50051\n"));
+}
+
+TEST_F(learning, a_cut_path_is_a_failure)
+{
+	see(PD_READ, "/end/of/a/path", PD_EVENT_OBJECT_CUT);
+	ASSERT_FALSE(learn());
+	EXPECT_NE(NULL, strstr(world.failure, "incomplete"));
+}
+
+TEST_F(learning, additions_leave_out_what_the_file_allows)
+{
+	see(PD_READ, "/srv/old/a", 0);
+	see(PD_READ, "/srv/new/a", 0);
+	ASSERT_TRUE(learn_beside(
+	        compile(&world.existing, "version: 1\nboundary: a\nallow: {read: /srv/old/**}")));
+	EXPECT_STREQ("\nversion: 1\nallow:\n  read: /srv/new/a\n", strchr(world.text, '\n'));
+}
+
+TEST_F(learning, a_loaded_boundary_keeps_what_it_had)
+{
+	const struct pd_boundary *live = compile(
+	        &world.existing,
+	        "version: 1\nboundary: a\nmode: audit\ninclude: users\n"
+	        "select: {units: '*.service', except: {cgroups: /a}}\n"
+	        "allow: {write: /usr/a/**, read: /srv/**}\ndeny: {read: /srv/b}\n"
+	        "waive: {mounts: \"a: 'b'\\nc\", package-install: {reason: r, only: {write: /usr/a/b}}}");
+
+	ASSERT_NE(NULL, live);
+	pd_proposal_carry_over(&world.proposal, live->block);
+	see(PD_READ, "/opt/new", 0);
+	ASSERT_TRUE(learn());
+	EXPECT_TRUE(says("select:\n  units: '*.service'\n  except:\n    cgroups: /a\ninclude: [users]\n"));
+	EXPECT_FALSE(world.policy->boundaries.items[0]->model.audit_mode);
+	EXPECT_EQ(1U << PD_GUARD_MOUNTS, world.policy->boundaries.items[0]->model.waived);
+	EXPECT_EQ(1, ask(PD_READ, "/opt/new"));
+	EXPECT_EQ(1, ask(PD_READ, "/srv/a"));
+	EXPECT_EQ(0, ask(PD_READ, "/srv/b"));
+	EXPECT_EQ(1, ask(PD_WRITE, "/usr/a/b"));
+	EXPECT_EQ(0, ask(PD_WRITE, "/usr/a/c"));
+}
+
+TEST_HARNESS_MAIN
