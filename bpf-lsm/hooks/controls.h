@@ -31,13 +31,17 @@ static long pd_sweep_sender(void *map, const __u64 *file, const struct pd_sender
 
 PD_FUNCTION int pd_note_sender(const struct pd_check *check, __u64 file)
 {
-	struct pd_sender sender = {.time = bpf_ktime_get_ns()};
+	struct pd_sender sender = {.time = bpf_ktime_get_ns()}, *noted;
 
 	if (!check)
 		return false;
 	sender.cgroup = check->subject.cgroup;
 	sender.cgroup_id = check->subject.id;
-	if (!bpf_map_update_elem(&signal_senders, &file, &sender, BPF_ANY))
+	/* Replacing an entry allocates, and one hook must not lose what the one before it noted. */
+	noted = bpf_map_lookup_elem(&signal_senders, &file);
+	if (noted)
+		*noted = sender;
+	if (noted || !bpf_map_update_elem(&signal_senders, &file, &sender, BPF_ANY))
 		return true;
 	bpf_for_each_map_elem(&signal_senders, pd_sweep_sender, &sender.time, 0);
 	return !bpf_map_update_elem(&signal_senders, &file, &sender, BPF_ANY);

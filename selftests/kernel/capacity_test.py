@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import tap
-from live_policy import (PINS, SOAK, TOOLS, LiveCase, boundary_status, can_read, figure, paddock, scaled, status_json,
+from live_policy import (SOAK, TOOLS, LiveCase, boundary_status, entries, figure, paddock, scaled, status_json,
                          wait_for)
 
 MAX_RULES, MAX_BOUNDARIES, MAX_INSTANCES = 100000, 4095, 16384
@@ -56,11 +56,6 @@ class Capacity(LiveCase):
         self.assert_refused(MAX_INSTANCES + 1, MAX_INSTANCES, self.boundary())
         self.assert_confined(self.cgroup("many/one-more"))
         self.assertIn(f"{MAX_INSTANCES + stacked} instances, and only", paddock("status", status=1))
-
-
-def entries(name):
-    dump = subprocess.run(["bpftool", "--json", "map", "dump", "pinned", PINS / "maps" / name], capture_output=True)
-    return len(json.loads(dump.stdout))
 
 
 def kernel_kibibytes():

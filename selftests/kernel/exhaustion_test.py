@@ -10,12 +10,11 @@ import os
 import resource
 
 import tap
-from live_policy import (PINS, LiveCase, boundary_status, can_read, enter, errno_in, figure, log_records, paddock,
-                         scaled)
+from live_policy import (PINS, LiveCase, boundary_status, can_read, enter, entries, errno_in, figure, libbpf,
+                         log_records, paddock, scaled)
 
-libbpf = ctypes.CDLL("libbpf.so.1")
 libc = ctypes.CDLL(None, use_errno=True)
-IPC_PRIVATE, IPC_RMID = 0, 0
+IPC_PRIVATE, CLONE_NEWIPC = 0, 0x08000000
 # No kernel address, cgroup ID or boundary ID is expected among these.
 JUNK = 1 << 40
 MOST_ENTRIES, LARGEST_VALUE = 20000, 1024
@@ -42,10 +41,8 @@ def filled(name, stopped_by):
 
 
 def make_semaphore():
-    semaphore = libc.semget(IPC_PRIVATE, 1, 0o600)
-    if semaphore < 0:
+    if libc.semget(IPC_PRIVATE, 1, 0o600) < 0:
         raise OSError(ctypes.get_errno(), "semget")
-    libc.semctl(semaphore, 0, IPC_RMID)
 
 
 def ask_for_sigio():
@@ -72,11 +69,16 @@ class Exhaustion(LiveCase):
         for name, action, code in (("ipc_owners", make_semaphore, errno.EPERM),
                                    ("made_cgroups", self.make_cgroup, errno.ENOMEM)):
             with self.subTest(name):
-                with limited(), filled(name, error) as entries:
-                    for _ in range(rounds := scaled(2, 100)):
-                        self.assertEqual([errno_in(self.inside, action), errno_in(self.outside, action)], [code, 0])
+                with limited(), filled(name, error) as added:
+                    rounds, before = scaled(8, 100), entries(name)
+                    inside = [errno_in(self.inside, action) for _ in range(rounds)]
+                    self.assertEqual({errno_in(self.outside, action) for _ in range(rounds)}, {0})
+                    # A starved map may still get an entry's worth now and then. No call may pass without one.
+                    self.assertEqual(rounds - inside.count(code), entries(name) - before, inside)
+                    self.assertIn(code, inside)
                     self.assert_confined()
-                figure(f"{name}, stopped at {entries} entries: {rounds} confined calls denied, {rounds} outside allowed")
+                figure(f"{name}, stopped at {added} entries: {inside.count(code)} of {rounds} confined calls denied "
+                       "and the rest recorded, no outsider denied")
                 self.assertEqual(errno_in(self.inside, action), 0)
         with self.subTest("signal_senders"), limited():
             self.assertEqual([errno_in(self.inside, ask_for_sigio), errno_in(self.outside, ask_for_sigio)], [errno.EPERM, 0])
@@ -115,6 +117,9 @@ class Exhaustion(LiveCase):
         self.check_maps(errno.ENOMEM, starved)
 
 
+tap.require_guest()
+# The semaphores go with the namespace.
+assert libc.unshare(CLONE_NEWIPC) == 0
 # Each CPU has its own cache of free entries.
 os.sched_setaffinity(0, {0})
 tap.main()

@@ -2,6 +2,7 @@
 """For guest tests of the loader: the command, decoy files and cgroups, and tasks that try things inside."""
 
 import contextlib
+import ctypes
 import errno
 import itertools
 import json
@@ -22,6 +23,7 @@ TOOLS = Path("build/selftests/tools").resolve()
 NEXT_BUILD = str(Path("build/next/paddock").resolve())
 SOAK = os.environ.get("PADDOCK_SOAK") == "1"
 
+libbpf = ctypes.CDLL("libbpf.so.1")
 serials = itertools.count()
 
 
@@ -106,6 +108,15 @@ def remove_cgroups(top: Path) -> None:
 def bpf_objects(kind: str) -> list[dict[str, Any]]:
     """The kernel's programs, links or maps."""
     return json.loads(subprocess.run(["bpftool", "--json", kind, "show"], capture_output=True).stdout)
+
+
+def entries(name: str) -> int:
+    """Of a pinned hash map."""
+    fd, key, previous, count = libbpf.bpf_obj_get(bytes(PINS / "maps" / name)), ctypes.c_uint64(), None, 0
+    while not libbpf.bpf_map_get_next_key(fd, previous, ctypes.byref(key)):
+        previous, count = ctypes.byref(key), count + 1
+    os.close(fd)
+    return count
 
 
 class LiveCase(unittest.TestCase):
