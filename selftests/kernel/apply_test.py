@@ -138,17 +138,18 @@ class Bind(LiveCase):
         self.apply(self.boundary(select=None))
         self.assertTrue(can_read(self.inside, self.denied))
 
-    def test_refuses_what_would_do_nothing(self):
+    def test_refuses_what_would_do_nothing_and_overrules_except(self):
         self.apply(self.boundary(select={"cgroups": "/elsewhere", "except": {"cgroups": f"/{self.name}/inside"}}))
         deepest = self.cgroup("/".join("d" * 15))
         for words, reason in (((self.name, "/"), "root cgroup"), ((self.name, "/absent"), "no cgroup"),
                               ((self.name, f"/{self.name}/.."), "no cgroup"), (("absent", self.top), "no boundary"),
-                              ((self.name, self.cgroup("/".join("d" * 16))), "17 levels"),
-                              ((self.name, self.inside), "`except`")):
+                              ((self.name, self.cgroup("/".join("d" * 16))), "17 levels")):
             with self.subTest(reason):
                 self.assertIn(reason, paddock("bind", *words, status=2))
         paddock("bind", self.name, deepest)
         self.assert_confined(deepest)
+        paddock("bind", self.name, self.inside)
+        self.assert_confined(self.cgroup("inside/below"))
 
 
 tap.main()

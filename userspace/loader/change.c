@@ -107,10 +107,6 @@ int pd_change_bind(struct pd_change *change, const char *name, const struct pd_c
 	if (cgroup->depth > PD_MAX_LEVELS)
 		return pd_refuse("the cgroup %s is %zu levels deep, and only the top %d can be bound",
 		                 cgroup->path, cgroup->depth, PD_MAX_LEVELS);
-	if (pd_block_excepts(block, cgroup))
-		return pd_refuse(
-		        "the `except` of boundary %s covers %s, so its subtree would not be confined", name,
-		        cgroup->path);
 	vec_push(&change->bound, pd_strdup(cgroup->path));
 	vec_each(binding, &change->bindings) {
 		if (binding->cgroup == cgroup->id && binding->boundary == block->id &&
