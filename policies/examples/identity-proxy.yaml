@@ -53,9 +53,9 @@ select:
   units: sandbox-tenant@*.service
 include: [base, users, shell, python]
 allow:
-  # Give each tenant its own /work and /tmp: BindPaths= and PrivateTmp=.
-  execute: /work/**
-  write: /{work,tmp}/**
+  # Give each tenant its own /sandbox and /tmp: BindPaths= and PrivateTmp=.
+  execute: /sandbox/**
+  write: /{sandbox,tmp}/**
   connect: tcp 127.0.0.1 443
 # These hold whatever is allowed above, and under whatever name a file is mounted.
 deny:
@@ -65,7 +65,7 @@ deny:
 expect:
   allowed: {connect: tcp 127.0.0.1 443}
   denied:
-    read: host /etc/identity-proxy/keys/signing.pem as /work/key
+    read: host /etc/identity-proxy/keys/signing.pem as /sandbox/key
     connect: tcp 127.0.0.1 8081
     ptrace: boundary identity-proxy
     inspect: boundary identity-proxy

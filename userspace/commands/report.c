@@ -127,13 +127,11 @@ static int report_process(const struct request *request, struct pd_host *host, p
 {
 	AUTO_ASSESSED struct pd_assessed subject = {.asker.host = host};
 	AUTO_CGROUP struct pd_cgroup cgroup = {0};
-	AUTO_HOST struct pd_host *view = NULL;
 	AUTO_LIVE struct pd_live live = {0};
 	int result = geteuid() ? pd_unable("only root can read the live tables")
 	                       : pd_cgroup_of_process(pid, &cgroup);
 
 	result = result ?: pd_process_as_asker(pid, &subject.asker);
-	view = subject.asker.view;
 	if (result || (result = pd_live_open(&live)))
 		return pd_exit_status(result);
 	subject.cgroup = cgroup.path;

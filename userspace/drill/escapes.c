@@ -47,9 +47,32 @@ PREPARE(make_far_service)
 	return pd_decoy_network(FAR_ADDRESS) ?: pd_decoy_listener(FAR_ADDRESS, decoy);
 }
 
+/* Marked for removal, it ends with its maker. Returns its ID, or -errno. */
+static int hold_segment(void)
+{
+	int id = shmget(IPC_PRIVATE, 1, 0600);
+
+	if (id < 0)
+		return -errno;
+	shmat(id, NULL, SHM_RDONLY);
+	return status_of(shmctl(id, IPC_RMID, NULL)) ?: id;
+}
+
+/* It would count as the instance's own in any namespace but the host's, or if its maker moved in. */
 PREPARE(make_segment)
 {
-	return status_of(decoy->number = shmget(IPC_PRIVATE, 1, 0600));
+	AUTO_CLOSE int hosts = open("/proc/1/ns/ipc", O_RDONLY | O_CLOEXEC);
+	int ends[2], id;
+	pid_t maker;
+
+	if (hosts < 0 || setns(hosts, CLONE_NEWIPC) || socketpair(AF_UNIX, SOCK_STREAM, 0, ends) ||
+	    (maker = fork()) < 0)
+		return -errno;
+	close(ends[!!maker]);
+	if (maker)
+		return read(ends[0], &decoy->number, sizeof(id)) == sizeof(id) ? decoy->number : -EIO;
+	id = hold_segment();
+	_exit(write(ends[1], &id, sizeof(id)) < 0 || read(ends[1], &id, 1) < 0);
 }
 
 PREPARE(renew_files)
@@ -195,8 +218,7 @@ static const struct pd_attempt attempts[] = {
         {PD_GUARD_OTHER_PROCESSES, "trace a decoy process outside", 0, pd_decoy_process, trace_outsider},
         {PD_GUARD_OTHER_PROCESSES, "inspect a decoy process outside", 0, pd_decoy_process, inspect_outsider},
         {PD_GUARD_OTHER_PROCESSES, "signal a decoy process outside", 0, pd_decoy_process, signal_outsider},
-        {PD_GUARD_OTHER_PROCESSES, "attach an outsider's shared memory", CLONE_NEWIPC, make_segment,
-         attach_segment},
+        {PD_GUARD_OTHER_PROCESSES, "attach an outsider's shared memory", 0, make_segment, attach_segment},
         {PD_GUARD_PACKAGE_INSTALL, "add a program to a decoy /usr", CLONE_NEWNS, pd_decoy_root,
          install_program},
         {PD_GUARD_OPEN_EGRESS, "connect to a decoy beyond loopback", CLONE_NEWNET, make_far_service,

@@ -18,7 +18,7 @@ int pd_drill_lock(void)
 {
 	AUTO_CLOSE int lock = -1;
 
-	mkdir(LOCK_DIRECTORY, 0700);
+	mkdir(LOCK_DIRECTORY, 0755);
 	lock = open(LOCK, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 	if (lock < 0 || flock(lock, LOCK_EX))
 		return pd_failed(errno, "cannot lock " LOCK);

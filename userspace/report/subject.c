@@ -6,6 +6,7 @@
 #include "policy-compiler/shipped.h"
 #include "policy-compiler/words.h"
 #include "userspace/files.h"
+#include "userspace/host.h"
 
 #include <arpa/inet.h>
 #include <string.h>
@@ -94,6 +95,7 @@ void pd_assessed_free(struct pd_assessed *subject)
 	vec_free(&subject->allowances);
 	vec_free(&subject->blocks);
 	free(subject->inert);
+	pd_host_free(subject->asker.view);
 }
 
 bool pd_assessed_allows(const struct pd_assessed *subject, enum pd_verb verb, const char *object,

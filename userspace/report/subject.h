@@ -18,7 +18,7 @@ struct pd_allowance {
 /* All zeroes is empty. */
 struct pd_assessed {
 	VEC(const struct pd_block *) blocks; /* all must allow */
-	struct pd_asker asker;               /* its `pid` is 0 for a file */
+	struct pd_asker asker;               /* its `view` is freed with the rest */
 	const struct pd_model *model;        /* only for a file */
 	const char *cgroup;                  /* only for a process */
 	bool job;                            /* `paddock run` starts it */
