@@ -164,10 +164,13 @@ PD_FUNCTION int pd_was_made_inside(__u64 cgroup, __u32 level)
 PD_LOOP_BODY(pd_resolve_level, struct pd_resolving, resolving)
 {
 	struct pd_stack *stack = &resolving->stack;
-	__u64 name = pd_name_at(resolving->cgroup, stack->level + 1);
 	__u32 bindings;
 
-	pd_step_name(&stack->index, &resolving->state, name, pd_measure(name, NULL));
+	if (resolving->state.fan) {
+		__u64 name = pd_name_at(resolving->cgroup, stack->level + 1);
+
+		pd_step_name(&stack->index, &resolving->state, name, pd_measure(name, NULL));
+	}
 	bindings = pd_find_bindings(stack->index, pd_id_at(resolving->cgroup, stack->level + 1));
 	pd_select_level(stack, resolving->state.outcome, bindings,
 	                pd_was_made_inside(resolving->cgroup, stack->level + 1));

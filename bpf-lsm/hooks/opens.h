@@ -111,7 +111,8 @@ int pd_file_open(const __u64 *context)
 	struct pd_check check;
 	__u32 flags, verb;
 
-	if (!pd_begin(&check) || pd_is_layer_open(file))
+	/* path_mknod has just allowed writing a file that this open made. */
+	if (file->f_mode & K_FMODE_CREATED || !pd_begin(&check) || pd_is_layer_open(file))
 		return 0;
 	flags = file->f_flags;
 	verb = pd_above(0, flags & (K_O_ACCMODE | K_O_TRUNC)) * PD_WRITE;

@@ -7,6 +7,7 @@ and an AppArmor profile, and works in /paddock-bench.
 """
 
 import argparse
+import json
 import socket
 import subprocess
 import sys
@@ -14,7 +15,7 @@ import time
 from pathlib import Path
 
 import scene
-from scene import CGROUPS, run
+from scene import CGROUPS, print_table, run
 
 MEASURE = "build/selftests/bench/measure"
 PADDOCK = "build/paddock"
@@ -30,7 +31,8 @@ CALLS: dict[str, list[object]] = {
     "open after a rename, 4 names": ["renamed", scene.NEAR],
     "open after a rename, 10 names": ["renamed", scene.DEEP],
     "open after a rename, across a mount": ["renamed", scene.MOUNTED],
-    "first open in a new cgroup": ["cold", scene.NEAR],
+    "open after a mount in its namespace": ["mounted", scene.NEAR],
+    "the same, first open in a new cgroup": ["cold", scene.NEAR],
     "connect": ["connect", scene.PORT],
     "read, write and stat": ["use", scene.WRITABLE / "used"],
 }
@@ -85,10 +87,8 @@ def kernel_memory() -> int:
     return sum(int(fields[name]) for name in ("SUnreclaim:", "VmallocUsed:", "Percpu:"))
 
 
-def print_table(heading: list[str], rows: list[list[object]]) -> None:
-    print()
-    for row in [heading, ["---"] * len(heading), *rows]:
-        print("| " + " | ".join(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row) + " |", flush=True)
+def program_ids() -> list[int]:
+    return [program["id"] for program in json.loads(run("bpftool", "--json", "prog", "list"))]
 
 
 def measure_scale(bare: dict[str, int]) -> None:
@@ -110,11 +110,18 @@ def measure_scale(bare: dict[str, int]) -> None:
     row("5,000 instances", "confined/2500")
     for number in range(5000):
         (CGROUPS / f"confined/{number}").rmdir()
-    apply(scene.boundary(scene.NAME, f"/{CGROUPS.name}/confined/*", 10000))
+    apply(scene.boundary(scene.NAME, f"/{CGROUPS.name}/confined/*", 10000, 10000))
     row("10,000 file rules and 10,000 address rules", "confined/one")
     apply(own, *(scene.boundary(f"other-{i}", f"/{CGROUPS.name}/other-{i}") for i in range(999)))
     row("1,000 boundaries", "confined/one")
     print_table(["Paddock adds, with", *cases], rows)
+    programs = program_ids()
+    changed = scene.SCRATCH / "changed.yaml"
+    changed.write_text(scene.boundary(scene.NAME, f"/{CGROUPS.name}/confined/*", 1))
+    start = time.monotonic()
+    run(PADDOCK, "apply", changed)
+    print(f"\nChanging one boundary of the 1,000: {time.monotonic() - start:.2f} s, and the programs were "
+          f"{'kept' if program_ids() == programs else 'reloaded'}")
 
 
 def main() -> int:

@@ -13,6 +13,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -111,7 +112,7 @@ static void run_command(void)
 		errx(EXIT_FAILURE, "%s failed", *target);
 }
 
-/* An unconfined task that, when asked, renames a directory, and with 'm' also moves us to a new cgroup. */
+/* An unconfined task that renames a directory when asked. With 'm' it also mounts; 'c' moves us too. */
 static void serve_as_neighbour(pid_t measurer)
 {
 	char names[2][PATH_MAX], fresh[PATH_MAX], request;
@@ -122,7 +123,11 @@ static void serve_as_neighbour(pid_t measurer)
 	close(to_neighbour[1]);
 	for (int turn = 0; read(to_neighbour[0], &request, 1) == 1; turn++) {
 		must(rename(names[turn % 2], names[(turn + 1) % 2]));
-		if (request == 'm' && cgroup) {
+		if (request != 'r') {
+			must(mount(scratch, scratch, NULL, MS_BIND, NULL));
+			must(umount(scratch));
+		}
+		if (request == 'c' && cgroup) {
 			snprintf(fresh, sizeof(fresh), "%s/%d-%d", cgroup, measurer, turn);
 			must(mkdir(fresh, 0700));
 			enter_cgroup(fresh, measurer);
@@ -155,9 +160,14 @@ static void have_renamed(void)
 	ask_neighbour('r');
 }
 
-static void have_moved(void)
+static void have_mounted(void)
 {
 	ask_neighbour('m');
+}
+
+static void have_moved(void)
+{
+	ask_neighbour('c');
 }
 
 static const struct measurement {
@@ -169,6 +179,7 @@ static const struct measurement {
 } measurements[] = {
         {"open", 9, 100, open_and_close, NULL, NULL},
         {"renamed", 25, 1, open_and_close, NULL, have_renamed},
+        {"mounted", 25, 1, open_and_close, NULL, have_mounted},
         {"cold", 25, 1, open_and_close, NULL, have_moved},
         {"create", 9, 20, create_and_unlink, NULL, NULL},
         {"use", 9, 50, read_write_stat, hold_file, NULL},

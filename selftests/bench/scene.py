@@ -40,6 +40,12 @@ def run(*command: object) -> str:
     return subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
+def print_table(heading: list[str], rows: list[list[object]]) -> None:
+    print()
+    for row in [heading, ["---"] * len(heading), *rows]:
+        print("| " + " | ".join(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row) + " |", flush=True)
+
+
 def filler(count: int) -> list[str]:
     """Rules for files that the cases never open, beside those that they do."""
     homes = [f"{TOP}", f"{TOP}/etc", f"{TOP}/etc/shop", "/opt"]
@@ -47,11 +53,11 @@ def filler(count: int) -> list[str]:
             for i in range(count)]
 
 
-def boundary(name: str, cgroups: str, rules: int = 0) -> str:
-    """With every guard on. `rules` adds that many for files, and as many for addresses."""
+def boundary(name: str, cgroups: str, rules: int = 0, addresses: int = 0) -> str:
+    """With every guard on, and that many more rules for files and for addresses."""
     allow: dict[str, list[str]] = {
         "execute": [], "read": filler(rules), "write": [], "device": ["char 1:3"], "listen": [f"tcp {PORT}"],
-        "connect": [f"udp 127.0.0.1 {PORT}"] + [f"tcp 198.18.{i // 128}.{i % 128 * 2} 443" for i in range(rules)],
+        "connect": [f"udp 127.0.0.1 {PORT}"] + [f"tcp 198.18.{i // 128}.{i % 128 * 2} 443" for i in range(addresses)],
     }
     for letter, path in RULES:
         allow[{"x": "execute", "r": "read", "w": "write"}[letter]].append(f"{path}/**" if path != NAMED else f"{path}")
