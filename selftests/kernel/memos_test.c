@@ -289,6 +289,27 @@ SCENE_TEST(mount_across_namespaces)
 	EXPECT_TRUE(log_has((struct record){.cgroup = below("/app"), .object = IN_SECRET "/file"}));
 }
 
+static int leave_namespace_alive(const char *unused)
+{
+	must(open("/proc/self/ns/mnt", O_RDONLY));
+	return leave_volume_behind(unused);
+}
+
+/* Neither namespace has seen a mount, so only their identities tell them apart. */
+SCENE_TEST(mount_across_untouched_namespaces)
+{
+	volume_make(IN_OPEN);
+	struct worker app = worker_start(below("/app"));
+
+	ASSERT_EQ(0, worker_do(app, enter_new_namespace, ""));
+	policy_apply(document("app", "{cgroups: ~/app}",
+	                      DENY_SECRET "waive: {mounts: to unshare, privileges: to unshare}\n"));
+	EXPECT_EQ(0, reads(app));
+	ASSERT_EQ(0, worker_do(app, leave_namespace_alive, ""));
+	EXPECT_EQ(EACCES, reads(app));
+	EXPECT_TRUE(was_denied("/app", "foreign*"));
+}
+
 SCENE_TEST(mount_across_boundaries)
 {
 	volume_make(IN_SECRET);
