@@ -8,7 +8,7 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
 OWN_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -DPADDOCK_VERSION='"$(VERSION)"'
-BPF_CFLAGS := --target=bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -D__TARGET_ARCH_x86 \
+BPF_CFLAGS := --target=bpf -mcpu=v3 -O2 -g -fno-strict-aliasing -Wall -Wextra -Werror -Wno-unused-parameter -D__TARGET_ARCH_x86 \
 	-I. -idirafter /usr/include/$(shell $(CC) -print-multiarch) -fdebug-prefix-map=$(CURDIR)=.
 
 COMPILER_SOURCES := $(wildcard policy-compiler/*.c) $(BUILD)/shipped.c

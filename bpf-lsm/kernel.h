@@ -48,6 +48,7 @@ struct super_block {
 	unsigned long s_magic;
 	struct dentry *s_root;
 	struct list_head s_mounts;
+	void *s_fs_info;
 };
 
 struct inode_operations {
@@ -57,7 +58,6 @@ struct inode_operations {
 struct inode {
 	unsigned short i_mode;
 	kuid_t i_uid;
-	unsigned int i_flags;
 	const struct inode_operations *i_op;
 	struct super_block *i_sb;
 	unsigned int i_nlink;
@@ -129,8 +129,13 @@ struct file___embedded_owner {
 	struct fown_struct f_owner;
 };
 
-struct file___owner_apart {
-	struct fown_struct *f_owner;
+typedef struct {
+	atomic_long_t refcnt;
+} file_ref_t;
+
+/* Since 6.13. */
+struct file___referenced {
+	file_ref_t f_ref;
 };
 
 struct file___counted {

@@ -141,7 +141,7 @@ struct pd_ipc_owner {
 struct pd_sender {
 	__u64 cgroup;
 	__u64 cgroup_id;
-	__u64 time;
+	__u64 boundary; /* one that was enforcing on it, or 0 */
 };
 
 /* Map `made_cgroups` is the set of IDs of cgroups that confined tasks made. */

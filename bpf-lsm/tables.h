@@ -66,6 +66,8 @@ struct pd_state {
 #define PD_SHAPE_REACH_MOUNTED(shape) ((shape) >> 24)
 /* In slot_bits: no literal name leaves this state. */
 #define PD_NO_SLOTS 0x1f
+/* In a shape: any name but the literal ones leads to the state that matches nothing. */
+#define PD_SHAPE_ONLY_LITERALS 0x20
 
 /* Where a name goes when it is none of the literal ones. A cuckoo table of those follows it. */
 struct pd_fan {
@@ -117,6 +119,9 @@ struct pd_entry {
 	__u8 conditions; /* all must hold */
 	__u8 guard;
 };
+
+/* The conditions of a PD_EXCEPT that takes nothing out of an instance selected higher up. */
+#define PD_EXCEPT_WHOLE_INSTANCES 1
 
 #define PD_OUTCOME_ENTRIES 6
 

@@ -90,7 +90,6 @@ enum pd_reason {
 	PD_BY_RENAME_GAINS, /* the new name has a right, or rules beneath it, that the old one lacks */
 	PD_BY_INSTANCE,     /* it would leave the instance, pull a task in or change its limits */
 	PD_BY_OUTSIDE_LISTENER,
-	PD_BY_DEAD_SENDER,
 	PD_BY_UNREADABLE, /* a table or a kernel object could not be read */
 	PD_REASONS,
 };

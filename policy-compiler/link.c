@@ -68,6 +68,10 @@ static void add_selectors(struct pd_builder *builder, struct pd_name_automaton *
 {
 	uint32_t clause = add_clause(builder, except ? PD_EXCEPT : PD_SELECT, line, PD_MAY_USE);
 
+	/* A workload that moves tasks could pull them in from a hole inside its own instance, so it gets
+	 * none. */
+	if (except && block->flags & PD_BLOCK_MANAGES_CGROUPS)
+		builder->clauses.items[clause].entry.conditions = PD_EXCEPT_WHOLE_INSTANCES;
 	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_SELECTOR, note));) {
 		int type = note[1] - '0';
 

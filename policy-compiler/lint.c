@@ -109,6 +109,50 @@ static void lint_rule(struct pd_parser *parser, const struct pd_model *model, co
 		            "keep what is written apart from what is run, if the work permits");
 }
 
+static size_t count_slashes(const char *text)
+{
+	size_t count = 0;
+
+	for (; *text; text++)
+		count += *text == '/';
+	return count;
+}
+
+static bool names_slice(const struct pd_selector *selector)
+{
+	const char *suffix = selector->type == PD_SELECT_UNIT ? strrchr(selector->text, '.') : NULL;
+
+	return suffix && !strcmp(suffix, ".slice");
+}
+
+/* Whether the exception is evidently meant for something inside an instance. */
+static bool lies_beneath(const struct pd_selector *exception, const struct pd_selector *selection)
+{
+	if (selection->type == PD_SELECT_CGROUP && exception->type == PD_SELECT_CGROUP)
+		return !strstr(selection->text, "**") &&
+		       count_slashes(exception->text) > count_slashes(selection->text);
+	if (names_slice(selection) && names_slice(exception))
+		return false;
+	return names_slice(selection) ||
+	       (selection->type != exception->type && selection->type != PD_SELECT_CONTAINERS);
+}
+
+static void lint_exceptions(struct pd_parser *parser, const struct pd_model *model)
+{
+	if (!((model->waived | model->partly_waived) & 1U << PD_GUARD_CGROUPS))
+		return;
+	vec_each(exception, &model->selectors) {
+		vec_each(selection, &model->selectors) {
+			if (!exception->except || selection->except || !lies_beneath(exception, selection))
+				continue;
+			pd_warn_with(
+			        parser->diagnostics, exception->at, "select less, or drop the waiver",
+			        "with 'cgroups' waived, what lies inside a selected cgroup stays confined");
+			return;
+		}
+	}
+}
+
 void pd_lint(struct pd_parser *parser, const struct pd_boundary *boundary)
 {
 	const struct pd_model *model = &boundary->model;
@@ -128,4 +172,5 @@ void pd_lint(struct pd_parser *parser, const struct pd_boundary *boundary)
 	}
 	vec_each(waiver, &model->spec->waivers)
 		lint_waiver(parser, model, waiver);
+	lint_exceptions(parser, model);
 }

@@ -201,6 +201,8 @@ static void place_fan(struct layout *layout, struct pd_name_fan *fan)
 	for (uint32_t i = 0; i < fan->edge_count; i++)
 		members[i].edge = fan->first_edge + i;
 	fan->line = place_edges(layout, members, fan->edge_count, 0, &fan->shape);
+	if (!fan->otherwise && !fan->wildcards)
+		fan->shape |= PD_SHAPE_ONLY_LITERALS;
 }
 
 static void fill_fan(const struct layout *layout, const struct pd_name_fan *fan)

@@ -75,7 +75,6 @@ const char *const pd_reason_names[PD_REASONS] = {
         [PD_BY_RENAME_GAINS] = "rename-gains",
         [PD_BY_INSTANCE] = "instance",
         [PD_BY_OUTSIDE_LISTENER] = "outside-listener",
-        [PD_BY_DEAD_SENDER] = "dead-sender",
         [PD_BY_UNREADABLE] = "unreadable",
 };
 
@@ -91,7 +90,6 @@ static const char *const reason_meanings[PD_REASONS] = {
         [PD_BY_RENAME_GAINS] = "the new name would have a right that the old one lacks",
         [PD_BY_INSTANCE] = "it would leave the instance, pull a task in or change its limits",
         [PD_BY_OUTSIDE_LISTENER] = "the listener was made outside the boundary",
-        [PD_BY_DEAD_SENDER] = "the cgroup that set the signal up is gone",
         [PD_BY_UNREADABLE] = "a table or a kernel object could not be read",
 };
 

@@ -6,6 +6,8 @@
 #include "bpf-lsm/core/keys.h"
 #include "bpf-lsm/core/peers.h"
 
+#define PD_IS_TEXT(buffer, text) (!bpf_strncmp(buffer, sizeof(text), text))
+
 PD_INLINE bool pd_is_device(__u32 mode)
 {
 	return (mode & K_S_IFMT) == K_S_IFCHR || (mode & K_S_IFMT) == K_S_IFBLK;
@@ -21,10 +23,18 @@ PD_INLINE bool pd_is_set_id(__u32 mode)
 	return mode & (K_S_ISUID | K_S_ISGID) && !pd_is_directory(mode);
 }
 
+/* Always use this: verifiers before 6.12.120 take d_inode never to be NULL, and would remove a plain test. */
+PD_INLINE const struct inode *pd_inode_of(const struct dentry *dentry)
+{
+	const struct inode *inode = dentry->d_inode;
+
+	return pd_is_present(inode) ? inode : NULL;
+}
+
 /* 0 for a name with no file. */
 PD_INLINE __u32 pd_mode_of(const struct dentry *dentry)
 {
-	const struct inode *inode = dentry->d_inode;
+	const struct inode *inode = pd_inode_of(dentry);
 
 	return inode ? inode->i_mode : 0;
 }
@@ -68,9 +78,12 @@ PD_FUNCTION int pd_walk_views(struct pd_check *check)
 
 PD_INLINE bool pd_match_memfd(struct pd_check *check, const struct pd_block *block)
 {
-	/* Shared anonymous memory and System V segments are such files too, but nobody's code lies in them.
+	char name[8] = {0};
+
+	/* Shared anonymous memory and System V segments are such files too. The kernel chooses this prefix.
 	 */
-	if (PEEK(inode, PEEK(dentry, check->dentry, d_inode), i_flags) & K_S_PRIVATE)
+	bpf_probe_read_kernel_str(name, sizeof("memfd:"), (void *)PEEK(dentry, check->dentry, d_name.name));
+	if (!PD_IS_TEXT(name, "memfd:") && check->verb != PD_EXECUTE)
 		return false;
 	check->kind = PD_KIND_MEMFD;
 	pd_match_add(&check->match, block->memfd);
@@ -146,8 +159,6 @@ PD_INLINE __u64 pd_node_cgroup(__u64 node)
 	return PEEK(kernfs_node,
 	            PEEK(kernfs_node, node, flags) & K_KERNFS_DIR ? node : pd_kernfs_parent(node), priv);
 }
-
-#define PD_IS_TEXT(buffer, text) (!bpf_strncmp(buffer, sizeof(text), text))
 
 /* The files through which a delegated cgroup is managed, as opposed to limited. */
 PD_INLINE bool pd_is_delegated_file(__u64 node)

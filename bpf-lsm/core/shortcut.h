@@ -96,6 +96,15 @@ PD_INLINE bool pd_step_words(void *image, const struct pd_check *check, struct p
 			return true;
 		}
 	}
+	if (state->shape & PD_SHAPE_ONLY_LITERALS) {
+		/* Zeroes that the verifier knew of would make it follow this case apart, to the end of the
+		 * walk. */
+		__u64 zero = pd_address(NULL);
+
+		((__u64 *)state)[0] = ((__u64 *)state)[1] = zero;
+		barrier();
+		return true;
+	}
 	fan = pd_element(image, pd_fan_line(check, state));
 	if (!fan || fan->wildcards)
 		return false;
@@ -161,7 +170,7 @@ PD_INLINE bool pd_place_allows(const struct pd_check *check, const struct dentry
 	                                                             : summary.parts.doubtful))
 		return false;
 	return summary.parts.allowed & check->right || check->place.flags & PD_PLACE_DEFAULT_ALLOW ||
-	       (summary.parts.allowed_if_owned & check->right && pd_ownership(dentry->d_inode));
+	       (summary.parts.allowed_if_owned & check->right && pd_ownership(pd_inode_of(dentry)));
 }
 
 /* Takes the views from the mount's root to the dentry. Returns false if it is too far, or moved meanwhile. */

@@ -11,7 +11,7 @@ PD_INLINE bool pd_denies_change(struct pd_check *check, __u64 vfsmount, const st
                                 __u8 conditions)
 {
 	pd_ask_file(check, PD_WRITE, vfsmount, pd_address(dentry));
-	check->conditions = conditions | pd_ownership(dentry->d_inode);
+	check->conditions = conditions | pd_ownership(pd_inode_of(dentry));
 	check->flags = pd_is_directory(pd_mode_of(dentry)) ? PD_CHECK_DIRECTORY : 0;
 	return pd_denies_file(check);
 }
@@ -76,7 +76,9 @@ PD_INLINE int pd_judge_unknown_mount(struct pd_check *check)
  */
 PD_INLINE bool pd_begin_mountless(struct pd_check *check)
 {
-	return !(pd_acts_for_another() && !(pd_current()->flags & K_PF_IO_WORKER)) && pd_begin(check);
+	if (pd_acts_for_another() && (!(pd_current()->flags & K_PF_IO_WORKER) || pd_acts_for_root_overlay()))
+		return false;
+	return pd_begin(check);
 }
 
 PD_INLINE int pd_check_mountless(struct pd_check *check, const struct dentry *dentry, __u8 conditions)
@@ -93,7 +95,7 @@ PD_INLINE int pd_check_mountless(struct pd_check *check, const struct dentry *de
 
 PD_INLINE int pd_check_times(const struct dentry *dentry, const struct iattr *change)
 {
-	const struct inode *inode = dentry->d_inode;
+	const struct inode *inode = pd_inode_of(dentry);
 	struct pd_check check;
 
 	if (!(change->ia_valid & (K_ATTR_TIMES_SET | K_ATTR_TOUCH)) || !pd_begin_mountless(&check))

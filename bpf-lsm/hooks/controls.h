@@ -11,40 +11,54 @@
  * file. A hook on every close would tax the host; instead an outsider's set-up drops the note, and a full map
  * is swept.
  */
-#define PD_SENDER_GRACE_NS 1000000000ULL
-
-PD_INLINE bool pd_has_owner(__u64 file)
+PD_INLINE bool pd_is_closed(__u64 file)
 {
-	if (HAS(file___counted, f_count) && !PEEK(file___counted, file, f_count.counter))
-		return false;
-	if (HAS(fown_struct___apart, file))
-		return PEEK(fown_struct, PEEK(file___owner_apart, file, f_owner), pid);
-	return PEEK(file___embedded_owner, file, f_owner.pid);
+	if (HAS(file___counted, f_count))
+		return !PEEK(file___counted, file, f_count.counter);
+	return (__s64)PEEK(file___referenced, file, f_ref.refcnt.counter) < 0;
 }
 
-static long pd_sweep_sender(void *map, const __u64 *file, const struct pd_sender *sender, const __u64 *now)
+/* An open file may be about to get its owner, so having none is not enough. */
+static long pd_sweep_sender(void *map, const __u64 *file, const struct pd_sender *sender, void *unused)
 {
-	if (*now - sender->time > PD_SENDER_GRACE_NS && !pd_has_owner(*file))
+	if (pd_is_closed(*file))
 		bpf_map_delete_elem(map, file);
 	return 0;
 }
 
-PD_FUNCTION int pd_note_sender(const struct pd_check *check, __u64 file)
+PD_FUNCTION int pd_store_sender(__u64 file, __u64 cgroup, __u64 boundary)
 {
-	struct pd_sender sender = {.time = bpf_ktime_get_ns()}, *noted;
+	struct pd_sender sender = {cgroup, pd_cgroup_id(cgroup), boundary};
+	struct pd_sender *noted = bpf_map_lookup_elem(&signal_senders, &file);
 
-	if (!check)
-		return false;
-	sender.cgroup = check->subject.cgroup;
-	sender.cgroup_id = check->subject.id;
-	/* Replacing an entry allocates, and one hook must not lose what the one before it noted. */
-	noted = bpf_map_lookup_elem(&signal_senders, &file);
+	/* Replacing an entry allocates, which could fail after the hook before this one has passed. */
 	if (noted)
 		*noted = sender;
 	if (noted || !bpf_map_update_elem(&signal_senders, &file, &sender, BPF_ANY))
 		return true;
-	bpf_for_each_map_elem(&signal_senders, pd_sweep_sender, &sender.time, 0);
+	bpf_for_each_map_elem(&signal_senders, pd_sweep_sender, NULL, 0);
 	return !bpf_map_update_elem(&signal_senders, &file, &sender, BPF_ANY);
+}
+
+/* Keeps the innermost instance's level in `length`, and an enforcing boundary in `bytes`. */
+PD_FUNCTION int pd_consider_sender(struct pd_check *check)
+{
+	if (!check)
+		return 0;
+	if (PD_INSTANCE_LEVEL(check->subject.instance) > check->length)
+		check->length = PD_INSTANCE_LEVEL(check->subject.instance);
+	if (!(pd_block_flags(check) & PD_BLOCK_AUDIT_MODE))
+		check->bytes = pd_boundary_of(&check->subject);
+	return 0;
+}
+
+/* Notes the instance's top cgroup, which outlasts the task's own. */
+PD_INLINE bool pd_note_sender(struct pd_check *check, __u64 file)
+{
+	PD_ROLLED
+	for (__u32 position = 0; position < PD_MAX_STACKED && pd_turn_to(check, position); position++)
+		pd_consider_sender(check);
+	return pd_store_sender(file, pd_ancestor(check->subject.cgroup, check->length), check->bytes);
 }
 
 PD_INLINE int pd_check_signal_setup(struct pd_check *check, const struct file *file)
@@ -75,9 +89,21 @@ int pd_file_set_fowner(const __u64 *context)
 	__u64 file = pd_address(ARGUMENT(const void *, 0));
 	struct pd_check check;
 
-	if (!pd_begin(&check) || !pd_note_sender(&check, file))
+	if (pd_begin(&check))
+		pd_note_sender(&check, file);
+	else
 		bpf_map_delete_elem(&signal_senders, &file);
 	return 0;
+}
+
+/* The instance is gone, and with it any way to tell which rules applied. It can have no record, but is
+ * counted. */
+PD_INLINE bool pd_denies_for_the_dead(__u64 boundary)
+{
+	if (!bpf_map_lookup_elem(&counters, &boundary))
+		return false;
+	pd_count(boundary, 0, PD_LOGGED_DENIED, true, 0);
+	return true;
 }
 
 SEC("lsm/file_send_sigiotask")
@@ -94,9 +120,8 @@ int pd_file_send_sigiotask(const __u64 *context)
 		return 0;
 	cgroup = sender->cgroup;
 	id = sender->cgroup_id;
-	/* Its cgroup is gone, and with it any way to tell which rules applied. */
 	if (pd_cgroup_id(cgroup) != id || !pd_cgroup_is_live(cgroup))
-		return pd_result(pd_generation(), K_EPERM);
+		return pd_result(pd_denies_for_the_dead(sender->boundary), K_EPERM);
 	if (!pd_begin_for(&check, cgroup, id))
 		return 0;
 	check.flags = PD_CHECK_NO_TASK;

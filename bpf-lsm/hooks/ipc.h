@@ -6,7 +6,7 @@
 #ifndef PADDOCK_HOOKS_IPC_H
 #define PADDOCK_HOOKS_IPC_H
 
-#include "bpf-lsm/core/peers.h"
+#include "bpf-lsm/core/files.h"
 
 struct pd_path_digesting {
 	__u64 cgroup;
@@ -245,7 +245,7 @@ int pd_ipc_permission(const __u64 *context)
 SEC("fexit/mqueue_create_attr")
 int pd_queue_made(const __u64 *context)
 {
-	__u64 inode = pd_address(ARGUMENT(const struct dentry *, 0)->d_inode);
+	__u64 inode = pd_address(pd_inode_of(ARGUMENT(const struct dentry *, 0)));
 	struct pd_check check;
 
 	if (!inode || !pd_begin(&check) || !pd_note_maker(&check, inode))
@@ -267,8 +267,9 @@ int pd_inode_unlink(const __u64 *context)
 
 	if (ARGUMENT(const struct inode *, 0)->i_sb->s_magic != K_MQUEUE_MAGIC || !pd_begin(&check))
 		return 0;
-	return pd_result(pd_denies_ipc(&check, pd_address(ARGUMENT(const struct dentry *, 1)->d_inode), 0),
-	                 K_EPERM);
+	return pd_result(
+	        pd_denies_ipc(&check, pd_address(pd_inode_of(ARGUMENT(const struct dentry *, 1))), 0),
+	        K_EPERM);
 }
 
 #endif

@@ -48,7 +48,17 @@ int pd_want_write_file(const __u64 *context)
 	return pd_note_mount(ARGUMENT(const struct file *, 0)->f_path.mnt);
 }
 
-/* Returns the noted vfsmount if it could hold the dentry, else 0. A note serves once. */
+PD_FUNCTION int pd_could_write_through(__u64 mount, __u64 dentry)
+{
+	struct pd_walk walk = {.mount = mount, .dentry = dentry, .end = {mount, pd_mount_root(mount)}};
+
+	return !(PEEK(mount, mount, mnt.mnt_flags) & K_MNT_READONLY) &&
+	       PEEK(mount, mount, mnt.mnt_sb) == PEEK(dentry, dentry, d_sb) &&
+	       (PEEK(mount, mount, mnt.mnt_flags) & K_MNT_INTERNAL ||
+	        pd_climb_once(&walk) != PD_WALK_ESCAPED);
+}
+
+/* Returns the noted vfsmount, or 0. A note serves once, but calls that never get here leave theirs behind. */
 PD_FUNCTION __u64 pd_take_noted_mount(__u64 dentry)
 {
 	__u64 *note = bpf_task_storage_get(&noted_mounts, pd_current(), NULL, 0);
@@ -58,10 +68,7 @@ PD_FUNCTION __u64 pd_take_noted_mount(__u64 dentry)
 		return 0;
 	vfsmount = *note;
 	*note = 0;
-	/* A call that failed for this reason left its note behind. */
-	if (PEEK(vfsmount, vfsmount, mnt_flags) & K_MNT_READONLY)
-		return 0;
-	return PEEK(vfsmount, vfsmount, mnt_sb) == PEEK(dentry, dentry, d_sb) ? vfsmount : 0;
+	return vfsmount && pd_could_write_through(pd_mount_of(vfsmount), dentry) ? vfsmount : 0;
 }
 
 #define PD_MAX_MOUNTS_SEARCHED 65536
@@ -72,27 +79,20 @@ struct pd_mount_search {
 	__u64 found;
 };
 
-PD_FUNCTION int pd_could_write_through(__u64 mount, __u64 dentry)
-{
-	struct pd_walk walk = {.mount = mount, .dentry = dentry, .end.mount = mount};
-
-	if (PEEK(mount, mount, mnt_ns) != (__u64)pd_current()->nsproxy->mnt_ns ||
-	    PEEK(mount, mount, mnt.mnt_flags) & K_MNT_READONLY)
-		return false;
-	walk.end.dentry = pd_mount_root(mount);
-	return pd_climb_once(&walk) != PD_WALK_ESCAPED;
-}
-
 PD_LOOP_BODY(pd_try_mount, struct pd_mount_search, search)
 {
+	__u64 mount;
+
 	search->link = PEEK(list_head, search->link, next);
 	if (!search->link || search->link == search->head)
 		return true;
-	if (!pd_could_write_through(search->link - OFFSET(mount, mnt_instance), search->dentry))
+	mount = search->link - OFFSET(mount, mnt_instance);
+	if (PEEK(mount, mount, mnt_ns) != (__u64)pd_current()->nsproxy->mnt_ns ||
+	    !pd_could_write_through(mount, search->dentry))
 		return false;
 	if (search->found)
 		return true;
-	search->found = search->link - OFFSET(mount, mnt_instance) + OFFSET(mount, mnt);
+	search->found = mount + OFFSET(mount, mnt);
 	return false;
 }
 

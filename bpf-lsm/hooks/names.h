@@ -15,7 +15,7 @@ PD_INLINE bool pd_ask_name(struct pd_check *check, enum pd_verb verb, const stru
 	pd_ask_file(check, verb, pd_address(mount), pd_address(dentry));
 	if (often && pd_plainly_allowed(check, mount, dentry))
 		return false;
-	inode = dentry->d_inode;
+	inode = pd_inode_of(dentry);
 	check->conditions |= pd_ownership(inode);
 	check->flags = !inode ? PD_CHECK_CREATES : pd_is_directory(inode->i_mode) ? PD_CHECK_DIRECTORY : 0;
 	return true;
@@ -110,8 +110,9 @@ PD_FUNCTION __u64 pd_standing(const struct pd_check *check, __u32 mode)
 
 	if (!check)
 		return 0;
+	/* Moving a socket to a name where it could not be bound would serve that name all the same. */
 	if ((mode & K_S_IFMT) == K_S_IFSOCK)
-		return pd_match_allows(check, PD_CONNECT);
+		return pd_match_allows(check, PD_CONNECT) | !pd_match_allows(check, PD_LISTEN) << 1;
 	if ((mode & K_S_IFMT) == K_S_IFREG)
 		return pd_match_allows(check, PD_LOAD) | pd_match_allows(check, PD_EXECUTE) << 1;
 	PD_ROLLED
@@ -189,8 +190,8 @@ PD_INLINE int pd_check_move(const struct path *directory, const struct dentry *f
 	PD_ROLLED
 	for (int turn = 0; turn < (exchange ? 4 : 3); turn++) {
 		pd_ask_name(&check, PD_WRITE, directory, turn == 0 || turn == 3 ? from : to, false);
-		check.conditions = pd_ownership((turn < 2 ? from : to)->d_inode);
-		if (turn >= 2 && (!to->d_inode || check.conditions == pd_ownership(from->d_inode)))
+		check.conditions = pd_ownership(pd_inode_of(turn < 2 ? from : to));
+		if (turn >= 2 && (!pd_inode_of(to) || check.conditions == pd_ownership(pd_inode_of(from))))
 			break;
 		check.flags |= pd_is_directory(pd_mode_of(from)) ? PD_CHECK_DIRECTORY : 0;
 		if (pd_denies_file(&check))
@@ -200,7 +201,7 @@ PD_INLINE int pd_check_move(const struct path *directory, const struct dentry *f
 	for (int turn = 0; turn < (exchange ? 2 : 1); turn++) {
 		check.dentry = pd_address(turn ? from : to);
 		check.other_dentry = pd_address(turn ? to : from);
-		check.conditions = pd_ownership((turn ? to : from)->d_inode);
+		check.conditions = pd_ownership(pd_inode_of(turn ? to : from));
 		if (pd_denies(&check, pd_judge_gain))
 			return pd_result(true, K_EXDEV);
 	}

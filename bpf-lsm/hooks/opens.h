@@ -142,7 +142,7 @@ SEC("lsm/path_notify")
 int pd_path_notify(const __u64 *context)
 {
 	const struct path *path = ARGUMENT(const struct path *, 0);
-	const struct inode *inode = path->dentry->d_inode;
+	const struct inode *inode = pd_inode_of(path->dentry);
 	struct pd_check check;
 
 	if (!inode || !pd_begin(&check))

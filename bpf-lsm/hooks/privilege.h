@@ -40,24 +40,42 @@ PD_FUNCTION int pd_interface_behind(__u32 capability)
 	return -1;
 }
 
-#define PD_FILE_CAPABILITIES \
+#define PD_OVERLAY_CAPABILITIES \
 	(1ULL << K_CAP_CHOWN | 1ULL << K_CAP_DAC_OVERRIDE | 1ULL << K_CAP_DAC_READ_SEARCH | \
 	 1ULL << K_CAP_FOWNER | 1ULL << K_CAP_FSETID | 1ULL << K_CAP_LINUX_IMMUTABLE | \
-	 1ULL << K_CAP_SYS_RESOURCE | 1ULL << K_CAP_MKNOD | 1ULL << K_CAP_SETFCAP)
+	 1ULL << K_CAP_SYS_RESOURCE | 1ULL << K_CAP_MKNOD | 1ULL << K_CAP_SETFCAP | 1ULL << K_CAP_SYS_ADMIN)
+
+/* Well inside struct ovl_fs, and past the field that is looked for. */
+#define PD_OVERLAY_WORDS 20
 
 /*
- * An overlay works on its layers with its mounter's capabilities. io_uring can borrow credentials too, so its
- * users get only sys_admin this way: without it an overlay would misread its own xattrs, and setting them is
- * judged apart.
+ * Whether the task has borrowed the credentials of whoever mounted its root, an overlay. That is a module,
+ * whose types may be missing at load time, so they are looked for among its first words.
  */
+PD_FUNCTION int pd_acts_for_root_overlay(void)
+{
+	const struct task_struct *task = pd_current();
+	const struct super_block *file_system = task->fs->root.mnt->mnt_sb;
+	__u64 words[PD_OVERLAY_WORDS], borrowed = pd_address(task->cred);
+
+	if (file_system->s_magic != K_OVERLAYFS_SUPER_MAGIC ||
+	    pd_copy(words, sizeof(words), PEEK(super_block, pd_address(file_system), s_fs_info)))
+		return false;
+	PD_ROLLED
+	for (int i = 0; i < PD_OVERLAY_WORDS; i++)
+		if (words[i] == borrowed)
+			return true;
+	return false;
+}
+
+/* An overlay works on its layers with its mounter's capabilities. io_uring can borrow credentials too. */
 PD_INLINE bool pd_is_overlay_at_work(__u32 capability)
 {
 	const struct task_struct *task = pd_current();
 
-	if (!pd_acts_for_another())
+	if (!pd_acts_for_another() || !(PD_OVERLAY_CAPABILITIES >> (capability % 64) & 1))
 		return false;
-	return capability == K_CAP_SYS_ADMIN || (PD_FILE_CAPABILITIES >> (capability % 64) & 1 &&
-	                                         !task->io_uring && !(task->flags & K_PF_IO_WORKER));
+	return (!task->io_uring && !(task->flags & K_PF_IO_WORKER)) || pd_acts_for_root_overlay();
 }
 
 /* A file system asks for sys_admin only to leave `trusted.` names out of the list; XFS keeps ACLs there. */

@@ -57,6 +57,7 @@ int pd_socket_connect(const __u64 *context)
 	                 K_EACCES);
 }
 
+/* Later messages of a batch skip this hook if their address is the same, whatever steers them. */
 SEC("lsm/socket_sendmsg")
 int pd_socket_sendmsg(const __u64 *context)
 {
@@ -84,7 +85,7 @@ int pd_socket_sendmsg(const __u64 *context)
 	return pd_result(pd_denies_destination(&check, sock, name, message->msg_namelen,
 	                                       ignores_unspecified ? PD_UNSPECIFIED_IS_NONE
 	                                                           : PD_UNSPECIFIED_IS_OWN_FAMILY,
-	                                       controls),
+	                                       controls || message->msg_flags & K_MSG_BATCH),
 	                 K_EACCES);
 }
 

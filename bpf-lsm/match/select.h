@@ -37,8 +37,8 @@ PD_LOOP_BODY_OVER(pd_select_entry, struct pd_stack, stack)
 		if (PD_INSTANCE_BLOCK(stack->instance[i]) != entry.origin)
 			continue;
 		/* A workload must not step out by making a cgroup with an excepted name. */
-		if (entry.effect == PD_EXCEPT && !stack->made_inside &&
-		    !PD_INSTANCE_BOUND(stack->instance[i])) {
+		if (entry.effect == PD_EXCEPT && entry.conditions != PD_EXCEPT_WHOLE_INSTANCES &&
+		    !stack->made_inside && !PD_INSTANCE_BOUND(stack->instance[i])) {
 			stack->count = --count;
 			stack->instance[i] = stack->instance[count % PD_MAX_STACKED];
 			stack->instance[count % PD_MAX_STACKED] = 0;
