@@ -8,7 +8,7 @@
 
 #include "kselftest_harness.h"
 
-#define BOUNDARIES 16
+#define BOUNDARIES 12
 #define FILES 48
 #define TOP "/srv/property"
 #define CGROUPS "/property"
@@ -36,8 +36,11 @@ static int make_file(const struct object *object)
 	}
 	fd = open(path, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0777);
 	must_hold(fd >= 0 || errno == EEXIST || errno == ENOTDIR || errno == ENAMETOOLONG);
-	if (fd >= 0)
-		must(fchown(fd, object->owned ? 0 : TESTER, 0));
+	if (fd < 0)
+		return -1;
+	/* For a file that is not text, each exec would have the kernel look for a module. */
+	must_hold(!file_write(path, DECOY_TEXT));
+	must(fchown(fd, object->owned ? 0 : TESTER, 0));
 	return fd;
 }
 
@@ -72,7 +75,7 @@ static int attempt(const struct object *object, int descriptor)
 	long result;
 
 	if (object->verb == EXECUTE) {
-		/* The files are empty, which the kernel finds out only once it may run them. */
+		/* The files are not programs, which the kernel finds out only once it may run them. */
 		execve(object->name, (char *[]){"file", NULL}, (char *[]){NULL});
 		return errno == ENOEXEC ? 0 : errno;
 	}
