@@ -158,6 +158,8 @@ TEST_F(learning, what_varies_between_runs_is_generalised)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		see(PD_WRITE, names[i][0], PD_EVENT_CREATES);
 	see(PD_WRITE, "/tmp/app.lock", PD_EVENT_CREATES);
+	see(PD_READ, "/", PD_EVENT_DIRECTORY);
+	see(PD_READ, "/srv", PD_EVENT_DIRECTORY);
 	see(PD_WRITE, "/srv/db/cache", MKDIR);
 	see(PD_READ, "/proc/4711/task/4712/stat", 0);
 	see(PD_LOAD, "/opt/app/libapp.so.1.2", 0);

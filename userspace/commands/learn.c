@@ -170,10 +170,11 @@ static int conclude(struct study *study, bool json)
 		return pd_unable("%s", failure);
 	if (!lesson.uses->list.count && !study->boundary)
 		pd_print_warning("no event was seen, so nothing was learned");
+	text = pd_proposal_text(&study->proposal);
 	if (json)
 		print_json(&study->proposal);
 	else
-		fputs(text = pd_proposal_text(&study->proposal), stdout);
+		fputs(text, stdout);
 	return 0;
 }
 

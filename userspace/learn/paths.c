@@ -224,7 +224,7 @@ static void name_each(struct pass *pass, bool only_wild)
 		pd_word_path(&exact, (*use)->text, (*use)->length);
 		if (only_wild && !pd_use_proc_glob(*use, &glob))
 			add_path_glob(pass, (*use)->text, &glob);
-		if (only_wild && !strcmp(glob.items, exact.items))
+		if (only_wild && (!glob.count || !strcmp(glob.items, exact.items)))
 			continue;
 		add_rule(pass, only_wild ? glob.items : exact.items);
 		(*use)->settled = true;
@@ -252,8 +252,9 @@ static void fold(struct pass *pass, struct pd_proposal *proposal)
 {
 	char **objects = pass->objects.items;
 
-	if (objects)
-		qsort(objects, pass->objects.count, sizeof(char *), compare_by_directory);
+	if (!objects)
+		return;
+	qsort(objects, pass->objects.count, sizeof(char *), compare_by_directory);
 	for (size_t first = 0, next; first < pass->objects.count; first = next) {
 		int start = (int)(strrchr(objects[first], '/') + 1 - objects[first]);
 		CLEANUP(pd_text_free) struct pd_text names = {0};

@@ -21,7 +21,7 @@ static void add_scalar(struct pd_text *text, const char *value)
 {
 	CLEANUP(pd_text_free) struct pd_text visible = {0};
 	size_t length = strlen(value);
-	bool plain = (*value == '/' || isalnum((unsigned char)*value)) && !strstr(value, ": ") &&
+	bool plain = length && (*value == '/' || isalnum((unsigned char)*value)) && !strstr(value, ": ") &&
 	             !strstr(value, " #") && !strchr(" :", value[length - 1]);
 
 	pd_text_add_visible(&visible, value, length);
