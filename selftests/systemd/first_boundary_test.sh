@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # The steps of docs/first-boundary.md, on the distribution's own nginx.service.
+# shellcheck disable=SC2317 # tap_ok and trap call the functions.
 . selftests/lib/tap.sh
 require_guest
 
