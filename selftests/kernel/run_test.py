@@ -12,7 +12,7 @@ from pathlib import Path
 
 import tap
 from jobs import JobCase, job_cgroups, keeper_of, state_of, traces
-from live_policy import wait_for
+from live_policy import paddock, wait_for
 
 CI_JOB = str(Path("policies/examples/ci-job.yaml").resolve())
 
@@ -158,6 +158,14 @@ class Credentials(JobCase):
         os.kill(keeper_of(front), signal.SIGKILL)
         self.assertIn("keeper was killed", self.finish(front, 125)[1])
         self.assert_cleaned_up()
+
+    def test_recover_ends_a_quarantined_job(self):
+        front, [cgroup] = self.start_stubborn(), job_cgroups()
+        paddock("quarantine", cgroup)
+        self.assertEqual(self.revoked(), [])
+        paddock("recover", cgroup)
+        self.assertEqual((traces(), self.revoked()), ([], ["token token-secret"]))
+        self.finish(front, 137)
 
     def test_killing_both_ends_the_job_and_the_next_run_cleans_up(self):
         front = self.start_stubborn()

@@ -98,12 +98,15 @@ void pd_job_init(const struct pd_job *job, int channel)
 
 	prctl(PR_SET_NAME, "paddock-init");
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	command = furnish(job) ?: start_command(job);
+	if (furnish(job))
+		_exit(PD_JOB_FAILURE);
+	/* First, or the keeper could hear of a limit before it knows that there is a job to account for. */
+	pd_job_tell(channel, PD_JOB_STARTED, 0);
+	command = start_command(job);
 	if (command < 0)
 		_exit(PD_JOB_FAILURE);
 	/* Only the job may hold its pipes open, or closing one would tell the other end nothing. */
 	close_range(job->terminal ? STDERR_FILENO + 1 : 0, channel - 1, 0);
 	close_range(channel + 1, ~0U, 0);
-	pd_job_tell(channel, PD_JOB_STARTED, 0);
 	serve(command, channel);
 }
