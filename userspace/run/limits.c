@@ -118,14 +118,19 @@ static int limit_io(const struct pd_job *job, uint64_t rate)
 /* Attached without a link, so that the program stays until the last of the job's sockets has gone. */
 static int limit_egress(struct pd_limits *limits, const struct pd_job *job, uint64_t bytes)
 {
+	size_t size;
+	const void *object = paddock_egress__elf_bytes(&size);
 	int result;
 
-	limits->egress = paddock_egress__open_and_load();
-	if (!limits->egress)
+	limits->egress = bpf_object__open_mem(object, size, NULL);
+	if (!limits->egress || bpf_object__load(limits->egress))
 		return cannot_enforce(job, PD_LIMIT_EGRESS, errno, "loading the program that counts packets");
-	limits->egress->bss->budget = bytes;
-	result = bpf_prog_attach(bpf_program__fd(limits->egress->progs.pd_count_egress), job->cgroup,
-	                         BPF_CGROUP_INET_EGRESS, BPF_F_ALLOW_MULTI);
+	limits->totals = bpf_object__find_map_fd_by_name(limits->egress, ".bss");
+	result = bpf_map_update_elem(limits->totals, &(uint32_t){0},
+	                             &(struct paddock_egress__bss){.budget = bytes}, BPF_ANY);
+	if (!result)
+		result = bpf_prog_attach(bpf_program__fd(bpf_object__next_program(limits->egress, NULL)),
+		                         job->cgroup, BPF_CGROUP_INET_EGRESS, BPF_F_ALLOW_MULTI);
 	return result ? cannot_enforce(job, PD_LIMIT_EGRESS, result, "attaching to the cgroup") : 0;
 }
 
@@ -146,6 +151,7 @@ int pd_limits_impose(struct pd_limits *limits, const struct pd_job *job)
 
 unsigned pd_limits_reached(const struct pd_limits *limits, const struct pd_job *job)
 {
+	struct paddock_egress__bss totals;
 	struct statvfs scratch;
 	unsigned reached = 0;
 
@@ -159,7 +165,8 @@ unsigned pd_limits_reached(const struct pd_limits *limits, const struct pd_job *
 		reached |= PD_LIMIT_BIT(PD_LIMIT_PROCESSES);
 	if (!fstatvfs(job->scratch, &scratch) && (!scratch.f_bfree || !scratch.f_ffree))
 		reached |= PD_LIMIT_BIT(PD_LIMIT_STORAGE);
-	if (limits->egress && limits->egress->bss->offered > limits->egress->bss->budget)
+	if (limits->egress && !bpf_map_lookup_elem(limits->totals, &(uint32_t){0}, &totals) &&
+	    totals.offered > totals.budget)
 		reached |= PD_LIMIT_BIT(PD_LIMIT_EGRESS);
 	return reached;
 }

@@ -9,7 +9,8 @@
 
 /* All zeroes has none imposed. They last as long as the cgroup, whatever becomes of this process. */
 struct pd_limits {
-	struct paddock_egress *egress;
+	struct bpf_object *egress;
+	int totals; /* the map of its variables */
 };
 
 /* Needs the job's `cgroup`. Fails on a limit that this host cannot enforce. */

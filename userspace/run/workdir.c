@@ -25,8 +25,10 @@ static int make_mapping(const struct stat *owner, const struct pd_job_user *user
 
 	if (holder < 0)
 		return -errno;
-	while (!holder)
-		pause();
+	if (!holder) {
+		for (;;)
+			pause();
+	}
 	path = pd_format("/proc/%d/ns/user", holder);
 	result = write_map(holder, "uid_map", owner->st_uid, user->uid)
 	                 ?: write_map(holder, "gid_map", owner->st_gid, user->gid);
