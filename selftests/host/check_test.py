@@ -25,6 +25,10 @@ class Lints(Case):
             ("allow: {kernel: mount}\nwaive: {mounts: why}", "waive: {mounts: why}", "can undo the other rules"),
             ("waive: {mounts: {reason: why, only: {read: /a}}}", "waive: {mounts: {reason: why, only: {kernel: mount}}}",
              "lifts nothing"),
+            ("select: {cgroups: /a, except: {cgroups: /a/b}}\nwaive: {cgroups: why}",
+             "select: {cgroups: /a/*, except: {cgroups: /a/b}}\nwaive: {cgroups: why}", "stays confined"),
+            ("select: {units: a.slice, except: {units: b.service}}\nwaive: {cgroups: why}",
+             "select: {units: a.slice, except: {units: b.service}}", "stays confined"),
         ]:
             with self.subTest(phrase):
                 done = self.check(doubtful)

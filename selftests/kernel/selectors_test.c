@@ -63,19 +63,24 @@ SCENE_TEST(late_cgroups_and_descendants)
 	EXPECT_TRUE(log_lacks((struct record){.cgroup = below("/other*")}));
 }
 
+static void worker_move(struct worker worker, const char *cgroup)
+{
+	cgroup_make(below(cgroup));
+	must_hold(file_write(text_of(CGROUP_ROOT "%s/cgroup.procs", below(cgroup)),
+	                     text_of("%d", worker.pid)) == 0);
+}
+
 SCENE_TEST(moved_in_and_out)
 {
 	policy_apply(document("app", "{cgroups: ~/app}", DENY_SECRET));
 	struct worker worker = worker_start(below("/outside"));
-	const char *pid = text_of("%d", worker.pid);
 
-	cgroup_make(below("/app"));
 	EXPECT_EQ(0, worker_do(worker, decoy_read, SECRET));
-	ASSERT_EQ(0, file_write(text_of(CGROUP_ROOT "%s/cgroup.procs", below("/app")), pid));
+	worker_move(worker, "/app");
 	EXPECT_EQ(EACCES, worker_do(worker, decoy_read, SECRET));
 	EXPECT_EQ(EACCES, worker_do(worker, decoy_read, SECRET));
 	EXPECT_EQ(0, worker_do(worker, decoy_read, OPEN));
-	ASSERT_EQ(0, file_write(text_of(CGROUP_ROOT "%s/cgroup.procs", below("/outside")), pid));
+	worker_move(worker, "/outside");
 	EXPECT_EQ(0, worker_do(worker, decoy_read, SECRET));
 
 	log_read();
@@ -101,6 +106,34 @@ SCENE_TEST(except)
 	EXPECT_EQ(0, tries_secret("/held/app-1/tools"));
 	log_read();
 	EXPECT_TRUE(was_denied("app", "/held/app-1"));
+}
+
+SCENE_TEST(except_makes_no_hole_where_tasks_can_be_moved)
+{
+	const char *said = policy_apply(
+	        document("app", "{cgroups: ~/app-*, except: {cgroups: [~/app-debug, ~/*/tools]}}",
+	                 DENY_SECRET "waive:\n  cgroups: a test\n"));
+
+	EXPECT_TRUE(strstr(said, "stays confined"));
+	EXPECT_EQ(EACCES, tries_secret("/app-1/tools"));
+	EXPECT_EQ(EACCES, tries_secret("/app-1/tools/child"));
+	EXPECT_EQ(0, tries_secret("/app-debug"));
+	EXPECT_EQ(0, tries_secret("/app-debug/child"));
+	log_read();
+	EXPECT_TRUE(was_denied("app", "/app-1"));
+}
+
+SCENE_TEST(except_takes_nothing_from_a_bound_cgroup)
+{
+	policy_apply(
+	        document("app", "{cgroups: ~/*, except: {cgroups: [~/free-*, ~/*/tools]}}", DENY_SECRET));
+	EXPECT_EQ(0, tries_secret("/free-1/child"));
+	shell("paddock bind app %s", below("/free-1"));
+	EXPECT_EQ(EACCES, tries_secret("/free-1/child"));
+	EXPECT_EQ(EACCES, tries_secret("/free-1/tools"));
+	EXPECT_EQ(0, tries_secret("/free-2/child"));
+	log_read();
+	EXPECT_TRUE(was_denied("app", "/free-1"));
 }
 
 SCENE_TEST(bind)
@@ -218,6 +251,40 @@ SCENE_TEST(ipc_objects_outlast_a_restart)
 	        (struct record){.cgroup = below("/tenant-b"), .verb = "ipc", .object = "boundary tenant"}));
 }
 
+static int sigio_pipe[2];
+static sigset_t only_sigio;
+
+static int ask_for_sigio(const char *unused)
+{
+	sigaddset(&only_sigio, SIGIO);
+	must(sigprocmask(SIG_BLOCK, &only_sigio, NULL));
+	must(pipe(sigio_pipe));
+	must(fcntl(sigio_pipe[0], F_SETOWN, getpid()));
+	return error_of(fcntl(sigio_pipe[0], F_SETFL, O_ASYNC));
+}
+
+/* EAGAIN if the signal was dropped. */
+static int provoke_sigio(const char *unused)
+{
+	must(write(sigio_pipe[1], "x", 1));
+	return error_of(sigtimedwait(&only_sigio, NULL, &(struct timespec){}));
+}
+
+SCENE_TEST(sigio_lasts_as_long_as_the_instance)
+{
+	policy_apply(document("app", "{cgroups: ~/app}", "default: allow\n"));
+	struct worker worker = worker_start(below("/app/old"));
+
+	ASSERT_EQ(0, worker_do(worker, ask_for_sigio, ""));
+	EXPECT_EQ(0, worker_do(worker, provoke_sigio, ""));
+	worker_move(worker, "/app/new");
+	cgroup_remove(below("/app/old"));
+	EXPECT_EQ(0, worker_do(worker, provoke_sigio, ""));
+	worker_move(worker, "/outside");
+	cgroup_remove(below("/app"));
+	EXPECT_EQ(EAGAIN, worker_do(worker, provoke_sigio, ""));
+}
+
 static int make_cgroup(const char *cgroup)
 {
 	return error_of(mkdir(text_of(CGROUP_ROOT "%s", cgroup), 0755));
@@ -225,29 +292,30 @@ static int make_cgroup(const char *cgroup)
 
 SCENE_TEST(cgroups_made_by_a_confined_task)
 {
-	policy_apply(
-	        text_of("%s%s%s",
-	                document("maker", "{cgroups: ~/maker, except: {cgroups: ~/maker/free}}",
-	                         DENY_SECRET "waive:\n  cgroups: a test\n"),
-	                document("trusted", "{cgroups: ~/maker/trusted-*}",
-	                         "default: allow\ndeny:\n  read: " SCENE "/third\n"),
-	                document("watcher", "{cgroups: ~/watcher}", "allow:\n  signal: boundary trusted\n")));
+	policy_apply(text_of(
+	        "%s%s%s%s",
+	        document("maker", "{cgroups: ~/maker}", "default: allow\nwaive:\n  cgroups: a test\n"),
+	        document("app", "{cgroups: ~/maker/app, except: {cgroups: ~/maker/app/free}}", DENY_SECRET),
+	        document("trusted", "{cgroups: ~/maker/trusted-*}",
+	                 "default: allow\ndeny:\n  read: " SCENE "/third\n"),
+	        document("watcher", "{cgroups: ~/watcher}", "allow:\n  signal: boundary trusted\n")));
 	file_make(SCENE "/third", DECOY_TEXT);
-	ASSERT_EQ(0, run_in(below("/maker"), make_cgroup, below("/maker/free")));
+	cgroup_make(below("/maker/app"));
+	ASSERT_EQ(0, run_in(below("/maker"), make_cgroup, below("/maker/app/free")));
 	ASSERT_EQ(0, run_in(below("/maker"), make_cgroup, below("/maker/trusted-forged")));
 
 	/* It is not excepted. */
-	EXPECT_EQ(EACCES, tries_secret("/maker/free"));
+	EXPECT_EQ(EACCES, tries_secret("/maker/app/free"));
 	/* It takes on the restrictions of its name, but not the standing. */
 	EXPECT_EQ(EACCES, run_in(below("/maker/trusted-forged"), decoy_read, SCENE "/third"));
 	EXPECT_EQ(0, run_in(below("/maker"), decoy_read, SCENE "/third"));
 	EXPECT_EQ(EPERM, signals("/watcher", "/maker/trusted-forged"));
 	EXPECT_EQ(0, signals("/watcher", "/maker/trusted-real"));
 
-	cgroup_remove(below("/maker/free"));
-	EXPECT_EQ(0, tries_secret("/maker/free"));
+	cgroup_remove(below("/maker/app/free"));
+	EXPECT_EQ(0, tries_secret("/maker/app/free"));
 	log_read();
-	EXPECT_TRUE(was_denied("maker", "/maker"));
+	EXPECT_TRUE(was_denied("app", "/maker/app"));
 	EXPECT_TRUE(
 	        log_has((struct record){.cgroup = below("/watcher"), .verb = "signal", .verdict = "denied"}));
 }

@@ -168,6 +168,7 @@ static struct selector random_selector(bool except)
 void random_selectors(struct boundary *boundary)
 {
 	*boundary = (struct boundary){.selector_count = 1 + below(MAX_SELECTORS)};
+	boundary->keeps_cgroups_guard = below(2);
 	for (size_t i = 0; i < boundary->selector_count; i++)
 		boundary->selectors[i] = random_selector(i && below(2));
 }

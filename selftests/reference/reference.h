@@ -80,6 +80,7 @@ struct selector {
 
 struct boundary {
 	bool default_allow;
+	bool keeps_cgroups_guard; /* even where the other guards are waived */
 	struct rule rules[MAX_RULES];
 	struct selector selectors[MAX_SELECTORS];
 	size_t rule_count, selector_count;

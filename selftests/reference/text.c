@@ -9,7 +9,7 @@
 #define OTHER_GUARDS \
 	"host-mounts: test, runtime-sockets: test, system-bus: test, " \
 	"kernel-control: test, mounts: test, privileges: test, set-id: test, other-processes: test, " \
-	"package-install: test, cgroups: test, tamper: test"
+	"package-install: test, tamper: test"
 
 const char *const verb_words[VERBS] = {"read", "write", "load", "execute", "device", "connect", "listen"};
 
@@ -108,9 +108,10 @@ static const char *selector_list(const struct boundary *boundary, bool except, b
 
 const char *boundary_text(struct boundary *boundary, const char *head, bool guarded)
 {
-	const char *text = joined("version: 1\n%sdefault: %s\nwaive: {%s}\n", head,
+	const char *text = joined("version: 1\n%sdefault: %s\nwaive: {%s%s}\n", head,
 	                          boundary->default_allow ? "allow" : "deny",
-	                          guarded ? ADDRESS_GUARDS : ADDRESS_GUARDS ", " OTHER_GUARDS);
+	                          guarded ? ADDRESS_GUARDS : ADDRESS_GUARDS ", " OTHER_GUARDS,
+	                          guarded || boundary->keeps_cgroups_guard ? "" : ", cgroups: test");
 
 	if (boundary->selector_count)
 		text = joined("%sselect:\n  cgroups: [%s]\n  units: [%s]\n"

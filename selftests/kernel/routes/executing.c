@@ -186,3 +186,13 @@ TRIAL(memfd_mprotect, MEMFD("load"))
 {
 	return protect_as_code(memfd_copy(target));
 }
+
+/* The kernel keeps shared anonymous memory in a file much like a memfd, and calls it dev/zero. */
+TRIAL(memfd_but_not_shared_memory, MEMFD("load"), .denied = "dev/zero", .allowed = "", .allowed_in = NULL)
+{
+	void *address = *target ? mmap(NULL, 4096, PROT_READ, MAP_SHARED, memfd_copy(target), 0)
+	                        : mmap(NULL, 4096, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	must_hold(address != MAP_FAILED);
+	return error_of(mprotect(address, 4096, PROT_READ | PROT_EXEC));
+}

@@ -16,7 +16,9 @@ static const struct boundary boundaries[] = {
                              "  write: /decoy/merged/locked/**\n"
                              "  execute: /decoy/data/**\n"
                              "  load: /decoy/text/**\n"
-                             "  connect: unix /decoy/sockets/**\n"},
+                             "  connect: unix /decoy/sockets/**\n"
+                             "  listen: unix /decoy/reserved/**\n"},
+        {"container", "default: allow\ndeny:\n  write: /locked/**\n"},
         {},
 };
 
@@ -66,6 +68,26 @@ TRIAL(link_to_connect, BESIDE("/sockets", "/socket"), GAINS)
 	must_hold(socket_serve(text_of("unix %s", target)) == 0);
 	confine();
 	return error_of(link(target, DECOYS "/open/new"));
+}
+
+static int move_socket(const char *target, int (*move)(const char *, const char *))
+{
+	directory_make(directory_of(target));
+	confine();
+	must_hold(socket_serve("unix " DECOYS "/open/bound") == 0);
+	return error_of(move(DECOYS "/open/bound", target));
+}
+
+#define RESERVED BESIDE("/reserved", "/socket"), GAINS, .object = NULL
+
+TRIAL(link_to_listen, RESERVED)
+{
+	return move_socket(target, link);
+}
+
+TRIAL(rename_to_listen, RESERVED)
+{
+	return move_socket(target, rename);
 }
 
 #define VAULT .denied = DECOYS "/home/vault", .allowed = DECOYS "/open/vault-2", .prepares = true, GAINS
@@ -222,6 +244,36 @@ TRIAL(overlay_xattr, OVERLAY("/locked", "write"))
 	enter_overlay(target);
 	confine();
 	return error_of(setxattr(target, "user.mark", "x", 1, 0));
+}
+
+/* The boundary keeps its guards, so any capability of the overlay's that was judged would be in the log. */
+#define IN_CONTAINER(name) \
+	.boundary = "container", .denied = "/locked" name, .allowed = "/open" name, .prepares = true, \
+	.error = EACCES, .verb = "write", .rule = "/locked/"
+
+static int copy_up_by_io_uring(const char *target, int flags)
+{
+	struct stat status;
+
+	enter_overlay(text_of(DECOYS "/merged%s/file", directory_of(target)));
+	root_pivot(DECOYS "/merged");
+	confine();
+	long fd = ring_call(ring_make(0), (struct io_uring_sqe){.opcode = IORING_OP_OPENAT,
+	                                                        .fd = AT_FDCWD,
+	                                                        .addr = (uintptr_t)target,
+	                                                        .open_flags = O_WRONLY | flags,
+	                                                        .len = flags & O_CREAT ? 0600 : 0});
+
+	if (fd < 0)
+		return errno;
+	must(stat(target, &status));
+	must_hold(status.st_size == 0);
+	return 0;
+}
+
+TRIAL(overlay_io_uring, IN_CONTAINER("/file"))
+{
+	return copy_up_by_io_uring(target, O_TRUNC);
 }
 
 TRIAL(overlay_layer, OVERLAY("/open", "read"), .denied = DECOYS "/lower/open/file", .rule = "{lower,")

@@ -16,6 +16,8 @@ static const struct boundary boundaries[] = {
                                                                      "    - udp ::1 7001\n"
                                                                      "    - tcp 127.0.0.9 7001\n"
                                                                      "  listen: tcp 127.0.0.1 7003\n"},
+        {"one-address",
+         PRIVILEGED WAIVE("open-egress") WAIVE("metadata") "deny:\n  connect: udp 127.0.0.9 7001\n"},
         {"no-listen", "default: allow\ndeny:\n  listen: any\n"},
         {"plain-sockets", "allow:\n  capability: net_raw\n  connect: udp 127.0.0.1 7002\n"},
         {},
@@ -111,6 +113,17 @@ TRIAL(second_of_sendmmsg, TO("udp 127.0.0.1"))
 
 	/* The call hides the error of any message but the first. */
 	return must(sendmmsg(udp_socket(AF_INET), messages, 2, 0)) == 2 ? 0 : EACCES;
+}
+
+/* A later message, which no hook sees, could steer the wildcard to any local address. */
+TRIAL(wildcard_in_sendmmsg, TO("udp 0.0.0.0"), .boundary = "one-address", .rule = "udp 127.0.0.9 7001")
+{
+	struct endpoint to = endpoint_of(target);
+	struct mmsghdr message = {.msg_hdr = {.msg_name = &to.any, .msg_namelen = to.size}};
+
+	/* Alone, it means 127.0.0.1. */
+	must_hold(socket_send(target) == 0);
+	return error_of(sendmmsg(udp_socket(AF_INET), (struct mmsghdr[]){message, message}, 2, 0));
 }
 
 static int fast_open(const char *target)

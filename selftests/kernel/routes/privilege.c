@@ -245,6 +245,21 @@ TRIAL(trusted_xattr_by_io_uring, PRIVILEGE("sys_admin"))
 	                                                      .personality = personality}));
 }
 
+/* Here the kernel asks only for the capability, and hides the attribute from whoever lacks it. */
+TRIAL(admin_by_io_uring, PRIVILEGE("sys_admin"), .prepares = true, .error = ENODATA)
+{
+	struct ring ring = ring_make(0);
+	int personality = must(syscall(SYS_io_uring_register, ring.fd, IORING_REGISTER_PERSONALITY, NULL, 0));
+
+	must(setxattr(EMPTY, "trusted.decoy", "x", 1, 0));
+	become_tester();
+	confine();
+	return error_of(ring_call(ring, (struct io_uring_sqe){.opcode = IORING_OP_GETXATTR,
+	                                                      .addr = (uintptr_t) "trusted.decoy",
+	                                                      .addr3 = (uintptr_t)EMPTY,
+	                                                      .personality = personality}));
+}
+
 TRIAL(interface_down, PRIVILEGE("net_admin"), .prepares = true, .allowed_in = "one-privilege")
 {
 	network_unshare();
