@@ -336,7 +336,8 @@ struct unix_sock {
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and field names */
 
 /* A field of the kernel structure at an address that the verifier knows only as a number. 0 on a fault. */
-#define PEEK(type, address, field) pd_peek((address) + OFFSET(type, field), sizeof(((struct type *)0)->field))
+#define PEEK(type, address, field) \
+	pd_peek((address) + OFFSET(type, field), sizeof(typeof(((struct type *)0)->field)[1]))
 #define OFFSET(type, field) bpf_core_field_offset(((struct type *)0)->field)
 #define HAS(type, field) bpf_core_field_exists(((struct type *)0)->field)
 

@@ -14,6 +14,8 @@ typedef __u64 pd_table;
 /* A line that no block has. Whatever cannot be read leads here, and reading it denies. */
 #define PD_NO_LINE PD_STEP_VALUE
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names to declare */
+
 #ifdef __bpf__
 
 #include "bpf-lsm/maps.h"
@@ -111,6 +113,8 @@ PD_INLINE long pd_copy(void *to, __u32 length, __u64 from)
 	}
 
 #endif
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Hides a value's origin, so that the compiler keeps a bounds check where the verifier can see it. */
 #define PD_OPAQUE(value) __asm__ volatile("" : "+r"(value))
