@@ -292,6 +292,7 @@ TEST_F(learning, hostile_names_stay_names)
 			        pd_format("%s/srv/%u/%s", verbs[i] == PD_CONNECT ? "unix " : "", verbs[i],
 			                  (const char *[]){"a", "b", "x", "a/b", "libz.so.1"}[j]);
 
+			// NOLINTNEXTLINE(bugprone-suspicious-semicolon): the harness's macro ends in a loop.
 			EXPECT_EQ(0, ask(verbs[i], other));
 		}
 	}

@@ -150,6 +150,7 @@ TEST_F_TIMEOUT(random, files_get_the_naive_verdict, 300)
 	}
 	policy_apply(policy);
 	for (current = scenes; current < scenes + BOUNDARIES; current++) {
+		// NOLINTNEXTLINE(bugprone-suspicious-semicolon): the harness's macro ends in a loop.
 		EXPECT_EQ(0, run_in(current->cgroup, try_all, current->cgroup));
 		checks += 4 * current->file_count;
 		allowed += count_allowed(current);
