@@ -11,7 +11,7 @@ unset MAKEFLAGS
 # Without directories, and with the spellings that differ between formats made alike.
 contents() {
 	sed -E 's,^\./,/,; s,^/lib/,/usr/lib/,; s,\.gz$,,; s,vendor-completions,site-functions,' |
-		grep -Ev '/(changelog|copyright|COPYING)$' | sort
+		grep -Ev '/(changelog|copyright|COPYING|lintian/overrides/paddock)$' | sort
 }
 
 files_in() {
