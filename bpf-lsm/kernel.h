@@ -84,10 +84,39 @@ struct dentry___short {
 	union shortname_store d_shortname;
 };
 
+struct uid_gid_extent {
+	__u32 first;
+};
+
+struct uid_gid_map {
+	__u32 nr_extents;
+	struct uid_gid_extent extent[5];
+	struct uid_gid_extent *forward;
+};
+
+struct user_namespace {
+	struct uid_gid_map uid_map;
+};
+
+struct mnt_idmap {
+	struct uid_gid_map uid_map;
+};
+
+/* From 6.2 to 6.7. */
+struct mnt_idmap___owned {
+	struct user_namespace *owner;
+};
+
+/* Until 6.1. */
+struct vfsmount___userns {
+	struct user_namespace *mnt_userns;
+};
+
 struct vfsmount {
 	struct dentry *mnt_root;
 	struct super_block *mnt_sb;
 	int mnt_flags;
+	struct mnt_idmap *mnt_idmap;
 };
 
 struct mnt_namespace {

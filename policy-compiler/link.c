@@ -63,19 +63,32 @@ static void add_cgroup_pattern(struct pd_name_automaton *automaton, const char *
 	pd_name_add(automaton, ROOT_SELECTORS, lead, pattern, clause);
 }
 
+/* A boundary's clauses, in the order in which they win. */
+enum group {
+	EXCEPTED_UNITS,
+	EXCEPTED_OTHERS,
+	SELECTED,
+	GROUPS,
+};
+
 static void add_selectors(struct pd_builder *builder, struct pd_name_automaton *automaton,
-                          const struct pd_block *block, uint32_t line, bool except)
+                          const struct pd_block *block, uint32_t line, enum group group)
 {
+	bool except = group != SELECTED;
 	uint32_t clause = add_clause(builder, except ? PD_EXCEPT : PD_SELECT, line, PD_MAY_USE);
 
-	/* A workload that moves tasks could pull them in from a hole inside its own instance, so it gets
-	 * none. */
-	if (except && block->flags & PD_BLOCK_MANAGES_CGROUPS)
+	/*
+	 * A workload that moves tasks could pull them in from a hole inside its own instance. A unit is safe,
+	 * since only slices lie above it, and no task may be moved across one.
+	 */
+	if (group == EXCEPTED_OTHERS && block->flags & PD_BLOCK_MANAGES_CGROUPS)
 		builder->clauses.items[clause].entry.conditions = PD_EXCEPT_WHOLE_INSTANCES;
 	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_SELECTOR, note));) {
 		int type = note[1] - '0';
 
-		if ((note[0] == '-') != except)
+		if (group != (note[0] == '+'           ? SELECTED
+		              : type == PD_SELECT_UNIT ? EXCEPTED_UNITS
+		                                       : EXCEPTED_OTHERS))
 			continue;
 		if (type == PD_SELECT_CGROUP || type == PD_SELECT_UNIT)
 			add_cgroup_pattern(automaton, type == PD_SELECT_UNIT ? "*.slice" : NULL, note + 2,
@@ -106,10 +119,9 @@ static void build_selectors(struct pd_builder *builder, const struct pd_block *c
 	struct pd_name_automaton automaton = {0};
 	uint32_t line = 1;
 
-	for (size_t i = 0; i < count; line += blocks[i++]->lines) {
-		add_selectors(builder, &automaton, blocks[i], line, true);
-		add_selectors(builder, &automaton, blocks[i], line, false);
-	}
+	for (size_t i = 0; i < count; line += blocks[i++]->lines)
+		for (int group = 0; group < GROUPS; group++)
+			add_selectors(builder, &automaton, blocks[i], line, group);
 	add_launchers(builder, &automaton);
 	pd_name_build(builder, &automaton);
 	if (!builder->exhausted) {

@@ -118,23 +118,14 @@ static size_t count_slashes(const char *text)
 	return count;
 }
 
-static bool names_slice(const struct pd_selector *selector)
-{
-	const char *suffix = selector->type == PD_SELECT_UNIT ? strrchr(selector->text, '.') : NULL;
-
-	return suffix && !strcmp(suffix, ".slice");
-}
-
 /* Whether the exception is evidently meant for something inside an instance. */
 static bool lies_beneath(const struct pd_selector *exception, const struct pd_selector *selection)
 {
 	if (selection->type == PD_SELECT_CGROUP && exception->type == PD_SELECT_CGROUP)
 		return !strstr(selection->text, "**") &&
 		       count_slashes(exception->text) > count_slashes(selection->text);
-	if (names_slice(selection) && names_slice(exception))
-		return false;
-	return names_slice(selection) ||
-	       (selection->type != exception->type && selection->type != PD_SELECT_CONTAINERS);
+	return exception->type != PD_SELECT_UNIT && selection->type != exception->type &&
+	       selection->type != PD_SELECT_CONTAINERS;
 }
 
 static void lint_exceptions(struct pd_parser *parser, const struct pd_model *model)

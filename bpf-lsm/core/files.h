@@ -4,6 +4,7 @@
 #define PADDOCK_CORE_FILES_H
 
 #include "bpf-lsm/core/keys.h"
+#include "bpf-lsm/core/owners.h"
 #include "bpf-lsm/core/peers.h"
 
 #define PD_IS_TEXT(buffer, text) (!bpf_strncmp(buffer, sizeof(text), text))
@@ -39,10 +40,10 @@ PD_INLINE __u32 pd_mode_of(const struct dentry *dentry)
 	return inode ? inode->i_mode : 0;
 }
 
-/* A file that does not exist yet will be the task's. */
-PD_INLINE __u8 pd_ownership(const struct inode *inode)
+/* After pd_ask_file(). A file that does not exist yet will be the task's. */
+PD_INLINE __u8 pd_ownership(const struct pd_check *check, const struct inode *inode)
 {
-	return !inode || inode->i_uid.val == pd_current()->cred->fsuid.val ? PD_IF_OWNED : 0;
+	return !inode || pd_owns(check->mount, inode->i_uid.val) ? PD_IF_OWNED : 0;
 }
 
 /* Notes whether the file is at or beneath the calling process's own directory in a proc file system. */
@@ -184,11 +185,37 @@ PD_FUNCTION int pd_find_cgroup_written(struct pd_check *check)
 	return !inode || (check->flags & PD_CHECK_OPENS && pd_is_delegated_file(node)) ? 1 : 2;
 }
 
+struct pd_slice_search {
+	__u64 cgroup;
+	__u32 level, all_slices;
+};
+
+PD_LOOP_BODY(pd_try_slice, struct pd_slice_search, search)
+{
+	__u64 name = pd_name_at(search->cgroup, ++search->level), length = pd_measure(name, NULL);
+	char suffix[8] = {0};
+
+	if (length >= sizeof(".slice") - 1)
+		pd_copy(suffix, sizeof(".slice") - 1, name + length - (sizeof(".slice") - 1));
+	search->all_slices = PD_IS_TEXT(suffix, ".slice");
+	return !search->all_slices;
+}
+
+/* The system's slices are nobody's to manage: an excepted unit, which is an outsider, may lie in one. */
+PD_FUNCTION int pd_is_system_slice(__u64 cgroup)
+{
+	struct pd_slice_search search = {.cgroup = cgroup};
+
+	PD_LOOP(PEEK(cgroup, cgroup, level) % PD_MAX_DEPTH, pd_try_slice, &search);
+	return search.all_slices;
+}
+
 PD_INLINE int pd_judge_cgroup_write(struct pd_check *check)
 {
 	int least = pd_find_cgroup_written(check);
 
-	return least && pd_peer_depth(check) < least && pd_match_fail(check, PD_BY_INSTANCE);
+	return least && (pd_peer_depth(check) < least || pd_is_system_slice(check->peer)) &&
+	       pd_match_fail(check, PD_BY_INSTANCE);
 }
 
 PD_INLINE void pd_ask_file(struct pd_check *check, enum pd_verb verb, __u64 vfsmount, __u64 dentry)

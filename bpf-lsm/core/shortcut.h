@@ -170,7 +170,7 @@ PD_INLINE bool pd_place_allows(const struct pd_check *check, const struct dentry
 	                                                             : summary.parts.doubtful))
 		return false;
 	return summary.parts.allowed & check->right || check->place.flags & PD_PLACE_DEFAULT_ALLOW ||
-	       (summary.parts.allowed_if_owned & check->right && pd_ownership(pd_inode_of(dentry)));
+	       (summary.parts.allowed_if_owned & check->right && pd_ownership(check, pd_inode_of(dentry)));
 }
 
 /* Takes the views from the mount's root to the dentry. Returns false if it is too far, or moved meanwhile. */

@@ -30,7 +30,8 @@ PD_INLINE bool pd_denies_clone_into_cgroup(void)
 
 PD_INLINE int pd_judge_cgroup_move(struct pd_check *check)
 {
-	return pd_block_flags(check) & PD_BLOCK_MANAGES_CGROUPS && !pd_peer_depth(check) &&
+	return pd_block_flags(check) & PD_BLOCK_MANAGES_CGROUPS &&
+	       (!pd_peer_depth(check) || pd_is_system_slice(check->peer)) &&
 	       pd_match_fail(check, PD_BY_INSTANCE);
 }
 

@@ -16,7 +16,7 @@ PD_INLINE bool pd_ask_name(struct pd_check *check, enum pd_verb verb, const stru
 	if (often && pd_plainly_allowed(check, mount, dentry))
 		return false;
 	inode = pd_inode_of(dentry);
-	check->conditions |= pd_ownership(inode);
+	check->conditions |= pd_ownership(check, inode);
 	check->flags = !inode ? PD_CHECK_CREATES : pd_is_directory(inode->i_mode) ? PD_CHECK_DIRECTORY : 0;
 	return true;
 }
@@ -190,8 +190,9 @@ PD_INLINE int pd_check_move(const struct path *directory, const struct dentry *f
 	PD_ROLLED
 	for (int turn = 0; turn < (exchange ? 4 : 3); turn++) {
 		pd_ask_name(&check, PD_WRITE, directory, turn == 0 || turn == 3 ? from : to, false);
-		check.conditions = pd_ownership(pd_inode_of(turn < 2 ? from : to));
-		if (turn >= 2 && (!pd_inode_of(to) || check.conditions == pd_ownership(pd_inode_of(from))))
+		check.conditions = pd_ownership(&check, pd_inode_of(turn < 2 ? from : to));
+		if (turn >= 2 &&
+		    (!pd_inode_of(to) || check.conditions == pd_ownership(&check, pd_inode_of(from))))
 			break;
 		check.flags |= pd_is_directory(pd_mode_of(from)) ? PD_CHECK_DIRECTORY : 0;
 		if (pd_denies_file(&check))
@@ -201,7 +202,7 @@ PD_INLINE int pd_check_move(const struct path *directory, const struct dentry *f
 	for (int turn = 0; turn < (exchange ? 2 : 1); turn++) {
 		check.dentry = pd_address(turn ? from : to);
 		check.other_dentry = pd_address(turn ? to : from);
-		check.conditions = pd_ownership(pd_inode_of(turn ? to : from));
+		check.conditions = pd_ownership(&check, pd_inode_of(turn ? to : from));
 		if (pd_denies(&check, pd_judge_gain))
 			return pd_result(true, K_EXDEV);
 	}

@@ -60,7 +60,7 @@ PD_INLINE bool pd_ask_open_file(struct pd_check *check, enum pd_verb verb, const
 	pd_ask_file(check, verb, pd_address(mount), pd_address(dentry));
 	if (often && pd_plainly_allowed(check, mount, dentry))
 		return false;
-	check->conditions |= pd_ownership(file->f_inode);
+	check->conditions |= pd_ownership(check, file->f_inode);
 	return true;
 }
 
@@ -151,7 +151,7 @@ int pd_path_notify(const __u64 *context)
 		return pd_result(pd_denies_device(&check, inode->i_mode, inode->i_rdev, PD_MAY_READ),
 		                 K_EACCES);
 	pd_ask_file(&check, PD_READ, pd_address(path->mnt), pd_address(path->dentry));
-	check.conditions = pd_ownership(inode);
+	check.conditions = pd_ownership(&check, inode);
 	check.flags = pd_is_directory(inode->i_mode) ? PD_CHECK_DIRECTORY : 0;
 	return pd_result(pd_denies(&check, pd_judge_file), K_EACCES);
 }

@@ -86,6 +86,14 @@ PD_FUNCTION int pd_is_listing_xattrs(void)
 	return PD_IS_CALL(call, listxattr) || PD_IS_CALL(call, llistxattr) || PD_IS_CALL(call, flistxattr);
 }
 
+/* An overlay creates files with a copy of its credentials, and then looks for an xattr that it can do
+ * without. */
+PD_FUNCTION int pd_may_be_overlay_creating(void)
+{
+	return pd_acts_for_another() &&
+	       pd_current()->fs->root.mnt->mnt_sb->s_magic == K_OVERLAYFS_SUPER_MAGIC;
+}
+
 SEC("lsm/capable")
 int pd_capable(const __u64 *context)
 {
@@ -95,7 +103,8 @@ int pd_capable(const __u64 *context)
 
 	if (!pd_begin(&check) || pd_is_overlay_at_work(capability))
 		return 0;
-	if (context[3] & K_CAP_OPT_NOAUDIT || (capability == K_CAP_SYS_ADMIN && pd_is_listing_xattrs()))
+	if (context[3] & K_CAP_OPT_NOAUDIT ||
+	    (capability == K_CAP_SYS_ADMIN && (pd_is_listing_xattrs() || pd_may_be_overlay_creating())))
 		check.flags = PD_CHECK_QUIET;
 	interface = pd_interface_behind(capability);
 	if (interface >= 0 && pd_denies_number(&check, PD_KERNEL, interface))

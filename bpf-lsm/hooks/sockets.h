@@ -237,7 +237,7 @@ PD_INLINE int pd_check_unix(const struct sock *own, const struct sock *other)
 	dentry = PEEK(unix_sock, sock, path.dentry);
 	if (dentry) {
 		pd_ask_file(&check, PD_CONNECT, PEEK(unix_sock, sock, path.mnt), dentry);
-		if (PEEK(inode, PEEK(dentry, dentry, d_inode), i_uid.val) == pd_current()->cred->fsuid.val)
+		if (pd_owns(check.mount, PEEK(inode, PEEK(dentry, dentry, d_inode), i_uid.val)))
 			check.conditions = PD_IF_OWNED;
 	} else if (!pd_ask_bound_abstract(&check, PD_CONNECT, sock)) {
 		/* It has a path but is being closed, and the kernel will refuse. */

@@ -3,6 +3,7 @@
 """The lints and the replay of `check`."""
 
 import json
+from pathlib import Path
 
 import tap
 from boundary_files import Case
@@ -27,8 +28,8 @@ class Lints(Case):
              "lifts nothing"),
             ("select: {cgroups: /a, except: {cgroups: /a/b}}\nwaive: {cgroups: why}",
              "select: {cgroups: /a/*, except: {cgroups: /a/b}}\nwaive: {cgroups: why}", "stays confined"),
-            ("select: {units: a.slice, except: {units: b.service}}\nwaive: {cgroups: why}",
-             "select: {units: a.slice, except: {units: b.service}}", "stays confined"),
+            ("select: {units: a.slice, except: {cgroups: /a.slice/b}}\nwaive: {cgroups: why}",
+             "select: {units: a.slice, except: {units: b.service}}\nwaive: {cgroups: why}", "stays confined"),
         ]:
             with self.subTest(phrase):
                 done = self.check(doubtful)
@@ -37,6 +38,15 @@ class Lints(Case):
                 self.assertEqual(self.check(doubtful, "--strict").returncode, 1)
                 done = self.check(sound, "--strict")
                 self.assertEqual((done.returncode, done.stderr), (0, ""))
+
+    def test_no_example_has_an_exception_that_does_nothing(self):
+        examples = sorted(Path("policies/examples").resolve().glob("*.yaml"))
+        self.assertTrue(examples)
+        for example in examples:
+            with self.subTest(example.name):
+                done = self.paddock("check", example)
+                self.assertEqual(done.returncode, 0, done.stderr)
+                self.assertNotIn("stays confined", done.stderr)
 
 
 def event(verdict, verb, subject, **more):

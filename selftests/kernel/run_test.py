@@ -61,6 +61,17 @@ class Isolation(JobCase):
         made = (self.work / "new").stat()
         self.assertEqual((made.st_uid, made.st_gid, made.st_size), (1000, 1000, 5))
 
+    def test_owned_follows_the_mapping(self):
+        for name, owner in (("mine", 1000), ("theirs", 1001)):
+            (self.work / name).write_text(f"{name}\n")
+            os.chown(self.work / name, owner, owner)
+        os.chown(self.work, 1000, 1000)
+        command = self.command("cat theirs mine", workdir="read",
+                               rules={"include": ["base", "shell"], "deny": {"read": "owned $WORKDIR/*"}})
+        output, errors = self.run_job(command, 1)
+        self.assertEqual(output, "theirs\n")
+        self.assertIn("mine: Permission denied", errors)
+
     def test_read_only_workdir_below_tmp_for_a_named_user(self):
         work = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="odd [name] {a,b} *")))
         (work / "old").write_text("old\n")

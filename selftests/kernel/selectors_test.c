@@ -123,6 +123,28 @@ SCENE_TEST(except_makes_no_hole_where_tasks_can_be_moved)
 	EXPECT_TRUE(was_denied("app", "/app-1"));
 }
 
+static int move_here(const char *pid)
+{
+	return file_write(CGROUP_ROOT "/holed.slice/work.service/cgroup.procs", pid);
+}
+
+SCENE_TEST(an_excepted_unit_cannot_be_pulled_in)
+{
+	struct worker unit = worker_start("/holed.slice/admin.service");
+	struct worker own = worker_start("/holed.slice/work.service/child");
+
+	policy_apply(document("app", "{units: holed.slice, except: {units: admin.service}}",
+	                      DENY_SECRET "waive:\n  cgroups: a test\n"));
+	EXPECT_EQ(0, worker_do(unit, decoy_read, SECRET));
+	EXPECT_EQ(EACCES, worker_do(own, decoy_read, SECRET));
+	EXPECT_EQ(EACCES, worker_do(own, move_here, text_of("%d", unit.pid)));
+	EXPECT_EQ(0, worker_do(own, move_here, text_of("%d", own.pid)));
+	EXPECT_EQ(0, move_here(text_of("%d", unit.pid)));
+	worker_stop(unit);
+	worker_stop(own);
+	cgroup_remove("/holed.slice");
+}
+
 SCENE_TEST(except_takes_nothing_from_a_bound_cgroup)
 {
 	policy_apply(

@@ -200,7 +200,7 @@ size_t naive_instance(const struct boundary *boundary, const struct cgroup *cgro
 
 	for (size_t level = 1; level <= cgroup->depth && level <= SELECTED_LEVELS; level++) {
 		bool trusted = !cgroup->made_inside || level < cgroup->made_inside;
-		/* Whoever can move tasks could pull them in from a hole. */
+		/* Whoever can move tasks could pull them in from a hole, unless it is a unit. */
 		bool may_be_hole = trusted && boundary->keeps_cgroups_guard;
 
 		for (size_t i = 0; i < boundary->selector_count; i++) {
@@ -210,7 +210,8 @@ size_t naive_instance(const struct boundary *boundary, const struct cgroup *cgro
 				continue;
 			/* A confined task may pick a name that is not selected, but cannot step out by one.
 			 */
-			if (selector->except && (may_be_hole || !top || top == level))
+			if (selector->except &&
+			    (may_be_hole || (trusted && selector->unit) || !top || top == level))
 				return 0;
 			if (!selector->except && !top)
 				top = level;

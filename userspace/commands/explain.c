@@ -130,6 +130,22 @@ static void add_block(struct inquiry *inquiry, const struct pd_block *block, uns
 		vec_push(&inquiry->asked, (struct asked){block, level});
 }
 
+/* Whether the file, or the name being made, is directly in one of systemd's own slices. */
+static bool in_system_slice(const char *path, bool is_cgroup)
+{
+	static const char suffix[] = ".slice";
+	const char *end = is_cgroup ? path + strlen(path) : strrchr(path, '/');
+
+	for (const char *name = path; name < end;) {
+		size_t length = pd_name_length(name);
+
+		name += length + 1;
+		if (length < strlen(suffix) || strncmp(name - strlen(suffix), suffix, strlen(suffix)) != 0)
+			return false;
+	}
+	return end > path;
+}
+
 /* Whatever the rules say, an instance manages only what lies below its top cgroup. */
 static bool writes_beyond_instance(const struct inquiry *inquiry, unsigned level)
 {
@@ -145,7 +161,7 @@ static bool writes_beyond_instance(const struct inquiry *inquiry, unsigned level
 		end += pd_name_length(end) + 1;
 	top = pd_strndup(inquiry->cgroup, end - inquiry->cgroup);
 	rest = pd_path_below(question->query.path[PD_VIEW_FS], top);
-	if (!rest || !*rest)
+	if (!rest || !*rest || in_system_slice(question->query.path[PD_VIEW_FS], S_ISDIR(question->mode)))
 		return true;
 	return S_ISREG(question->mode) && !strchr(rest + 1, '/') &&
 	       pd_word_find(rest, delegated, ARRAY_SIZE(delegated)) < 0;

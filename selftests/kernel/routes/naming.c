@@ -276,6 +276,12 @@ TRIAL(overlay_io_uring, IN_CONTAINER("/file"))
 	return copy_up_by_io_uring(target, O_TRUNC);
 }
 
+/* It is the directory that is copied up. */
+TRIAL(overlay_io_uring_create, IN_CONTAINER("/new"))
+{
+	return copy_up_by_io_uring(target, O_CREAT);
+}
+
 TRIAL(overlay_layer, OVERLAY("/open", "read"), .denied = DECOYS "/lower/open/file", .rule = "{lower,")
 {
 	enter_overlay(DECOYS "/merged/open/file");
