@@ -7,7 +7,7 @@
 
 /* A file's three views, and a peer with each of its boundaries. */
 #define PD_MAX_OUTCOMES (PD_VIEWS + 1 + PD_MAX_STACKED)
-/* On an outcome: its allows and waivers do not count, since the workload could have forged the name. */
+/* On an outcome: its allows do not count, since the workload could have forged the name. */
 #define PD_DENY_ONLY 0x80000000U
 
 struct pd_match {
@@ -156,7 +156,7 @@ PD_LOOP_BODY_OVER(pd_tally_entry, struct pd_tally, tally)
 	} else if (entry.effect == PD_ALLOW && !tally->deny_only && !tally->allowed) {
 		tally->allowed = true;
 		tally->allow_origin = entry.origin;
-	} else if (entry.effect == PD_LIFT && !tally->deny_only) {
+	} else if (entry.effect == PD_LIFT) {
 		tally->lifted |= 1 << guard;
 	}
 	return false;

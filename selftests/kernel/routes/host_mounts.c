@@ -12,6 +12,9 @@ static const struct boundary boundaries[] = {
         {"waived", "default: allow\nwaive:\n" WAIVE("host-mounts")},
         {"partly",
          "default: allow\nwaive:\n  host-mounts:\n    reason: a test\n    only: {read: host /var/log/decoy/**}\n"},
+        {"receiver",
+         "default: allow\nallow:\n  read: foreign\n"
+         "waive:\n  host-mounts:\n    reason: a test\n    only: {read: host /var/log/decoy/**}\n"},
         {},
 };
 
@@ -126,6 +129,16 @@ TRIAL_OF(beside_waiver, read_directory_mount, HOSTS("/var/spool/decoy"), .bounda
          .allowed = "/var/log/decoy");
 TRIAL_OF(write_beside_waiver, write_directory_mount, WAIVED("/var/log/decoy"), .boundary = "partly",
          .verb = "write");
+
+TRIAL(foreign_beside_waiver, HOSTS("/var/spool/decoy"), .boundary = "receiver", .allowed = "/var/log/decoy",
+      .object = "foreign*")
+{
+	int directory = must(open(target, O_PATH));
+
+	mounts_unshare();
+	confine();
+	return decoy_read_from(openat(directory, "file", O_RDONLY));
+}
 
 TRIAL(mount_of_mount, WAIVED("/etc/decoy"))
 {
