@@ -7,8 +7,8 @@
 #include "policy-compiler/memory.h"
 
 struct pd_source {
-	char *name; /* as messages and the log show it */
-	char *text; /* UTF-8 */
+	char *name;   /* as messages and the log show it */
+	char *text;   /* UTF-8 */
 	bool shipped; /* a guard or a rule set built into the program */
 };
 
@@ -28,7 +28,7 @@ struct pd_path_pattern {
 	 * generation, since anonymous device numbers are reused. PD_VIEW_FS: only the magic. */
 	uint32_t device, magic, birth;
 	uint8_t conditions; /* enum pd_condition */
-	char *glob; /* absolute and without braces: see glob.h */
+	char *glob;         /* absolute and without braces: see glob.h */
 };
 
 enum pd_object_type {
@@ -70,10 +70,10 @@ struct pd_object {
 
 /* What compiling learnt about a rule. */
 enum pd_finding {
-	PD_FOUND_MATCH = 1, /* some object matches it */
-	PD_FOUND_EFFECT = 2, /* an allow: for some object, no deny or guard cancels it */
+	PD_FOUND_MATCH = 1,     /* some object matches it */
+	PD_FOUND_EFFECT = 2,    /* an allow: for some object, no deny or guard cancels it */
 	PD_FOUND_UNGUARDED = 4, /* an allow: for some object, no guard cancels it */
-	PD_FOUND_NEEDED = 8, /* for some object, no earlier rule of the same effect says as much */
+	PD_FOUND_NEEDED = 8,    /* for some object, no earlier rule of the same effect says as much */
 };
 
 struct pd_rule {
@@ -86,13 +86,14 @@ struct pd_rule {
 	/* Set by pd_compile(). */
 	unsigned findings;
 	const struct pd_rule *cancelled_by; /* a deny or guard rule that beats this allow somewhere */
-	const struct pd_rule *covered_by; /* an earlier rule that says as much somewhere */
-	const struct pd_rule *writable_by; /* of an allow to load or execute: an allow to write the same file */
+	const struct pd_rule *covered_by;   /* an earlier rule that says as much somewhere */
+	const struct pd_rule
+	        *writable_by; /* of an allow to load or execute: an allow to write the same file */
 };
 
 enum pd_selector_type {
 	PD_SELECT_CGROUP, /* an absolute glob without braces */
-	PD_SELECT_UNIT, /* a glob over one name, without braces */
+	PD_SELECT_UNIT,   /* a glob over one name, without braces */
 	PD_SELECT_CONTAINERS,
 	PD_SELECT_ANNOTATION, /* KEY=GLOB */
 };
@@ -107,10 +108,10 @@ struct pd_selector {
 /* Text that travels with a compiled boundary, so that the kernel's copy describes itself. */
 enum pd_note_type {
 	PD_NOTE_END,
-	PD_NOTE_SELECTOR, /* '+' or '-', a digit for enum pd_selector_type, the text */
-	PD_NOTE_FILE, /* the boundary file's absolute path */
+	PD_NOTE_SELECTOR,  /* '+' or '-', a digit for enum pd_selector_type, the text */
+	PD_NOTE_FILE,      /* the boundary file's absolute path */
 	PD_NOTE_STATEMENT, /* one rule, include, waiver or setting, as `allow read /etc/hosts`: for diffs */
-	PD_NOTE_FACT, /* something looked up on the host, with the answer: see pd_fact_check() */
+	PD_NOTE_FACT,      /* something looked up on the host, with the answer: see pd_fact_check() */
 };
 
 struct pd_note {
@@ -127,11 +128,12 @@ struct pd_model {
 	bool default_allow;
 	unsigned waived; /* bits of enum pd_guard: wholly, so their rules are absent */
 	unsigned partly_waived;
-	unsigned flags; /* PD_BLOCK_QUARANTINE or PD_BLOCK_PROBE: nothing is allowed, not even towards `self` */
+	unsigned flags; /* PD_BLOCK_QUARANTINE or PD_BLOCK_PROBE: nothing is allowed, not even towards `self`
+	                 */
 	VEC(struct pd_rule) rules;
 	VEC(struct pd_selector) selectors;
 	VEC(struct pd_note) notes; /* selectors are added by pd_compile() */
-	struct pd_spec *spec; /* what does not become tables: threat, waivers' reasons, expect, run */
+	struct pd_spec *spec;      /* what does not become tables: threat, waivers' reasons, expect, run */
 };
 
 /* The rights that a rule covers: allowing implies the weaker ones, denying the stronger. */

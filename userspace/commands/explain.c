@@ -238,14 +238,15 @@ static int explain_file(struct inquiry *inquiry, const struct pd_call *call)
 static int explain_process(struct inquiry *inquiry, const struct pd_call *call, pid_t pid)
 {
 	AUTO_CGROUP struct pd_cgroup cgroup = {0};
-	AUTO_HOST struct pd_host *view = NULL;
 	AUTO_LIVE struct pd_live live = {0};
 	struct pd_membership membership;
 	int result = geteuid() ? pd_unable("only root can read the live tables")
 	                       : pd_cgroup_of_process(pid, &cgroup);
 
 	result = result ?: pd_process_as_asker(pid, &inquiry->asker);
-	view = inquiry->asker.view;
+	/* Held only to be freed on return. */
+	AUTO_HOST __attribute__((unused)) struct pd_host *view = inquiry->asker.view;
+
 	if (result || (result = pd_live_open(&live)))
 		return pd_exit_status(result);
 	inquiry->live = true;
