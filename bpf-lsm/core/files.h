@@ -214,8 +214,12 @@ PD_INLINE int pd_judge_cgroup_write(struct pd_check *check)
 {
 	int least = pd_find_cgroup_written(check);
 
-	return least && (pd_peer_depth(check) < least || pd_is_system_slice(check->peer)) &&
-	       pd_match_fail(check, PD_BY_INSTANCE);
+	if (!least)
+		return false;
+	if (pd_peer_depth(check) >= least &&
+	    (check->flags & PD_CHECK_CREATES || !pd_is_system_slice(check->peer)))
+		return false;
+	return pd_match_fail(check, PD_BY_INSTANCE);
 }
 
 PD_INLINE void pd_ask_file(struct pd_check *check, enum pd_verb verb, __u64 vfsmount, __u64 dentry)

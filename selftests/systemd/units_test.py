@@ -3,6 +3,7 @@
 """systemd's units: its sandboxing and restarts, and Debian's services under the shipped boundaries."""
 
 import os
+import shutil
 import signal
 import socket
 from pathlib import Path
@@ -18,7 +19,9 @@ def systemctl(*words):
 
 class Units(WorkloadCase):
     def test_sandboxed_unit_is_confined_at_every_start(self):
-        first = f"{ATTEMPT} read {self.denied} read {self.allowed}"
+        # The checkout may lie where the unit cannot see it, such as /tmp.
+        program = shutil.copy(ATTEMPT, self.files)
+        first = f"{program} read {self.denied} read {self.allowed}"
         listener = self.unit(f"{self.name}.socket", f"[Socket]\nListenStream=/run/{self.name}.sock\n")
         service = self.unit(f"{self.name}.service", f"""
             [Unit]
@@ -38,7 +41,7 @@ class Units(WorkloadCase):
             StateDirectory={self.name}
             """)
         self.apply(self.boundary(select={"units": service}, default="deny", deny=None,
-                                 allow={"execute": str(ATTEMPT), "read": str(self.allowed)}))
+                                 allow={"execute": program, "read": str(self.allowed)}))
         commands = 0
 
         def ran(more):

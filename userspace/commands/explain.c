@@ -130,7 +130,7 @@ static void add_block(struct inquiry *inquiry, const struct pd_block *block, uns
 		vec_push(&inquiry->asked, (struct asked){block, level});
 }
 
-/* Whether the file, or the name being made, is directly in one of systemd's own slices. */
+/* Whether it is one of systemd's own slices, or a file of one. */
 static bool in_system_slice(const char *path, bool is_cgroup)
 {
 	static const char suffix[] = ".slice";
@@ -161,7 +161,8 @@ static bool writes_beyond_instance(const struct inquiry *inquiry, unsigned level
 		end += pd_name_length(end) + 1;
 	top = pd_strndup(inquiry->cgroup, end - inquiry->cgroup);
 	rest = pd_path_below(question->query.path[PD_VIEW_FS], top);
-	if (!rest || !*rest || in_system_slice(question->query.path[PD_VIEW_FS], S_ISDIR(question->mode)))
+	if (!rest || !*rest ||
+	    (question->mode && in_system_slice(question->query.path[PD_VIEW_FS], S_ISDIR(question->mode))))
 		return true;
 	return S_ISREG(question->mode) && !strchr(rest + 1, '/') &&
 	       pd_word_find(rest, delegated, ARRAY_SIZE(delegated)) < 0;
