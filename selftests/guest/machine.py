@@ -3,6 +3,7 @@
 
 import ctypes
 import json
+import re
 import signal
 import socket
 import subprocess
@@ -62,12 +63,18 @@ def drive(name: str, path: Path, options: str) -> list[str]:
             "-device", f"virtio-blk-pci,drive={name},num-queues=1"]
 
 
+def clock_rate(hardware: Hardware) -> str:
+    """An emulated guest reads this machine's time stamp counter, and misjudges its rate if preempted at boot."""
+    rate = re.search(r"^bogomips\s*: ([\d.]+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return f"tsc_early_khz={float(rate[1]) * 500:.0f}" if rate and hardware.accelerator == TCG else ""
+
+
 def command_line(hardware: Hardware, disks: Disks, console: Path, fds: dict[str, int]) -> list[str]:
     line = [QEMU, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none",
             "-machine", "pc,i8042=off,vmport=off,smm=off", "-m", "2G", "-smp", str(hardware.cpus),
             *hardware.accelerator,
             "-kernel", str(hardware.kernel / "vmlinux"), "-initrd", str(hardware.initramfs),
-            "-append", f"{KERNEL_ARGUMENTS} {hardware.append}", "-serial", f"file:{console}",
+            "-append", f"{KERNEL_ARGUMENTS} {clock_rate(hardware)} {hardware.append}", "-serial", f"file:{console}",
             *drive("root", disks.root, "format=qcow2"),
             *drive("modules", hardware.kernel / "modules.ext4", "format=raw,readonly=on"),
             *drive("checkout", disks.checkout, "format=raw"),
