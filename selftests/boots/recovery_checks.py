@@ -65,7 +65,7 @@ class Incident(Case):
 
         (SHOP / "data/attack").touch()
         systemctl("start", "shop")
-        wait_for(lambda: "implant" in PROGRAM.read_text(), "the workload to change its program")
+        wait_for(lambda: PROGRAM.read_text() != GENUINE, "the workload to change its program")
         (SHOP / "data/attack").unlink()
         paddock("quarantine", CGROUP)
         self.assertIn("frozen 1", (CGROUPS / CGROUP[1:] / "cgroup.events").read_text())
