@@ -5,7 +5,6 @@
 #include <linux/fs.h>
 #include <linux/fscrypt.h>
 #include <linux/fsverity.h>
-#include <linux/kernel_read_file.h>
 #include <linux/magic.h>
 #include <linux/mman.h>
 #include <linux/mount.h>
