@@ -40,6 +40,7 @@ $(BUILD)/shipped.c: scripts/embed-policies $(SHIPPED)
 $(BUILD)/paddock.debug.bpf.o: bpf-lsm/paddock.bpf.c $(wildcard bpf-lsm/*.h bpf-lsm/*/*.h)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_CFLAGS) -c -o $@ $<
+	$(if $(SOURCE_LINES),,scripts/drop-line-info $@)
 
 # Linking drops DWARF and keeps BTF.
 $(BUILD)/paddock.bpf.o: $(BUILD)/paddock.debug.bpf.o

@@ -130,6 +130,8 @@ struct mount {
 	struct dentry *mnt_mountpoint;
 	struct vfsmount mnt;
 	struct mnt_namespace *mnt_ns;
+	struct list_head mnt_mounts;
+	struct list_head mnt_child;
 	struct list_head mnt_instance;
 };
 
@@ -360,7 +362,19 @@ struct unix_sock {
 	struct sock *peer;
 };
 
+/* Any structure that starts with an array of bytes would do. */
+struct new_utsname {
+	char sysname[65];
+};
+
 #pragma clang attribute pop
+
+/* Since 6.2, this lets a program load directly from an address that it has as a number. */
+extern void *bpf_rdonly_cast(const void *address, __u32 type) __ksym __weak;
+
+enum special_kfunc_type {
+	KF_bpf_rdonly_cast,
+};
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and field names */
 
@@ -375,19 +389,31 @@ struct unix_sock {
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* A pointer as a number, which is all that a global function may be given. Negating drops its type. */
+/* The same number, of which the verifier knows nothing. So the paths that led to it look alike. */
+static __always_inline __u64 pd_unknown(__u64 number)
+{
+	asm volatile("%0 = -%0\n\t%0 = -%0" : "+r"(number));
+	return number;
+}
+
+/* A pointer as a number, which is all that a global function may be given. */
 static __always_inline __u64 pd_address(const void *pointer)
 {
-	__u64 address = (__u64)pointer;
-
-	asm volatile("%0 = -%0\n\t%0 = -%0" : "+r"(address));
-	return address;
+	return pd_unknown((__u64)pointer);
 }
 
 /* Some verifiers take a hook's arguments never to be NULL, and remove a plain test. Others demand one. */
 static __always_inline bool pd_is_present(const void *argument)
 {
 	return pd_address(argument) && argument;
+}
+
+/* Always use this: verifiers before 6.12.120 take d_inode never to be NULL, and would remove a plain test. */
+static __always_inline const struct inode *pd_inode_of(const struct dentry *dentry)
+{
+	const struct inode *inode = dentry->d_inode;
+
+	return pd_is_present(inode) ? inode : NULL;
 }
 
 static __always_inline __u64 pd_peek(__u64 address, __u32 size)
@@ -398,6 +424,14 @@ static __always_inline __u64 pd_peek(__u64 address, __u32 size)
 		__u64 eight;
 	} value;
 
+	if (bpf_core_enum_value_exists(enum special_kfunc_type, KF_bpf_rdonly_cast)) {
+		const volatile void *field =
+		        bpf_rdonly_cast((const void *)address, bpf_core_type_id_kernel(struct new_utsname));
+
+		return size == 2   ? *(const volatile __u16 *)field
+		       : size == 4 ? *(const volatile __u32 *)field
+		                   : *(const volatile __u64 *)field;
+	}
 	bpf_probe_read_kernel(&value, size, (const void *)address);
 	return size == 2 ? value.two : size == 4 ? value.four : value.eight;
 }

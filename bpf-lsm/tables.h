@@ -11,7 +11,7 @@
 #include "bpf-lsm/vocabulary.h"
 
 /* Covers this file, state.h and vocabulary.h. */
-#define PD_LAYOUT 1
+#define PD_LAYOUT 2
 
 #define PD_LINE 64
 #define PD_MAX_BOUNDARIES 4096
@@ -102,6 +102,22 @@ struct pd_row {
 	__u32 next[8];
 };
 
+/*
+ * Stands in for a row that would need many levels of inner rows, and picks one of them by arithmetic: each
+ * takes an equal span of symbols, and the first and last also those beyond.
+ */
+struct pd_spread {
+	__u32 low;   /* where the first span starts */
+	__u32 shift; /* log2 of a span */
+	__u32 last;  /* the number of the last span */
+	__u32 rows;  /* the first one's line; the others follow */
+	__u32 unused[3];
+	__u32 result; /* as a row's, with PD_ROW_IS_SPREAD */
+	__u32 unused_too[8];
+};
+
+#define PD_ROW_IS_SPREAD 0x80000000U
+
 #define PD_STEP_FINAL 0x80000000U /* whatever follows */
 #define PD_STEP_INNER 0x40000000U /* the same symbol picks again, from a narrower row */
 #define PD_STEP_VALUE 0x3fffffffU
@@ -135,7 +151,7 @@ struct pd_outcome {
 	__u32 likeness[2];
 };
 
-/* The automata over numbers, with their keys. Their results are outcomes, unless said otherwise. */
+/* The automata over numbers, with their keys. Their results are outcomes. */
 enum pd_space {
 	PD_SPACE_CONNECT4,
 	PD_SPACE_CONNECT6,
@@ -150,8 +166,6 @@ enum pd_space {
 	PD_SPACE_CAPABILITY,
 	PD_SPACE_KERNEL,
 	PD_SPACE_PEER,    /* verb, enum pd_peer, the boundary's ID in two words, port */
-	PD_SPACE_HOST_FS, /* device, magic, birth; gives a struct pd_states whose first is the start */
-	PD_SPACE_FS_TYPE, /* magic; gives the same */
 	PD_SPACE_BINDING, /* index block only: a cgroup ID in two words */
 	PD_SPACES,
 };
@@ -188,6 +202,8 @@ struct pd_block {
 
 struct pd_spaces {
 	__u32 first[PD_SPACES]; /* a step */
+	/* A fan whose edges lead from pd_file_system_piece() to where a view starts. */
+	__u32 file_systems, file_systems_shape;
 };
 
 struct pd_name {
@@ -233,6 +249,9 @@ _Static_assert(sizeof(struct pd_fan) == PD_LINE, "one line");
 _Static_assert(sizeof(struct pd_edge) == PD_LINE, "one line");
 _Static_assert(sizeof(struct pd_states) == PD_LINE, "one line");
 _Static_assert(sizeof(struct pd_row) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_spread) == PD_LINE, "one line");
+_Static_assert(__builtin_offsetof(struct pd_spread, result) == __builtin_offsetof(struct pd_row, result),
+               "it tells the two apart");
 _Static_assert(sizeof(struct pd_outcome) == PD_LINE, "one line");
 _Static_assert(sizeof(struct pd_block) == PD_LINE, "one line");
 _Static_assert(sizeof(struct pd_spaces) == PD_LINE, "one line");

@@ -4,7 +4,8 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "bpf-lsm/match/platform.h"
+#include "bpf-lsm/match/names.h"
+#include "policy-compiler/edges.h"
 #include "policy-compiler/lower.h"
 
 struct sources {
@@ -60,28 +61,26 @@ static void lower_rules(struct pd_builder *builder, struct pd_patterns *patterns
 	pd_text_free(&sources.names);
 }
 
-/* A file system's key matches one pattern, whose tag is the line of its start. */
-static uint32_t only_tag(void *context, const struct pd_words *tags)
-{
-	(void)context;
-	return tags->items[0];
-}
-
 static void add_file_systems(struct pd_builder *builder, struct pd_patterns *patterns)
 {
-	for (uint32_t number = 0; number < pd_interned_count(&patterns->file_systems); number++) {
-		size_t count;
-		const uint32_t *key = pd_interned_words(&patterns->file_systems, number, &count);
-		const struct pd_range ranges[] = {{key[1], key[1]}, {key[2], key[2]}, {key[3], key[3]}};
-		struct pd_state start = pd_name_root(&patterns->paths, 1 + number);
-		uint32_t line = pd_builder_add_bytes(builder, &start, sizeof(start));
+	size_t count = pd_interned_count(&patterns->file_systems), words;
+	AUTO_FREE struct pd_piece *pieces = pd_alloc(count, sizeof(*pieces));
+	AUTO_FREE uint32_t *lines = pd_alloc(count, sizeof(*lines));
+	struct pd_spaces *spaces;
+	uint32_t fan, shape;
 
-		if (key[0] == PD_VIEW_HOST)
-			pd_number_add_key(&patterns->spaces[PD_SPACE_HOST_FS], ranges, ARRAY_SIZE(ranges),
-			                  line);
-		else
-			pd_number_add_key(&patterns->spaces[PD_SPACE_FS_TYPE], &ranges[1], 1, line);
+	for (uint32_t i = 0; i < count; i++) {
+		const uint32_t *key = pd_interned_words(&patterns->file_systems, i, &words);
+
+		pieces[i] = pd_file_system_piece(key[0], key[1], key[2], key[3]);
 	}
+	fan = pd_edges_place(builder, pieces, count, &shape, lines);
+	for (uint32_t i = 0; i < count && !builder->exhausted; i++)
+		((struct pd_edge *)pd_builder_line(builder, lines[i]))->next =
+		        pd_name_root(&patterns->paths, 1 + i);
+	spaces = pd_builder_line(builder, PD_LINE_SPACES);
+	spaces->file_systems = fan;
+	spaces->file_systems_shape = shape;
 }
 
 static void build_automata(struct pd_builder *builder, struct pd_patterns *patterns)
@@ -99,13 +98,12 @@ static void build_automata(struct pd_builder *builder, struct pd_patterns *patte
 		add_file_systems(builder, patterns);
 	}
 	for (int space = 0; space < PD_SPACES; space++) {
-		bool of_states = space == PD_SPACE_HOST_FS || space == PD_SPACE_FS_TYPE;
 		uint32_t culprit = UINT32_MAX;
-		uint32_t first = pd_number_build(builder, &patterns->spaces[space],
-		                                 of_states ? only_tag : pd_outcome_of, builder, &culprit);
+		uint32_t first =
+		        pd_number_build(builder, &patterns->spaces[space], pd_outcome_of, builder, &culprit);
 
 		((struct pd_spaces *)pd_builder_line(builder, PD_LINE_SPACES))->first[space] = first;
-		if (!of_states && !builder->culprit)
+		if (!builder->culprit)
 			builder->culprit = culprit + 1;
 	}
 	pd_name_free(&patterns->paths);

@@ -6,8 +6,6 @@
 static struct pd_state view_state(const struct pd_block *block, const struct pd_query *query,
                                   enum pd_view view)
 {
-	const struct pd_key host = {{query->host_device, query->host_magic, query->host_birth}};
-	const struct pd_key type = {{query->fs_magic}};
 	const char *path = query->path[view];
 	pd_table table = (uintptr_t)block;
 	struct pd_state state = block->visible;
@@ -15,13 +13,13 @@ static struct pd_state view_state(const struct pd_block *block, const struct pd_
 	if (!path)
 		return (struct pd_state){0};
 	if (view == PD_VIEW_HOST)
-		pd_start_state(table, pd_find_key(table, PD_SPACE_HOST_FS, &host), &state);
+		pd_start_view(table, &state, view, query->host_device, query->host_magic, query->host_birth);
 	else if (view == PD_VIEW_FS)
-		pd_start_state(table, pd_find_key(table, PD_SPACE_FS_TYPE, &type), &state);
+		pd_start_view(table, &state, view, 0, query->fs_magic, 0);
 	while (*(path += strspn(path, "/"))) {
 		size_t length = strcspn(path, "/");
 
-		pd_step_name(&table, &state, (uintptr_t)path, length);
+		pd_step_name(table, &state, (uintptr_t)path, length);
 		path += length;
 	}
 	return state;
@@ -101,7 +99,7 @@ struct pd_answer pd_judge(const struct pd_block *block, const struct pd_query *q
 	struct pd_verdict verdict;
 
 	match_query(block, query, &match);
-	pd_weigh((uintptr_t)block, &match, query->verb, pd_right_of(query->verb, query->right), &verdict);
+	verdict = pd_weigh((uintptr_t)block, &match, query->verb, pd_right_of(query->verb, query->right));
 	return (struct pd_answer){
 	        .allowed = verdict.allowed,
 	        .reason = verdict.reason,
@@ -130,9 +128,10 @@ bool pd_judge_guarded_mount(const struct pd_block *block, const struct pd_query 
 
 bool pd_judge_knows_file_system(const struct pd_block *block, const struct pd_query *query)
 {
-	const struct pd_key key = {{query->host_device, query->host_magic, query->host_birth}};
+	struct pd_state start;
 
-	return pd_find_key((uintptr_t)block, PD_SPACE_HOST_FS, &key);
+	return pd_start_view((uintptr_t)block, &start, PD_VIEW_HOST, query->host_device, query->host_magic,
+	                     query->host_birth);
 }
 
 struct pd_membership pd_judge_cgroup(const struct pd_image *image, const struct pd_cgroup_level *levels,
@@ -142,12 +141,17 @@ struct pd_membership pd_judge_cgroup(const struct pd_image *image, const struct 
 	pd_table index = (uintptr_t)&lines[image->index];
 	struct pd_state state = lines[image->index].selectors;
 	struct pd_membership membership = {0};
-	struct pd_stack stack = {.index = index};
+	struct pd_stack stack = {0};
 
 	for (size_t i = 0; i < count && i < PD_MAX_LEVELS; i++) {
-		pd_step_name(&index, &state, (uintptr_t)levels[i].name, strlen(levels[i].name));
-		pd_select_level(&stack, state.outcome, pd_find_bindings(index, levels[i].id),
-		                levels[i].made_inside);
+		struct pd_key id = pd_binding_key(levels[i].id);
+
+		pd_step_name(index, &state, (uintptr_t)levels[i].name, strlen(levels[i].name));
+		pd_begin_level(&stack, levels[i].made_inside);
+		stack.cursor.line = state.outcome;
+		stack.bindings = pd_find_key(index, PD_SPACE_BINDING, &id);
+		while (pd_select_next(index, &stack))
+			continue;
 	}
 	membership.count = stack.count;
 	membership.overflow = stack.overflow;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/name_automaton.h"
 
-#include "bpf-lsm/match/numbers.h"
+#include "bpf-lsm/match/scan.h"
 #include "policy-compiler/glob.h"
 #include "policy-compiler/number_automaton.h"
 

@@ -2,10 +2,9 @@
 /* Lays a name automaton out in lines. */
 #include "policy-compiler/name_automaton.h"
 
-#include "bpf-lsm/match/names.h"
+#include "policy-compiler/edges.h"
 
-#define SEEDS 256
-#define MAX_KICKS 200
+#include <string.h>
 
 /* A literal name, with its pieces up to some depth already taken. */
 struct member {
@@ -77,53 +76,6 @@ struct pd_state pd_name_root(const struct pd_name_automaton *automaton, uint32_t
 	                    root < automaton->root_states.count ? automaton->root_states.items[root] : 0);
 }
 
-/* Cuckoo hashing. `slots` gets each piece's index plus one. */
-static bool try_shape(const struct member *members, const struct pd_words *distinct, uint32_t shape,
-                      uint32_t *slots)
-{
-	memset(slots, 0, sizeof(*slots) << PD_SHAPE_SLOT_BITS(shape));
-	for (uint32_t i = 0; i < distinct->count; i++) {
-		uint32_t homeless = i + 1, evicted_from = UINT32_MAX;
-
-		for (int kicks = 0; homeless; kicks++) {
-			uint64_t hash = pd_piece_hash(&members[distinct->items[homeless - 1]].piece, shape);
-			uint32_t slot = pd_piece_slot(hash, shape, 0), evicted;
-
-			if (kicks == MAX_KICKS || (size_t)kicks > 2 * distinct->count)
-				return false;
-			if (slot == evicted_from || (!kicks && slots[slot]))
-				slot = pd_piece_slot(hash, shape, 1);
-			evicted = slots[slot];
-			slots[slot] = homeless;
-			homeless = evicted;
-			evicted_from = slot;
-		}
-	}
-	return true;
-}
-
-/* Returns the slots. Small tables are tried fuller, since they are many and a try is cheap. */
-static uint32_t *find_shape(struct pd_builder *builder, const struct member *members,
-                            const struct pd_words *distinct, uint32_t *shape)
-{
-	unsigned bits = 0;
-
-	while (1UL << bits < (distinct->count <= 16 ? distinct->count : distinct->count * 2))
-		bits++;
-	for (; !builder->exhausted; bits++) {
-		uint32_t *slots = pd_alloc(1UL << bits, sizeof(*slots));
-
-		for (unsigned seed = 0; seed < (distinct->count <= 16 ? SEEDS : 8); seed++) {
-			*shape = PD_SHAPE(bits, seed, 0, 0);
-			if (try_shape(members, distinct, *shape, slots))
-				return slots;
-		}
-		free(slots);
-		builder->exhausted |= 2UL << bits > PD_MAX_BLOCK_LINES;
-	}
-	return NULL;
-}
-
 static int compare_members(const void *left, const void *right)
 {
 	const struct member *a = left, *b = right;
@@ -157,41 +109,33 @@ static uint32_t place_edges(struct layout *layout, struct member *members, size_
 {
 	struct pd_builder *builder = layout->builder;
 	struct pd_words distinct = {0};
-	AUTO_FREE uint32_t *slots = NULL;
-	uint32_t line, slot_count;
+	AUTO_FREE struct pd_piece *pieces = NULL;
+	AUTO_FREE uint32_t *lines = NULL;
+	uint32_t fan;
 
-	*shape = PD_SHAPE(PD_NO_SLOTS, 0, 0, 0);
-	if (!count)
-		return pd_builder_add_lines(builder, 1);
-	group_members(layout->automaton, members, count, depth, &distinct);
-	slots = find_shape(builder, members, &distinct, shape);
-	slot_count = slots ? 1U << PD_SHAPE_SLOT_BITS(*shape) : 0;
-	line = pd_builder_add_lines(builder, 1 + slot_count);
-	for (uint32_t slot = 0; slot < slot_count; slot++) {
+	if (count)
+		group_members(layout->automaton, members, count, depth, &distinct);
+	pieces = pd_alloc(distinct.count, sizeof(*pieces));
+	lines = pd_alloc(distinct.count, sizeof(*lines));
+	for (size_t i = 0; i < distinct.count; i++)
+		pieces[i] = members[distinct.items[i]].piece;
+	fan = pd_edges_place(builder, pieces, distinct.count, shape, lines);
+	for (size_t i = 0; i < distinct.count && !builder->exhausted; i++) {
+		size_t first = distinct.items[i],
+		       end = i + 1 < distinct.count ? distinct.items[i + 1] : count;
 		struct pd_state inner = {.outcome = PD_INSIDE_NAME};
-		struct pd_edge *edges = pd_builder_line(builder, line + 1);
-		size_t first, end;
-		uint32_t home;
 
-		if (!slots[slot])
-			continue;
-		first = distinct.items[slots[slot] - 1];
-		end = slots[slot] < distinct.count ? distinct.items[slots[slot]] : count;
-		edges[slot].piece = members[first].piece;
-		edges[slot].used = true;
-		home = pd_piece_slot(pd_piece_hash(&edges[slot].piece, *shape), *shape, 0);
-		edges[home].displaced |= home != slot;
-		if (!((const char *)&edges[slot].piece)[PD_PIECE - 1]) {
+		if (!((const char *)&pieces[i])[PD_PIECE - 1]) {
 			uint32_t state = layout->automaton->edges.items[members[first].edge].state;
 
-			vec_push(&layout->pending, (struct pending){line + 1 + slot, state});
+			vec_push(&layout->pending, (struct pending){lines[i], state});
 			continue;
 		}
 		inner.fan = place_edges(layout, members + first, end - first, depth + 1, &inner.shape);
-		((struct pd_edge *)pd_builder_line(builder, line + 1 + slot))->next = inner;
+		((struct pd_edge *)pd_builder_line(builder, lines[i]))->next = inner;
 	}
 	vec_free(&distinct);
-	return line;
+	return fan;
 }
 
 static void place_fan(struct layout *layout, struct pd_name_fan *fan)

@@ -2,14 +2,7 @@
 #include "policy-compiler/number_automaton.h"
 
 #include "policy-compiler/glob.h"
-
-#define ROW_WAYS 8
-
-/* Symbols up to `high`, from the previous interval's. */
-struct interval {
-	uint32_t high;
-	uint32_t step;
-};
+#include "policy-compiler/rows.h"
 
 struct offer {
 	struct pd_range range;
@@ -25,7 +18,7 @@ struct construction {
 	struct pd_words steps;     /* by state */
 	struct pd_words set, tags;
 	VEC(struct offer) offers, active;
-	VEC(struct interval) intervals;
+	VEC(struct pd_interval) intervals;
 };
 
 static void add_end(struct pd_number_patterns *patterns, uint32_t tag, bool repeats)
@@ -191,48 +184,9 @@ static void find_intervals(struct construction *work)
 		step = close_state(work);
 		if (work->intervals.count && work->intervals.items[work->intervals.count - 1].step == step)
 			work->intervals.count--;
-		vec_push(&work->intervals, (struct interval){high, step});
+		vec_push(&work->intervals, (struct pd_interval){high, step});
 		low = (uint64_t)high + 1;
 	}
-}
-
-static void write_row(struct pd_builder *builder, uint32_t line, const struct interval *intervals,
-                      size_t count)
-{
-	struct pd_row *row = pd_builder_line(builder, line);
-
-	for (size_t i = 0; i < ROW_WAYS; i++) {
-		row->next[i] = intervals[i < count ? i : count - 1].step;
-		if (i < ARRAY_SIZE(row->pivot))
-			row->pivot[i] = i + 1 < count ? intervals[i].high : UINT32_MAX;
-	}
-}
-
-/* Folds runs of intervals into inner rows until the rest fit one row. */
-static void write_rows(struct construction *work, uint32_t line)
-{
-	struct interval *intervals = work->intervals.items;
-	size_t count = work->intervals.count;
-
-	while (count > ROW_WAYS) {
-		size_t kept = 0;
-
-		for (size_t i = 0; i < count;) {
-			size_t run = count - i < ROW_WAYS ? count - i : ROW_WAYS;
-			uint32_t inner;
-
-			if (run == 1 || kept + count - i <= ROW_WAYS) {
-				intervals[kept++] = intervals[i++];
-				continue;
-			}
-			inner = pd_builder_add_lines(work->builder, 1);
-			write_row(work->builder, inner, intervals + i, run);
-			i += run;
-			intervals[kept++] = (struct interval){intervals[i - 1].high, PD_STEP_INNER | inner};
-		}
-		count = kept;
-	}
-	write_row(work->builder, line, intervals, count);
 }
 
 /* States multiply when a pattern can be at many positions at once. */
@@ -271,7 +225,8 @@ uint32_t pd_number_build(struct pd_builder *builder, struct pd_number_patterns *
 		if (builder->exhausted)
 			*culprit = busiest_tag(&work, state);
 		else
-			write_rows(&work, work.steps.items[state]);
+			pd_rows_write(builder, work.steps.items[state], work.intervals.items,
+			              work.intervals.count);
 	}
 	pd_interned_free(&work.states);
 	vec_free(&work.steps);

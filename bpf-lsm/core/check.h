@@ -60,11 +60,16 @@ struct pd_check {
 PD_INLINE bool pd_begin_for(struct pd_check *check, __u64 cgroup, __u64 id)
 {
 	__u32 generation = pd_generation();
-	__u64 found = generation ? pd_find_instance(cgroup, id, generation, 0) : 0;
+	__u64 found = generation ? pd_first_instance(cgroup, id, generation) : 0;
 
 	if (!found)
 		return false;
-	*check = (struct pd_check){.subject = {cgroup, id, generation, found}, .count = found >> 32};
+		/* By words: an initializer would be compiled to a store for each byte of the unions. */
+#pragma unroll
+	for (__u32 i = sizeof(check->subject) / sizeof(__u64); i < sizeof(*check) / sizeof(__u64); i++)
+		WRITE_ONCE(((__u64 *)check)[i], 0);
+	check->subject = (struct pd_subject){cgroup, id, generation, found};
+	check->count = found >> 32;
 	return true;
 }
 
@@ -83,16 +88,15 @@ PD_INLINE void pd_ask(struct pd_check *check, enum pd_verb verb, enum pd_kind ki
 }
 
 /* Turns to the instance at this position. Returns false if there is none. */
-PD_FUNCTION int pd_turn_to(struct pd_check *check, __u32 position)
+PD_INLINE bool pd_turn_to(struct pd_check *check, __u32 position)
 {
-	struct pd_subject *subject;
+	struct pd_subject *subject = &check->subject;
 
-	if (!check || position >= check->count)
+	if (position >= check->count)
 		return false;
-	subject = &check->subject;
 	if (check->count > 1)
 		subject->instance =
-		        pd_find_instance(subject->cgroup, subject->id, subject->generation, position);
+		        pd_instance_at(subject->cgroup, subject->id, subject->generation, position);
 	return subject->instance != 0;
 }
 

@@ -3,6 +3,7 @@
 #ifndef PADDOCK_CORE_FILES_H
 #define PADDOCK_CORE_FILES_H
 
+#include "bpf-lsm/core/cgroup_names.h"
 #include "bpf-lsm/core/keys.h"
 #include "bpf-lsm/core/owners.h"
 #include "bpf-lsm/core/peers.h"
@@ -24,14 +25,6 @@ PD_INLINE bool pd_is_set_id(__u32 mode)
 	return mode & (K_S_ISUID | K_S_ISGID) && !pd_is_directory(mode);
 }
 
-/* Always use this: verifiers before 6.12.120 take d_inode never to be NULL, and would remove a plain test. */
-PD_INLINE const struct inode *pd_inode_of(const struct dentry *dentry)
-{
-	const struct inode *inode = dentry->d_inode;
-
-	return pd_is_present(inode) ? inode : NULL;
-}
-
 /* 0 for a name with no file. */
 PD_INLINE __u32 pd_mode_of(const struct dentry *dentry)
 {
@@ -47,34 +40,30 @@ PD_INLINE __u8 pd_ownership(const struct pd_check *check, const struct inode *in
 }
 
 /* Notes whether the file is at or beneath the calling process's own directory in a proc file system. */
-PD_FUNCTION int pd_note_proc_self(struct pd_check *check)
+PD_INLINE void pd_note_proc_self(struct pd_walk *walk, struct pd_check *check)
 {
-	struct pd_walk walk = {0};
 	__u64 inode;
 
-	if (!check || check->place.magic != K_PROC_SUPER_MAGIC)
-		return 0;
 	check->conditions &= ~PD_IF_PROC_SELF;
-	walk.end.mount = walk.mount = check->mount;
-	walk.dentry = check->dentry;
-	if (pd_climb_once(&walk) || !walk.depth)
-		return 0;
-	inode = PEEK(dentry, walk.window[(walk.depth - 1U) % PD_WINDOW], d_inode);
+	if (pd_climb(walk, check->mount, check->dentry, 0) || !walk->depth)
+		return;
+	inode = PEEK(dentry, walk->window[(walk->depth - 1U) % PD_WINDOW], d_inode);
 	if (inode && PEEK(proc_inode, inode - OFFSET(proc_inode, vfs_inode), pid) ==
 	                     (__u64)pd_current()->group_leader->thread_pid)
 		check->conditions |= PD_IF_PROC_SELF;
-	return 0;
 }
 
-/* Takes each view from the mount's root down to the file. */
-PD_FUNCTION int pd_walk_views(struct pd_check *check)
+/* Takes each view from the mount's root down to the file. The walk is room to work in. */
+PD_INLINE void pd_walk_views(struct pd_walk *walk, struct pd_check *check)
 {
-	if (!check || check->place.flags & (PD_PLACE_INTERNAL | PD_PLACE_MEMFD))
-		return 0;
-	pd_walk_view(&check->survey, PD_VIEW_VISIBLE, check->mount, check->dentry, check->mount);
-	pd_walk_view(&check->survey, PD_VIEW_HOST, check->mount, check->dentry, check->mount);
-	pd_walk_view(&check->survey, PD_VIEW_FS, check->mount, check->dentry, check->mount);
-	return 0;
+	const struct pd_end end = {check->mount, pd_mount_root(check->mount)};
+
+	if (check->place.flags & (PD_PLACE_INTERNAL | PD_PLACE_MEMFD))
+		return;
+	walk->scan.table = pd_instance_table(&check->subject);
+	PD_ROLLED
+	for (__u64 view = 0; view < PD_VIEWS; view++)
+		pd_walk_view(walk, &check->place, view, check->mount, check->dentry, end);
 }
 
 PD_INLINE bool pd_match_memfd(struct pd_check *check, const struct pd_block *block)
@@ -92,13 +81,11 @@ PD_INLINE bool pd_match_memfd(struct pd_check *check, const struct pd_block *blo
 }
 
 /* Turns the place into the match that takes its room. The first outcomes are the views', in order. */
-PD_FUNCTION int pd_match_place(struct pd_check *check)
+PD_INLINE bool pd_match_place(struct pd_check *check)
 {
 	__u32 visible, host, type, flags, failure, deny_only = 0;
 	const struct pd_block *block;
 
-	if (!check)
-		return true;
 	visible = check->place.view[PD_VIEW_VISIBLE].outcome;
 	host = check->place.view[PD_VIEW_HOST].outcome;
 	type = check->place.view[PD_VIEW_FS].outcome;
@@ -140,12 +127,23 @@ PD_FUNCTION int pd_match_place(struct pd_check *check)
 	return true;
 }
 
+/* After pd_locate(). */
+PD_FUNCTION int pd_match_file(struct pd_check *check)
+{
+	struct pd_walk walk = {0};
+
+	if (!check)
+		return true;
+	pd_walk_views(&walk, check);
+	if (check->place.magic == K_PROC_SUPER_MAGIC)
+		pd_note_proc_self(&walk, check);
+	return pd_match_place(check);
+}
+
 PD_INLINE int pd_judge_file(struct pd_check *check)
 {
 	pd_locate(&check->survey, check->mount);
-	pd_walk_views(check);
-	pd_note_proc_self(check);
-	return pd_match_place(check);
+	return pd_match_file(check);
 }
 
 PD_INLINE __u64 pd_kernfs_parent(__u64 node)
@@ -172,12 +170,12 @@ PD_INLINE bool pd_is_delegated_file(__u64 node)
 }
 
 /* Sets `peer` to the cgroup that a write touches. Returns the least pd_peer_depth() at which it may, or 0. */
-PD_FUNCTION int pd_find_cgroup_written(struct pd_check *check)
+PD_INLINE int pd_find_cgroup_written(struct pd_check *check)
 {
 	__u64 inode, node;
 
 	/* Without the waiver, the guard has denied it. */
-	if (!check || !(pd_block_flags(check) & PD_BLOCK_MANAGES_CGROUPS))
+	if (!(pd_block_flags(check) & PD_BLOCK_MANAGES_CGROUPS))
 		return 0;
 	inode = PEEK(dentry, check->dentry, d_inode);
 	node = PEEK(inode, inode ?: PEEK(dentry, PEEK(dentry, check->dentry, d_parent), d_inode), i_private);
@@ -185,34 +183,36 @@ PD_FUNCTION int pd_find_cgroup_written(struct pd_check *check)
 	return !inode || (check->flags & PD_CHECK_OPENS && pd_is_delegated_file(node)) ? 1 : 2;
 }
 
-struct pd_slice_search {
-	__u64 cgroup;
-	__u32 level, all_slices;
-};
-
-PD_LOOP_BODY(pd_try_slice, struct pd_slice_search, search)
+PD_LOOP_BODY(pd_try_slice, struct pd_cgroup_reading, reading)
 {
-	__u64 name = pd_name_at(search->cgroup, ++search->level), length = pd_measure(name, NULL);
 	char suffix[8] = {0};
 
-	if (length >= sizeof(".slice") - 1)
-		pd_copy(suffix, sizeof(".slice") - 1, name + length - (sizeof(".slice") - 1));
-	search->all_slices = PD_IS_TEXT(suffix, ".slice");
-	return !search->all_slices;
+	if (reading->level == reading->levels)
+		return true;
+	if (!pd_read_cgroup_name(reading))
+		return false;
+	if (reading->length >= sizeof(".slice") - 1)
+		pd_copy(suffix, sizeof(".slice") - 1,
+		        reading->name + reading->length - (sizeof(".slice") - 1));
+	if (!PD_IS_TEXT(suffix, ".slice"))
+		return true;
+	pd_next_cgroup_name(reading);
+	return false;
 }
 
 /* The system's slices are nobody's to manage: an excepted unit, which is an outsider, may lie in one. */
-PD_FUNCTION int pd_is_system_slice(__u64 cgroup)
+PD_INLINE bool pd_is_system_slice(__u64 cgroup)
 {
-	struct pd_slice_search search = {.cgroup = cgroup};
+	struct pd_cgroup_reading reading = {.cgroup = cgroup,
+	                                    .levels = PEEK(cgroup, cgroup, level) % PD_MAX_DEPTH};
 
-	PD_LOOP(PEEK(cgroup, cgroup, level) % PD_MAX_DEPTH, pd_try_slice, &search);
-	return search.all_slices;
+	PD_LOOP(PD_MAX_READING_TURNS, pd_try_slice, &reading);
+	return reading.level && reading.level == reading.levels;
 }
 
-PD_INLINE int pd_judge_cgroup_write(struct pd_check *check)
+PD_FUNCTION int pd_judge_cgroup_write(struct pd_check *check)
 {
-	int least = pd_find_cgroup_written(check);
+	int least = check ? pd_find_cgroup_written(check) : 0;
 
 	if (!least)
 		return false;

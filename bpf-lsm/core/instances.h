@@ -105,75 +105,71 @@ PD_INLINE pd_table pd_index_table(__u32 generation)
 	return pd_table_at(generation, image ? image->index : PD_NO_LINE);
 }
 
-struct pd_measuring {
-	__u64 text;
-	__u64 digest;
-	__u64 length;
+PD_INLINE bool pd_was_made_inside(__u64 cgroup, __u64 id)
+{
+	/* Sockets keep a removed cgroup alive, after we have forgotten who made it. */
+	return bpf_map_lookup_elem(&made_cgroups, &id) || !pd_cgroup_is_live(cgroup);
+}
+
+/* The stages of one level. */
+enum pd_resolving_stage {
+	PD_FINDING_BINDINGS,
+	PD_MATCHING_NAME,
+	PD_SELECTING,
 };
-
-PD_LOOP_BODY(pd_measure_piece, struct pd_measuring, measuring)
-{
-	__u64 words[3] = {0};
-	long size = bpf_probe_read_kernel_str(words, 2 * sizeof(__u64) + 1,
-	                                      (void *)measuring->text + measuring->length);
-
-	if (size <= 1)
-		return true;
-	measuring->length += size - 1;
-	measuring->digest = pd_mix(pd_mix(measuring->digest, words[0]), words[1]);
-	return size <= (long)(2 * sizeof(__u64));
-}
-
-/* The length of a kernel string. Mixes its text into `digest`, if that is given. */
-PD_FUNCTION __u32 pd_measure(__u64 text, __u64 *digest)
-{
-	struct pd_measuring measuring = {.text = text, .digest = digest ? *digest : 0};
-
-	PD_LOOP(PD_MAX_SCAN / 16, pd_measure_piece, &measuring);
-	if (digest)
-		*digest = pd_mix(measuring.digest, measuring.length);
-	return measuring.length;
-}
 
 struct pd_resolving {
 	struct pd_stack stack;
-	struct pd_state state;
+	struct pd_scan scan; /* of the index block, at the selectors' state */
 	__u64 cgroup;
+	__u32 bindings; /* their first step */
+	__u16 levels;
+	__u16 stage;
 };
 
-PD_FUNCTION __u64 pd_name_at(__u64 cgroup, __u32 level)
+/* Returns false if there is none, or none from here down can matter. */
+PD_INLINE bool pd_resolve_next_level(struct pd_resolving *resolving)
 {
-	return pd_cgroup_name(pd_ancestor(cgroup, level));
+	struct pd_scan *scan = &resolving->scan;
+	__u64 ancestor, node, id;
+
+	if (resolving->stack.level >= resolving->levels ||
+	    (!scan->state.fan && !scan->state.outcome && resolving->bindings == PD_STEP_FINAL))
+		return false;
+	ancestor = pd_ancestor(resolving->cgroup, resolving->stack.level + 1);
+	node = PEEK(cgroup, ancestor, kn);
+	if (scan->state.fan)
+		scan->bytes = PEEK(kernfs_node, node, name);
+	id = PEEK(kernfs_node, node, id);
+	pd_begin_key(scan, resolving->bindings, pd_binding_key(id));
+	pd_begin_level(&resolving->stack, pd_was_made_inside(ancestor, id));
+	return true;
 }
 
-PD_FUNCTION __u64 pd_id_at(__u64 cgroup, __u32 level)
+PD_LOOP_BODY(pd_resolve_turn, struct pd_resolving, resolving)
 {
-	return pd_cgroup_id(pd_ancestor(cgroup, level));
-}
+	struct pd_scan *scan = &resolving->scan;
 
-PD_FUNCTION int pd_was_made_inside(__u64 cgroup, __u32 level)
-{
-	__u64 id = pd_id_at(cgroup, level);
-
-	if (bpf_map_lookup_elem(&made_cgroups, &id))
-		return true;
-	/* Sockets keep a removed cgroup alive, after we have forgotten who made it. */
-	return !pd_cgroup_is_live(pd_ancestor(cgroup, level));
-}
-
-PD_LOOP_BODY(pd_resolve_level, struct pd_resolving, resolving)
-{
-	struct pd_stack *stack = &resolving->stack;
-	__u32 bindings;
-
-	if (resolving->state.fan) {
-		__u64 name = pd_name_at(resolving->cgroup, stack->level + 1);
-
-		pd_step_name(&stack->index, &resolving->state, name, pd_measure(name, NULL));
+	if (pd_advance_scan(scan))
+		return false;
+	if (resolving->stage == PD_MATCHING_NAME) {
+		pd_end_name(scan);
+		resolving->stack.cursor.line = scan->state.outcome;
+		resolving->stage = PD_SELECTING;
+		PD_REREAD();
 	}
-	bindings = pd_find_bindings(stack->index, pd_id_at(resolving->cgroup, stack->level + 1));
-	pd_select_level(stack, resolving->state.outcome, bindings,
-	                pd_was_made_inside(resolving->cgroup, stack->level + 1));
+	if (resolving->stage == PD_SELECTING) {
+		if (pd_select_next(scan->table, &resolving->stack))
+			return false;
+		if (!pd_resolve_next_level(resolving))
+			return true;
+		resolving->stage = PD_FINDING_BINDINGS;
+		if (!(scan->step & PD_STEP_FINAL))
+			return false;
+	}
+	resolving->stack.bindings = pd_step_result(scan->step);
+	pd_begin_name(scan, PD_UNTIL_NUL);
+	resolving->stage = PD_MATCHING_NAME;
 	return false;
 }
 
@@ -182,19 +178,45 @@ PD_INLINE struct pd_known_cgroup *pd_known_cgroup(__u64 id)
 	return pd_element(&known_cgroups, (__u32)id * 0x9e3779b1U >> (32 - PD_KNOWN_CGROUP_BITS));
 }
 
-/* It allocates nothing and takes no lock, so it cannot fail. */
+/* `found` gets the number of instances in its high half, and the one at `position`, or 0, in the low. */
+PD_INLINE bool pd_recall_instance(__u64 id, __u32 generation, __u32 position, __u64 *found)
+{
+	const struct pd_known_cgroup *known = pd_known_cgroup(id);
+	__u64 begun;
+
+	if (!known)
+		return false;
+	begun = pd_read_begin(&known->sequence);
+	*found = (__u64)known->count << 32 | known->instance[position % PD_MAX_STACKED];
+	return known->id == id && known->generation == generation && pd_read_holds(&known->sequence, begun);
+}
+
+/* Each of a level's two lists has at most a selection and an exception of each boundary. */
+#define PD_MAX_RESOLVING_TURNS (PD_MAX_LEVELS * (2 * PD_MAX_SCAN_TURNS + 4 * PD_MAX_BOUNDARIES))
+
+/* Returns what pd_recall_instance() finds. It allocates nothing and takes no lock, so it cannot fail. */
 PD_FUNCTION __u64 pd_resolve(__u64 cgroup, __u64 id, __u32 generation, __u32 position)
 {
-	struct pd_resolving resolving = {.stack.index = pd_index_table(generation), .cgroup = cgroup};
-	const struct pd_block *index = pd_line(resolving.stack.index, PD_LINE_BLOCK);
+	struct pd_resolving resolving;
 	struct pd_known_cgroup *known;
-	__u64 count;
+	const struct pd_block *index;
+	__u64 found, count;
 
+	if (pd_recall_instance(id, generation, position, &found))
+		return found;
+	resolving =
+	        (struct pd_resolving){.scan.step = PD_STEP_FINAL, .cgroup = cgroup, .stage = PD_SELECTING};
+	count = PEEK(cgroup, cgroup, level);
+	resolving.levels = count < PD_MAX_LEVELS ? count : PD_MAX_LEVELS;
+	resolving.scan.table = pd_index_table(generation);
+	PD_REREAD();
+	resolving.bindings = pd_space_start(resolving.scan.table, PD_SPACE_BINDING);
+	PD_REREAD();
+	index = pd_line(resolving.scan.table, PD_LINE_BLOCK);
 	if (!index)
 		return 0;
-	resolving.state = index->selectors;
-	count = PEEK(cgroup, cgroup, level);
-	PD_LOOP(count < PD_MAX_LEVELS ? count : PD_MAX_LEVELS, pd_resolve_level, &resolving);
+	resolving.scan.state = index->selectors;
+	PD_LOOP(PD_MAX_RESOLVING_TURNS, pd_resolve_turn, &resolving);
 	count = resolving.stack.overflow && resolving.stack.count ? PD_MAX_STACKED + 1
 	                                                          : resolving.stack.count;
 
@@ -209,25 +231,17 @@ PD_FUNCTION __u64 pd_resolve(__u64 cgroup, __u64 id, __u32 generation, __u32 pos
 	return count << 32 | resolving.stack.instance[position % PD_MAX_STACKED];
 }
 
-/* The number of instances in the high half, and the one at `position`, or 0, in the low. */
-PD_INLINE __u64 pd_find_instance(__u64 cgroup, __u64 id, __u32 generation, __u32 position)
+/* The first instance, as pd_resolve() gives it, without a call in the common case. */
+PD_INLINE __u64 pd_first_instance(__u64 cgroup, __u64 id, __u32 generation)
 {
-	const struct pd_known_cgroup *known = pd_known_cgroup(id);
+	__u64 found;
 
-	if (known) {
-		__u64 begun = pd_read_begin(&known->sequence);
-		__u64 found = (__u64)known->count << 32 | known->instance[position % PD_MAX_STACKED];
-
-		if (known->id == id && known->generation == generation &&
-		    pd_read_holds(&known->sequence, begun))
-			return found;
-	}
-	return pd_resolve(cgroup, id, generation, position);
+	return pd_recall_instance(id, generation, 0, &found) ? found : pd_resolve(cgroup, id, generation, 0);
 }
 
-PD_FUNCTION __u32 pd_instance_at(__u64 cgroup, __u64 id, __u32 generation, __u32 position)
+PD_INLINE __u32 pd_instance_at(__u64 cgroup, __u64 id, __u32 generation, __u32 position)
 {
-	return pd_find_instance(cgroup, id, generation, position);
+	return pd_resolve(cgroup, id, generation, position);
 }
 
 PD_INLINE __u32 pd_generation(void)

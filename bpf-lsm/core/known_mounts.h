@@ -91,15 +91,12 @@ PD_FUNCTION int pd_watched_unchanged(struct pd_known_mount *known, __u32 renames
 }
 
 /* `epoch` is that of the namespace which the mount is taken to be in. */
-PD_INLINE bool pd_recall_place(struct pd_survey *survey, __u64 mount, struct pd_epoch epoch)
+PD_INLINE bool pd_recall_place(struct pd_known_mount *known, struct pd_survey *survey, __u64 mount,
+                               struct pd_epoch epoch)
 {
-	struct pd_known_mount *known = pd_known_mount(&survey->subject, mount);
-	__u64 begun;
+	__u64 begun = pd_read_begin(&known->sequence);
 	__u32 renames;
 
-	if (!known)
-		return false;
-	begun = pd_read_begin(&known->sequence);
 	if (known->mount != mount || known->policy != pd_policy_of(&survey->subject) ||
 	    known->epoch.serial != epoch.serial || known->epoch.event != epoch.event)
 		return false;
@@ -112,41 +109,36 @@ PD_INLINE bool pd_recall_place(struct pd_survey *survey, __u64 mount, struct pd_
 	return pd_read_holds(&known->sequence, begun);
 }
 
-/* Lists each dentry from the mount's root, and from each mount point above, to the root of its file system.
+/*
+ * Lists each dentry from the mount's root, and from each mount point above, to the root of its file system.
+ * Returns false if there are too many, or one is being renamed.
  */
-struct pd_watch {
-	__u64 mount, dentry;
-	__u64 complete;
-};
-
-struct pd_watching {
-	struct pd_watch watch;
-	struct pd_known_mount *known;
-};
-
-PD_LOOP_FORGET(pd_watch_hop, struct pd_watch)
-
-static long pd_watch_hop(__u64 iteration, struct pd_watching *context)
+PD_INLINE bool pd_watch(struct pd_known_mount *known, __u64 mount)
 {
-	struct pd_known_mount *known = context->known;
-	struct pd_watch *watch = &context->watch;
-	__u64 sequence = pd_dentry_sequence(watch->dentry), count = known->watched_count;
-	__u64 parent = PEEK(dentry, watch->dentry, d_parent);
+	__u64 dentry = pd_mount_root(mount);
 
-	if (parent == watch->dentry) {
-		parent = PEEK(mount, watch->mount, mnt_parent);
-		watch->complete = parent == watch->mount;
-		watch->dentry = PEEK(mount, watch->mount, mnt_mountpoint);
-		watch->mount = parent;
-		return watch->complete != 0;
+	known->watched_sum = known->watched_count = 0;
+	PD_ROLLED
+	for (int hops = 0; hops < PD_MAX_WATCHED + PD_MAX_NESTED_MOUNTS; hops++) {
+		__u64 sequence = pd_dentry_sequence(dentry), parent = PEEK(dentry, dentry, d_parent), count;
+
+		if (parent == dentry) {
+			parent = PEEK(mount, mount, mnt_parent);
+			if (parent == mount)
+				return true;
+			dentry = PEEK(mount, mount, mnt_mountpoint);
+			mount = parent;
+			continue;
+		}
+		count = READ_ONCE(known->watched_count);
+		PD_OPAQUE(count);
+		if (sequence & 1 || count >= PD_MAX_WATCHED)
+			break;
+		known->watched[count] = dentry;
+		known->watched_count = count + 1;
+		known->watched_sum += sequence;
+		dentry = parent;
 	}
-	PD_OPAQUE(count);
-	if (sequence & 1 || count >= PD_MAX_WATCHED)
-		return true;
-	known->watched[count] = watch->dentry;
-	known->watched_count = count + 1;
-	known->watched_sum += sequence;
-	watch->dentry = parent;
 	return false;
 }
 
@@ -157,6 +149,18 @@ PD_INLINE struct pd_epoch pd_epoch_at(__u64 namespace)
 	return (struct pd_epoch){PEEK(mnt_namespace, namespace, seq), PEEK(mnt_namespace, namespace, event)};
 }
 
+/* Empties the entry, to be finished with pd_write_end(). Returns false if another task is writing it. */
+PD_INLINE bool pd_claim_known_mount(struct pd_known_mount *known, const struct pd_subject *subject,
+                                    struct pd_epoch epoch)
+{
+	if (!pd_write_begin(&known->sequence))
+		return false;
+	known->mount = 0;
+	known->policy = pd_policy_of(subject);
+	known->epoch = epoch;
+	return true;
+}
+
 /* The mount count, with this above it when the entry is claimed for writing. */
 #define PD_CLAIMED (1ULL << 32)
 #define PD_RECALLED (1ULL << 33)
@@ -164,36 +168,28 @@ PD_INLINE struct pd_epoch pd_epoch_at(__u64 namespace)
 /* Recalls the place, or else notes all that it depends on. That comes first, so that no change is missed. */
 PD_FUNCTION __u64 pd_begin_locating(struct pd_survey *survey, __u64 mount)
 {
-	struct pd_watching context = {.watch = {mount, pd_mount_root(mount), false}};
 	__u32 mounts = pd_mount_count();
 	struct pd_epoch epoch = pd_epoch_at(PEEK(mount, mount, mnt_ns));
 	struct pd_known_mount *known;
 
 	/* Detached mounts have no namespace, and anonymous namespaces no serial. */
-	if (!survey || !epoch.serial)
+	known = survey && epoch.serial ? pd_known_mount(&survey->subject, mount) : NULL;
+	if (!known)
 		return 0;
-	if (pd_recall_place(survey, mount, epoch))
+	if (pd_recall_place(known, survey, mount, epoch))
 		return PD_RECALLED;
-	known = pd_known_mount(&survey->subject, mount);
-	if (mounts & 1 || !known || !pd_write_begin(&known->sequence))
+	if (mounts & 1 || !pd_claim_known_mount(known, &survey->subject, epoch))
 		return 0;
-	known->mount = 0;
-	known->policy = pd_policy_of(&survey->subject);
-	known->epoch = epoch;
 	known->renames = pd_rename_count();
-	known->watched_sum = known->watched_count = 0;
-	context.known = known;
-	pd_watch_hop_forget(&context.watch);
-	bpf_loop(PD_MAX_WATCHED + PD_MAX_NESTED_MOUNTS, pd_watch_hop, &context, 0);
-	pd_watch_hop_forget(&context.watch);
 	/* With too many to watch, the sum never matches, and any rename ends the entry. */
-	if (!context.watch.complete) {
+	if (!pd_watch(known, mount)) {
 		known->watched_count = 1;
 		known->watched_sum = -1;
 	}
 	return PD_CLAIMED | mounts;
 }
 
+/* Remembers the place, and then adds what depends on who is looking. */
 PD_FUNCTION int pd_end_locating(struct pd_survey *survey, __u64 mount, __u64 begun)
 {
 	__u64 namespace = PEEK(mount, mount, mnt_ns);
@@ -209,6 +205,8 @@ PD_FUNCTION int pd_end_locating(struct pd_survey *survey, __u64 mount, __u64 beg
 			known->mount = mount;
 		pd_write_end(&known->sequence);
 	}
+	if (survey->place.flags & PD_PLACE_ROOT && pd_mount_root(mount) == pd_host_root())
+		survey->place.flags |= PD_PLACE_HOST_ROOT;
 	/* An exiting task has no namespace either. */
 	if (!namespace || namespace != (__u64)pd_current()->nsproxy->mnt_ns)
 		survey->place.flags |= PD_PLACE_FOREIGN;
@@ -220,7 +218,7 @@ PD_INLINE void pd_locate(struct pd_survey *survey, __u64 mount)
 	__u64 begun = pd_begin_locating(survey, mount);
 
 	if (!(begun & PD_RECALLED))
-		pd_survey_mount(survey, mount);
+		pd_survey_mount(pd_instance_table(&survey->subject), &survey->place, mount);
 	pd_end_locating(survey, mount, begun);
 }
 

@@ -10,7 +10,7 @@
 #define PD_EVENT_COST_NS (1000000000ULL / PD_EVENT_RATE)
 
 union pd_blank {
-	struct pd_event event;
+	struct pd_draft draft;
 	struct pd_account account;
 };
 
@@ -18,9 +18,9 @@ PRIVATE_ARRAY(blank, union pd_blank, 1);
 /* Shared by instances for which `accounts` has no room. */
 PRIVATE_ARRAY(spare_account, struct pd_account, 1);
 
-PD_INLINE struct pd_account *pd_account_of(__u64 instance)
+PD_INLINE struct pd_account *pd_account_of(const __u64 *instance)
 {
-	return bpf_map_lookup_elem(&accounts, &instance) ?: pd_element(&spare_account, 0);
+	return bpf_map_lookup_elem(&accounts, instance) ?: pd_element(&spare_account, 0);
 }
 
 PD_INLINE void pd_open_account(__u64 top, __u64 instance)
@@ -32,8 +32,8 @@ PD_INLINE void pd_open_account(__u64 top, __u64 instance)
 		bpf_map_update_elem(&accounts, &instance, &zeroes->account, BPF_NOEXIST);
 }
 
-/* Returns a cleared draft's index, or -1. */
-PD_FUNCTION int pd_claim_draft(__u64 instance)
+/* Returns it cleared, or NULL. */
+PD_INLINE struct pd_draft *pd_claim_draft(__u64 instance)
 {
 	const union pd_blank *zeroes = pd_element(&blank, 0);
 	__u32 first = instance * PD_MIX >> 32;
@@ -43,38 +43,12 @@ PD_FUNCTION int pd_claim_draft(__u64 instance)
 		struct pd_draft *draft = pd_element(&drafts, (first + i) % PD_DRAFTS);
 
 		if (draft && !__sync_val_compare_and_swap(&draft->claimed, 0, 1)) {
-			bpf_probe_read_kernel(&draft->event, sizeof(draft->event), zeroes);
-			return (first + i) % PD_DRAFTS;
+			bpf_probe_read_kernel(&draft->event, PD_DRAFT_CLEARED, zeroes);
+			return draft;
 		}
 	}
-	return -1;
+	return NULL;
 }
-
-#define PD_FIRST_COMPARED (__builtin_offsetof(struct pd_event, instance) / sizeof(__u64))
-#define PD_EVENT_WORDS (sizeof(struct pd_event) / sizeof(__u64))
-
-struct pd_digesting {
-	__u64 digest;
-	__u32 draft, word;
-};
-
-PD_LOOP_BODY(pd_digest_words, struct pd_digesting, digesting)
-{
-	const struct pd_draft *draft = pd_element(&drafts, digesting->draft);
-	__u64 word = digesting->word;
-	const __u64 *words;
-
-	PD_OPAQUE(word);
-	if (!draft || word > PD_EVENT_WORDS - 6)
-		return true;
-	words = (const __u64 *)&draft->event + word;
-	for (int i = 0; i < 6; i++)
-		digesting->digest = pd_mix(digesting->digest, words[i]);
-	digesting->word += 6;
-	return false;
-}
-
-_Static_assert((PD_EVENT_WORDS - PD_FIRST_COMPARED) % 6 == 0, "the digest takes six words at a time");
 
 /* Each digest has a pair of places, so that two events that take turns cannot keep displacing each other. */
 PD_INLINE __u16 *pd_recent_pair(struct pd_account *account, __u64 digest)
@@ -119,106 +93,103 @@ PD_INLINE __u32 pd_choose_slot(struct pd_account *account, struct pd_log_head *h
 }
 
 /* Returns false if the event is lost. */
-PD_FUNCTION int pd_store(__u32 index)
+PD_INLINE bool pd_store(const struct pd_event *drafted, struct pd_account *account)
 {
-	struct pd_digesting digesting = {.digest = PD_MIX, .draft = index, .word = PD_FIRST_COMPARED};
-	struct pd_draft *draft = pd_element(&drafts, index);
 	struct pd_log_head *head = pd_element(&log_head, 0);
+	__u16 *recent = pd_recent_pair(account, drafted->digest);
 	struct pd_counters *replaced;
-	struct pd_account *account;
 	struct pd_event *event;
-	__u16 *recent;
 	__u32 slot;
 
-	PD_LOOP(PD_EVENT_WORDS, pd_digest_words, &digesting);
-	account = draft ? pd_account_of(draft->event.instance) : NULL;
-	if (!account || !head)
+	PD_ROLLED
+	for (int i = 0; i < 2; i++)
+		if (pd_merge(recent[i], drafted))
+			return true;
+	if (!head || !pd_within_rate(account, drafted->first_time))
 		return false;
-	draft->event.digest = digesting.digest;
-	recent = pd_recent_pair(account, digesting.digest);
-	if (pd_merge(recent[0], &draft->event) || pd_merge(recent[1], &draft->event))
-		return true;
-	if (!pd_within_rate(account, draft->event.first_time))
-		return false;
-	slot = pd_choose_slot(account, head, draft->event.instance);
+	slot = pd_choose_slot(account, head, drafted->instance);
 	event = pd_element(&events, slot);
 	if (!event || !pd_write_begin(&event->sequence))
 		return false;
 	replaced = bpf_map_lookup_elem(&counters, &event->boundary_id);
 	if (replaced)
 		__sync_fetch_and_add(&replaced->overwritten, 1);
-	bpf_probe_read_kernel(&event->count, sizeof(*event) - sizeof(event->sequence), &draft->event.count);
+	bpf_probe_read_kernel(&event->count, sizeof(*event) - sizeof(event->sequence), &drafted->count);
 	WRITE_ONCE(event->sequence, 2 * (__sync_fetch_and_add(&head->serial, 1) + 1));
-	recent = pd_recent_pair(account, digesting.digest);
 	recent[1] = recent[0];
 	recent[0] = slot;
 	return true;
 }
 
-enum {
-	PD_LOST_FROM_LOG = 1,
-	PD_LOST_FROM_TAP = 2,
+/* One event on its way to the log. */
+struct pd_report {
+	__u64 boundary, instance;
+	__u32 logged; /* enum pd_logged */
+	__u8 quiet, lost_from_log, lost_from_tap;
+	__u8 unused;
 };
 
-/* Returns where the event was lost from. */
-PD_FUNCTION int pd_write_event(const struct pd_check *check, const struct pd_verdict *verdict, __u32 logged,
-                               __u64 boundary, __u64 instance)
+PD_INLINE void pd_write_event(const struct pd_check *check, const struct pd_verdict *verdict,
+                              const struct pd_block *block, struct pd_report *report)
 {
-	int index = pd_claim_draft(instance), lost = 0;
-	struct pd_draft *draft = index < 0 ? NULL : pd_element(&drafts, index);
-	void *tap = bpf_map_lookup_elem(&taps, &boundary);
+	struct pd_draft *draft = pd_claim_draft(report->instance);
+	struct pd_account *account;
+	void *tap;
 
+	if (draft) {
+		draft->event.count = 1;
+		draft->event.first_time = draft->event.last_time = bpf_ktime_get_boot_ns();
+		draft->event.instance = report->instance;
+		draft->event.boundary_id = report->boundary;
+		draft->event.logged = report->logged;
+		pd_spell_event(check, verdict, block, draft);
+	}
+	tap = bpf_map_lookup_elem(&taps, &report->boundary);
+	report->lost_from_tap =
+	        tap && (!draft || bpf_ringbuf_output(tap, &draft->event, sizeof(draft->event), 0));
+	report->lost_from_log = true;
+	PD_FORGET(report);
 	if (!draft)
-		return PD_LOST_FROM_LOG | (tap ? PD_LOST_FROM_TAP : 0);
-	draft->event.count = 1;
-	draft->event.first_time = draft->event.last_time = bpf_ktime_get_boot_ns();
-	draft->event.instance = instance;
-	draft->event.boundary_id = boundary;
-	draft->event.logged = logged;
-	if (check)
-		pd_spell_event(check, verdict, &draft->event, index);
-	if (tap && bpf_ringbuf_output(tap, &draft->event, sizeof(draft->event), 0))
-		lost = PD_LOST_FROM_TAP;
-	if (!pd_store(index))
-		lost |= PD_LOST_FROM_LOG;
+		return;
+	account = pd_account_of(&report->instance);
+	if (account && pd_store(&draft->event, account))
+		report->lost_from_log = false;
 	barrier();
 	WRITE_ONCE(draft->claimed, 0);
-	return lost;
 }
 
-PD_FUNCTION int pd_count(__u64 boundary, __u64 instance, __u32 logged, __u32 quiet, __u32 lost)
+PD_INLINE void pd_count(const struct pd_report *report)
 {
-	struct pd_counters *total = bpf_map_lookup_elem(&counters, &boundary);
+	struct pd_counters *total = bpf_map_lookup_elem(&counters, &report->boundary);
 	struct pd_account *account;
 
 	if (total) {
-		__sync_fetch_and_add(logged == PD_LOGGED_DENIED       ? &total->denied
-		                     : logged == PD_LOGGED_WOULD_DENY ? &total->would_deny
-		                                                      : &total->audited,
+		__sync_fetch_and_add(report->logged == PD_LOGGED_DENIED       ? &total->denied
+		                     : report->logged == PD_LOGGED_WOULD_DENY ? &total->would_deny
+		                                                              : &total->audited,
 		                     1);
-		__sync_fetch_and_add(&total->quiet, quiet);
-		__sync_fetch_and_add(&total->dropped, lost & PD_LOST_FROM_LOG);
-		__sync_fetch_and_add(&total->tap_dropped, lost / PD_LOST_FROM_TAP);
+		__sync_fetch_and_add(&total->quiet, report->quiet);
+		__sync_fetch_and_add(&total->dropped, report->lost_from_log);
+		__sync_fetch_and_add(&total->tap_dropped, report->lost_from_tap);
 	}
-	account = pd_account_of(instance);
-	if (!account || logged == PD_LOGGED_AUDITED)
-		return 0;
-	__sync_fetch_and_add(logged == PD_LOGGED_DENIED ? &account->denied : &account->would_deny, 1);
-	__sync_fetch_and_add(&account->dropped, lost & PD_LOST_FROM_LOG);
-	return 0;
+	account = pd_account_of(&report->instance);
+	if (!account || report->logged == PD_LOGGED_AUDITED)
+		return;
+	__sync_fetch_and_add(report->logged == PD_LOGGED_DENIED ? &account->denied : &account->would_deny, 1);
+	__sync_fetch_and_add(&account->dropped, report->lost_from_log);
 }
 
-PD_INLINE void pd_log(const struct pd_check *check, const struct pd_verdict *verdict, __u32 logged,
-                      __u64 boundary)
+/* `top` is the instance's top cgroup. */
+PD_INLINE void pd_log(const struct pd_check *check, const struct pd_verdict *verdict,
+                      const struct pd_block *block, __u64 top, struct pd_report *report)
 {
-	__u64 top = pd_instance_top(&check->subject), instance = pd_cgroup_id(top);
-
-	pd_open_account(top, instance);
+	pd_open_account(top, report->instance);
 	if (check->flags & PD_CHECK_QUIET)
-		pd_count(boundary, instance, logged, logged != PD_LOGGED_AUDITED, 0);
+		report->quiet = report->logged != PD_LOGGED_AUDITED;
 	else
-		pd_count(boundary, instance, logged, 0,
-		         pd_write_event(check, verdict, logged, boundary, instance));
+		pd_write_event(check, verdict, block, report);
+	PD_FORGET(report);
+	pd_count(report);
 }
 
 #endif

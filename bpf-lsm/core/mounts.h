@@ -14,6 +14,7 @@ enum pd_place_flag {
 	PD_PLACE_INTERNAL = 16,  /* the kernel's own, for pipes and the like */
 	PD_PLACE_MEMFD = 32,
 	PD_PLACE_UNUSUAL = 64, /* more than path rules apply, or the depth limit is near */
+	PD_PLACE_ROOT = 128,   /* from root_mount.h, which leaves PD_PLACE_HOST_ROOT to be worked out */
 };
 
 struct pd_place {
@@ -40,55 +41,38 @@ struct pd_survey {
 	struct pd_place place;
 };
 
+/* An assignment would make the compiler keep the destination's address on the stack. */
+PD_INLINE void pd_set_state(struct pd_state *state, const struct pd_state *value)
+{
+	WRITE_ONCE(((__u64 *)state)[0], ((const __u64 *)value)[0]);
+	WRITE_ONCE(((__u64 *)state)[1], ((const __u64 *)value)[1]);
+}
+
 /*
- * Advances one view over the names from `dentry` up to the root of `last`, or with no dentry from the mount's
- * root up to the root of the file system of `last`, or with neither to the top of the tree. Returns the mount
- * that holds the topmost name, or 0 if the walk was torn and is worth another try.
+ * Advances one view over the names from `dentry` up to `end` in the mount `last`. With no dentry it starts at
+ * the mount's root; see struct pd_end for the rest.
  */
-PD_FUNCTION __u64 pd_try_walk(struct pd_survey *survey, __u64 view, __u64 mount, __u64 dentry, __u64 last)
+PD_INLINE void pd_walk_view(struct pd_walk *walk, struct pd_place *place, __u64 view, __u64 mount,
+                            __u64 dentry, struct pd_end end)
 {
-	struct pd_walk walk = {.mount = mount, .dentry = dentry, .end.mount = last};
-	struct pd_state *state;
+	int result;
 
-	PD_CLAMP(view, PD_VIEWS - 1);
-	if (!survey)
-		return 0;
-	state = &survey->place.view[view];
-	walk.table = pd_instance_table(&survey->subject);
-	walk.state = *state;
-	if (dentry)
-		walk.end.dentry = pd_mount_root(last);
-	pd_walk_once(&walk);
-	if (walk.result == PD_BY_TORN_WALK)
-		return 0;
-	*state = walk.state;
+	if (view != PD_VIEW_VISIBLE && !place->view[view].fan)
+		return;
+	pd_set_state(&walk->scan.state, &place->view[view]);
+	result = pd_walk(walk, mount, dentry, end.mount, end.dentry);
+	pd_set_state(&place->view[view], &walk->scan.state);
 	if (view == PD_VIEW_VISIBLE)
-		survey->place.depth += walk.depth;
-	if (walk.result)
-		survey->place.failure = walk.result;
-	else if (survey->place.depth > PD_MAX_DEPTH)
-		survey->place.failure = PD_BY_TOO_DEEP;
-	return walk.top;
+		place->depth += walk->depth;
+	if (result)
+		place->failure = result;
+	else if (place->depth > PD_MAX_DEPTH)
+		place->failure = PD_BY_TOO_DEEP;
+	barrier();
 }
 
-PD_INLINE __u64 pd_walk_view(struct pd_survey *survey, enum pd_view view, __u64 mount, __u64 dentry,
-                             __u64 last)
-{
-	if (view != PD_VIEW_VISIBLE && !survey->place.view[view].fan)
-		return 0;
-	PD_ROLLED
-	for (int tries = 0; tries < PD_WALK_TRIES; tries++) {
-		__u64 top = pd_try_walk(survey, view, mount, dentry, last);
-
-		if (top)
-			return top;
-	}
-	survey->place.failure = PD_BY_TORN_WALK;
-	return 0;
-}
-
-/* The line where `host` rules start for this mount's file system, or 0. */
-PD_FUNCTION __u32 pd_host_start(pd_table table, __u64 mount)
+/* Starts the host's view in this mount's file system. Returns whether a `host` rule knows it. */
+PD_INLINE bool pd_start_on_host(pd_table table, struct pd_state *state, __u64 mount)
 {
 	__u64 file_system = PEEK(mount, mount, mnt.mnt_sb);
 	__u32 magic = PEEK(super_block, file_system, s_magic), birth = 0;
@@ -96,125 +80,104 @@ PD_FUNCTION __u32 pd_host_start(pd_table table, __u64 mount)
 	if (magic == K_TMPFS_MAGIC)
 		birth = PEEK(inode, PEEK(dentry, PEEK(super_block, file_system, s_root), d_inode),
 		             i_generation);
-	return pd_find_words(table, PD_SPACE_HOST_FS, PEEK(super_block, file_system, s_dev), magic, birth);
+	return pd_start_view(table, state, PD_VIEW_HOST, PEEK(super_block, file_system, s_dev), magic, birth);
 }
 
-/* Starts the visible and file-system views. Returns false for the kernel's own mounts, which have no names.
- */
-PD_FUNCTION int pd_start_survey(struct pd_survey *survey, __u64 mount)
+PD_INLINE __u8 pd_file_system_flags(__u32 magic)
 {
-	const struct pd_block *block;
-	struct pd_place *place;
-	pd_table table;
+	return magic == K_CGROUP2_SUPER_MAGIC || magic == K_MQUEUE_MAGIC ? PD_PLACE_UNUSUAL : 0;
+}
 
-	if (!survey)
-		return false;
-	place = &survey->place;
-	*place = (struct pd_place){.magic = PEEK(super_block, PEEK(mount, mount, mnt.mnt_sb), s_magic)};
-	if (place->magic == K_CGROUP2_SUPER_MAGIC || place->magic == K_MQUEUE_MAGIC)
-		place->flags = PD_PLACE_UNUSUAL;
-	if (PEEK(mount, mount, mnt.mnt_flags) & K_MNT_INTERNAL) {
-		bool memory = place->magic == K_TMPFS_MAGIC || place->magic == K_HUGETLBFS_MAGIC;
+/* Starts the visible and file-system views. Returns false if the tables cannot be read. */
+PD_INLINE bool pd_start_place(pd_table table, struct pd_place *place, __u32 magic)
+{
+	const struct pd_block *block = pd_line(table, PD_LINE_BLOCK);
 
-		place->flags |= memory ? PD_PLACE_MEMFD : PD_PLACE_INTERNAL;
-		return false;
-	}
-	table = pd_instance_table(&survey->subject);
-	block = pd_line(table, PD_LINE_BLOCK);
+	*place = (struct pd_place){.magic = magic, .flags = pd_file_system_flags(magic)};
 	if (!block) {
 		place->failure = PD_BY_UNREADABLE;
 		return false;
 	}
 	if (block->flags & PD_BLOCK_DEFAULT_ALLOW)
 		place->flags |= PD_PLACE_DEFAULT_ALLOW;
-	place->view[PD_VIEW_VISIBLE] = block->visible;
-	pd_start_state(table, pd_find_words(table, PD_SPACE_FS_TYPE, place->magic, 0, 0),
-	               &place->view[PD_VIEW_FS]);
+	pd_set_state(&place->view[PD_VIEW_VISIBLE], &block->visible);
+	pd_start_view(table, &place->view[PD_VIEW_FS], PD_VIEW_FS, 0, magic, 0);
 	return true;
 }
 
-#define PD_MAX_NESTED_MOUNTS 16
-
-struct pd_base_search {
-	pd_table table;
-	__u64 mount, top;
-	__u32 start;
-	__u16 host_root, ended;
-};
-
-PD_LOOP_BODY(pd_try_base, struct pd_base_search, search)
+/* Returns false if that is all: the kernel's own mounts have no names. */
+PD_INLINE bool pd_start_survey(pd_table table, struct pd_place *place, __u64 mount)
 {
-	search->start = pd_host_start(search->table, search->mount);
-	search->ended = search->start || search->mount == search->top;
-	if (search->ended)
-		return true;
-	search->mount = PEEK(mount, search->mount, mnt_parent);
-	search->ended = search->mount == search->top && !search->host_root;
-	return search->ended != 0;
+	__u32 magic = PEEK(super_block, PEEK(mount, mount, mnt.mnt_sb), s_magic);
+	bool memory = magic == K_TMPFS_MAGIC || magic == K_HUGETLBFS_MAGIC;
+
+	if (!(PEEK(mount, mount, mnt.mnt_flags) & K_MNT_INTERNAL))
+		return pd_start_place(table, place, magic);
+	*place = (struct pd_place){.magic = magic, .flags = pd_file_system_flags(magic)};
+	place->flags |= memory ? PD_PLACE_MEMFD : PD_PLACE_INTERNAL;
+	return false;
 }
+
+#define PD_MAX_NESTED_MOUNTS 16
 
 /*
  * Starts the host's view at the nearest mount, from this one up, whose file system a `host` rule knows, and
  * returns that mount or 0. One that was made after the policy and came along with its parent continues its
  * mount point.
  */
-PD_FUNCTION __u64 pd_start_host_view(struct pd_survey *survey, __u64 mount, __u64 top)
+PD_INLINE __u64 pd_start_host_view(pd_table table, struct pd_place *place, __u64 mount, __u64 top)
 {
-	struct pd_base_search search = {.mount = mount, .top = top};
-
-	if (!survey)
-		return 0;
-	search.table = pd_instance_table(&survey->subject);
-	search.host_root = pd_mount_root(top) == pd_host_root();
-	PD_LOOP(PD_MAX_NESTED_MOUNTS, pd_try_base, &search);
-	survey->place.flags |= search.host_root ? PD_PLACE_HOST_ROOT : 0;
-	if (!search.ended)
-		survey->place.failure = PD_BY_TOO_DEEP;
-	pd_start_state(search.table, search.start, &survey->place.view[PD_VIEW_HOST]);
-	return search.start ? search.mount : 0;
-}
-
-PD_FUNCTION int pd_is_beneath_root(__u64 mount, __u64 top)
-{
-	struct pd_walk walk = {.mount = mount, .end = {mount, pd_mount_root(top)}};
-
-	return pd_climb_once(&walk) == PD_WALK_DONE;
+	PD_ROLLED
+	for (int nested = 0; nested < PD_MAX_NESTED_MOUNTS; nested++) {
+		if (pd_start_on_host(table, &place->view[PD_VIEW_HOST], mount))
+			return mount;
+		if (mount == top)
+			return 0;
+		mount = PEEK(mount, mount, mnt_parent);
+		if (mount == top && !(place->flags & PD_PLACE_HOST_ROOT))
+			return 0;
+	}
+	place->failure = PD_BY_TOO_DEEP;
+	return 0;
 }
 
 /* Others' volumes look like one's own when they came along with a guarded parent, as under `-v /:/host`. */
-PD_FUNCTION int pd_came_with_parent(pd_table table, __u64 mount, __u64 top)
+PD_INLINE bool pd_came_with_parent(struct pd_walk *walk, __u64 mount, __u64 top)
 {
-	struct pd_walk walk = {.table = table, .mount = PEEK(mount, mount, mnt_parent)};
+	const struct pd_state *state = &walk->scan.state;
+	__u64 parent = PEEK(mount, mount, mnt_parent);
 
-	if (walk.mount == top)
+	if (parent == top)
 		return false;
-	walk.end.mount = walk.mount;
-	pd_start_state(table, pd_host_start(table, walk.mount), &walk.state);
-	pd_walk_once(&walk);
-	return walk.result ||
-	       (PD_SHAPE_REACH_MOUNTED(walk.state.shape) && !(walk.state.summary.allowed & PD_SUMMARY_OWN));
+	pd_start_on_host(walk->scan.table, &walk->scan.state, parent);
+	return pd_walk(walk, parent, 0, parent, 0) ||
+	       (PD_SHAPE_REACH_MOUNTED(state->shape) && !(state->summary.allowed & PD_SUMMARY_OWN));
 }
 
-/* Its frame must stay small: the walks beneath it need all the stack that there is. */
-PD_FUNCTION int pd_survey_mount(struct pd_survey *survey, __u64 mount)
+PD_FUNCTION int pd_survey_mount(pd_table table, struct pd_place *place, __u64 mount)
 {
+	struct pd_walk walk = {.scan.table = table};
 	__u64 top, base;
 
-	if (!survey || !pd_start_survey(survey, mount))
+	if (!place || !pd_start_survey(table, place, mount))
 		return 0;
-	pd_walk_view(survey, PD_VIEW_FS, mount, 0, mount);
-	top = pd_walk_view(survey, PD_VIEW_VISIBLE, mount, 0, 0);
-	if (survey->place.depth > PD_MAX_DEPTH - PD_FAST_DEPTH)
-		survey->place.flags |= PD_PLACE_UNUSUAL;
-	base = pd_start_host_view(survey, mount, top);
+	pd_walk_view(&walk, place, PD_VIEW_FS, mount, 0, (struct pd_end){.mount = mount});
+	pd_walk_view(&walk, place, PD_VIEW_VISIBLE, mount, 0, (struct pd_end){0});
+	top = walk.top;
+	if (place->depth > PD_MAX_DEPTH - PD_FAST_DEPTH)
+		place->flags |= PD_PLACE_UNUSUAL;
+	if (pd_mount_root(top) == pd_host_root())
+		place->flags |= PD_PLACE_HOST_ROOT;
+	barrier();
+	base = pd_start_host_view(walk.scan.table, place, mount, top);
 	if (!base)
 		return 0;
-	pd_walk_view(survey, PD_VIEW_HOST, mount, 0, base);
-	if (survey->place.flags & PD_PLACE_HOST_ROOT || pd_is_beneath_root(base, top))
+	pd_walk_view(&walk, place, PD_VIEW_HOST, mount, 0, (struct pd_end){.mount = base});
+	if (place->flags & PD_PLACE_HOST_ROOT || pd_climb(&walk, base, 0, pd_mount_root(top)) == PD_WALK_DONE)
 		return 0;
-	if (!(survey->place.view[PD_VIEW_HOST].summary.allowed & PD_SUMMARY_OWN) ||
-	    pd_came_with_parent(pd_instance_table(&survey->subject), mount, top))
-		survey->place.flags |= PD_PLACE_HOST_MOUNT;
+	if (!(place->view[PD_VIEW_HOST].summary.allowed & PD_SUMMARY_OWN) ||
+	    pd_came_with_parent(&walk, mount, top))
+		place->flags |= PD_PLACE_HOST_MOUNT;
 	return 0;
 }
 

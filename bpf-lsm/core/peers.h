@@ -5,12 +5,9 @@
 
 #include "bpf-lsm/core/verdict.h"
 
-PD_FUNCTION int pd_add_peer(struct pd_check *check, __u32 type, __u64 boundary, __u32 port)
+PD_INLINE void pd_add_peer(struct pd_check *check, __u32 type, __u64 boundary, __u32 port)
 {
-	if (check)
-		pd_match_peer(pd_instance_table(&check->subject), &check->match, check->verb, type, boundary,
-		              port);
-	return 0;
+	pd_match_peer(pd_instance_table(&check->subject), &check->match, check->verb, type, boundary, port);
 }
 
 PD_INLINE bool pd_is_same_instance(const struct pd_subject *subject, __u64 cgroup, __u32 instance)
@@ -23,13 +20,11 @@ PD_INLINE bool pd_is_same_instance(const struct pd_subject *subject, __u64 cgrou
 }
 
 /* Adds the rules for one of the peer's instances. Returns whether it is the asking one. */
-PD_FUNCTION int pd_add_peer_instance(struct pd_check *check, __u32 instance, __u32 port)
+PD_INLINE bool pd_add_peer_instance(struct pd_check *check, __u32 instance, __u32 port)
 {
-	const struct pd_block *block;
+	const struct pd_block *block =
+	        pd_line(pd_table_at(check->subject.generation, PD_INSTANCE_BLOCK(instance)), PD_LINE_BLOCK);
 
-	if (!check)
-		return false;
-	block = pd_line(pd_table_at(check->subject.generation, PD_INSTANCE_BLOCK(instance)), PD_LINE_BLOCK);
 	if (block && PD_INSTANCE_NAMED(instance)) {
 		pd_add_peer(check, PD_PEER_BOUNDARY, block->id, port);
 		if (check->kind == PD_KIND_PEER && check->peer_type != PD_PEER_SELF) {
@@ -64,7 +59,8 @@ PD_FUNCTION int pd_add_peer_cgroup(struct pd_check *check, __u32 port)
 	}
 	if (check->kind == PD_KIND_PEER && type != PD_PEER_UNKNOWN)
 		check->peer_type = type;
-	return pd_add_peer(check, type, 0, port);
+	pd_add_peer(check, type, 0, port);
+	return 0;
 }
 
 PD_INLINE int pd_judge_peer(struct pd_check *check)
@@ -82,11 +78,11 @@ PD_INLINE bool pd_denies_peer(struct pd_check *check, enum pd_verb verb, __u64 c
 }
 
 /* The level, within the asking instance, of the cgroup in `peer`: 1 for its top cgroup, 0 for outside it. */
-PD_FUNCTION int pd_peer_depth(const struct pd_check *check)
+PD_INLINE int pd_peer_depth(const struct pd_check *check)
 {
 	__u64 id;
 
-	if (!check || !check->peer)
+	if (!check->peer)
 		return 0;
 	id = pd_cgroup_id(check->peer);
 	PD_ROLLED

@@ -9,146 +9,164 @@
 #define PD_LONGEST_NAME 255
 #define PD_DRAFTS 128
 
+struct pd_cgroup_spelling {
+	__u64 cgroup;
+	__u32 level, levels;
+	__u32 position, end; /* counted from the start of the event's `cgroup`, which `text` follows */
+};
+
 /* Too big for the stack. Programs are preempted, so a draft is claimed, not per CPU. */
 struct pd_draft {
 	__u64 claimed;
 	struct pd_event event;
+	/* What is left to do, in order. */
+	struct pd_cgroup_spelling instance, object_cgroup;
+	struct pd_climber path;
+	__u32 path_hops;
+	__u32 words_digested;
 	char slack[PD_LONGEST_NAME + 1]; /* the verifier sees a name's place and length apart */
 };
 
+#define PD_DRAFT_CLEARED \
+	(__builtin_offsetof(struct pd_draft, slack) - __builtin_offsetof(struct pd_draft, event))
+
 PRIVATE_ARRAY(drafts, struct pd_draft, PD_DRAFTS);
 
-struct pd_spelling {
-	struct pd_climber climber;
-	__u64 draft;
-};
-
-/* Paths are written from their end. */
-PD_LOOP_BODY(pd_spell_hop, struct pd_spelling, spelling)
+/* Paths are written from their end. Returns whether there may be more. */
+PD_INLINE bool pd_spell_hop(struct pd_draft *draft)
 {
-	struct pd_draft *draft = pd_element(&drafts, spelling->draft);
-	__u64 dentry = spelling->climber.dentry, length, start;
-	int hop = pd_hop(&spelling->climber, &(struct pd_end){0});
+	__u64 dentry = draft->path.dentry, length, start;
+	int hop = pd_hop(&draft->path, &(struct pd_end){0});
 
-	if (!draft || hop != PD_HOP_NAME)
-		return hop != PD_HOP_AGAIN;
+	if (hop != PD_HOP_NAME)
+		return hop == PD_HOP_AGAIN;
 	length = PEEK(dentry, dentry, d_name.len);
-	start = draft->event.text_start - length - 1;
+	start = PD_OBJECT_TEXT - draft->event.text_length - length - 1;
 	PD_OPAQUE(length);
 	PD_OPAQUE(start);
 	if (length > PD_LONGEST_NAME || start >= PD_OBJECT_TEXT) {
 		draft->event.flags |= PD_EVENT_OBJECT_CUT;
-		return true;
+		return false;
 	}
 	draft->event.text[start] = '/';
+	draft->event.text_length = PD_OBJECT_TEXT - start;
 	pd_copy(draft->event.text + start + 1, length, PEEK(dentry, dentry, d_name.name));
-	draft->event.text_start = start;
-	return false;
+	return true;
 }
 
-PD_FUNCTION int pd_spell_path(__u32 index, __u64 mount, __u64 dentry)
+PD_INLINE void pd_spell_level(struct pd_event *event, struct pd_cgroup_spelling *spelling)
 {
-	struct pd_draft *draft = pd_element(&drafts, index);
-	struct pd_spelling spelling = {.draft = index};
-
-	if (!draft)
-		return 0;
-	draft->event.text_start = PD_OBJECT_TEXT;
-	pd_climber_enter(&spelling.climber, &(struct pd_end){0}, mount, dentry);
-	PD_LOOP(4 * PD_MAX_DEPTH, pd_spell_hop, &spelling);
-	if (draft->event.text_start == PD_OBJECT_TEXT) {
-		draft->event.text_start = PD_OBJECT_TEXT - 1;
-		draft->event.text[PD_OBJECT_TEXT - 1] = '/';
-	}
-	draft->event.text_length = PD_OBJECT_TEXT - draft->event.text_start;
-	return 0;
-}
-
-struct pd_cgroup_spelling {
-	__u64 cgroup;
-	__u32 draft, level;
-	__u32 position, end; /* counted from the start of the event's `cgroup`, which `text` follows */
-};
-
-PD_LOOP_BODY(pd_spell_level, struct pd_cgroup_spelling, spelling)
-{
-	struct pd_draft *draft = pd_element(&drafts, spelling->draft);
 	__u64 name = pd_cgroup_name(pd_ancestor(spelling->cgroup, ++spelling->level));
-	__u64 position = spelling->position, length = pd_measure(name, NULL);
+	__u64 position = spelling->position, room = spelling->end - position - 2;
+	long size;
 
-	PD_OPAQUE(position);
-	PD_OPAQUE(length);
-	if (!draft || length > PD_LONGEST_NAME || position >= PD_CGROUP_TEXT + PD_OBJECT_TEXT ||
-	    spelling->position + 1 + length >= spelling->end) {
-		spelling->end = 0;
-		return true;
+	PD_CLAMP(position, PD_CGROUP_TEXT + PD_OBJECT_TEXT - 1);
+	PD_CLAMP(room, PD_LONGEST_NAME + 1);
+	size = pd_copy_text(event->cgroup + position + 1, room, name);
+	if (size > 0 && size <= (long)room) {
+		event->cgroup[position] = '/';
+		spelling->position += size;
+	} else {
+		spelling->levels = 0;
+		event->flags |= spelling->end == PD_CGROUP_TEXT ? PD_EVENT_CGROUP_CUT : 0;
 	}
-	draft->event.cgroup[position] = '/';
-	pd_copy(draft->event.cgroup + position + 1, length, name);
-	spelling->position += 1 + length;
+}
+
+#define PD_FIRST_COMPARED (__builtin_offsetof(struct pd_event, instance) / sizeof(__u64))
+#define PD_COMPARED_WORDS (sizeof(struct pd_event) / sizeof(__u64) - PD_FIRST_COMPARED)
+#define PD_WORDS_A_TURN 6
+
+_Static_assert(PD_COMPARED_WORDS % PD_WORDS_A_TURN == 0, "the digest must end with the event");
+
+/* Returns false when it is complete. */
+PD_INLINE bool pd_digest_words(struct pd_draft *draft)
+{
+	__u64 done = draft->words_digested, digest = draft->event.digest;
+	const __u64 *words;
+
+	PD_OPAQUE(done);
+	if (done > PD_COMPARED_WORDS - PD_WORDS_A_TURN)
+		return false;
+	words = (const __u64 *)&draft->event + PD_FIRST_COMPARED + done;
+	for (int i = 0; i < PD_WORDS_A_TURN; i++)
+		digest = pd_mix(digest, words[i]);
+	draft->event.digest = digest;
+	draft->words_digested += PD_WORDS_A_TURN;
+	return true;
+}
+
+#define PD_MAX_SPELLED_HOPS (4 * PD_MAX_DEPTH)
+#define PD_MAX_SPELLING_TURNS (2 * PD_MAX_DEPTH + PD_MAX_SPELLED_HOPS + PD_COMPARED_WORDS)
+
+PD_LOOP_BODY_OVER(pd_spell_turn, struct pd_draft, draft)
+{
+	struct pd_cgroup_spelling *cgroup =
+	        draft->instance.level < draft->instance.levels ? &draft->instance : &draft->object_cgroup;
+
+	if (cgroup->level < cgroup->levels)
+		pd_spell_level(&draft->event, cgroup);
+	else if (draft->path_hops)
+		draft->path_hops = pd_spell_hop(draft) ? draft->path_hops - 1 : 0;
+	else if (!pd_digest_words(draft))
+		return true;
 	return false;
-}
-
-/* Returns the position after the path. */
-PD_FUNCTION int pd_spell_cgroup(__u32 index, __u64 cgroup, __u32 position, __u32 end)
-{
-	struct pd_cgroup_spelling spelling = {
-	        .cgroup = cgroup, .draft = index, .position = position, .end = end};
-	struct pd_draft *draft = pd_element(&drafts, index);
-
-	PD_LOOP(PEEK(cgroup, cgroup, level) % PD_MAX_DEPTH, pd_spell_level, &spelling);
-	if (draft && !spelling.end && !position)
-		draft->event.flags |= PD_EVENT_CGROUP_CUT;
-	return spelling.position;
-}
-
-PD_INLINE void pd_copy_line(char *to, pd_table table, __u32 line)
-{
-	const struct pd_name *from = pd_line(table, line);
-
-	if (from)
-		bpf_probe_read_kernel(to, sizeof(*from), from);
 }
 
 #define PD_CGROUP_MOUNT "/sys/fs/cgroup"
 
-/* The object, unless it has a path. */
-PD_FUNCTION int pd_spell_object(const struct pd_check *check, __u32 index)
+PD_INLINE bool pd_object_has_path(const struct pd_check *check)
 {
-	struct pd_draft *draft = pd_element(&drafts, index);
-	struct pd_event *event;
+	return check->kind == PD_KIND_FILE || check->kind == PD_KIND_FOREIGN ||
+	       check->kind == PD_KIND_UNIX_PATH;
+}
 
-	if (!check || !draft)
-		return 0;
-	event = &draft->event;
-	if (check->kind == PD_KIND_UNIX_ABSTRACT) {
+/* Writes the object, or sets up the turns that will. */
+PD_INLINE void pd_begin_object(const struct pd_check *check, struct pd_draft *draft)
+{
+	const __u32 mount_length = sizeof(PD_CGROUP_MOUNT) - 1;
+	struct pd_event *event = &draft->event;
+
+	if (check->flags & PD_CHECK_CGROUP_OBJECT) {
+		__builtin_memcpy(event->text, PD_CGROUP_MOUNT, mount_length);
+		draft->object_cgroup.cgroup = check->peer;
+		draft->object_cgroup.levels = PEEK(cgroup, check->peer, level) % PD_MAX_DEPTH;
+		draft->object_cgroup.position = PD_CGROUP_TEXT + mount_length;
+		draft->object_cgroup.end = PD_CGROUP_TEXT + PD_OBJECT_TEXT;
+	} else if (pd_object_has_path(check)) {
+		pd_climber_enter(&draft->path, &(struct pd_end){0}, check->mount, check->dentry);
+		draft->path_hops = PD_MAX_SPELLED_HOPS;
+		event->text[PD_OBJECT_TEXT - 1] = '/';
+	} else if (check->kind == PD_KIND_UNIX_ABSTRACT) {
 		event->text_length = check->length % (PD_LONGEST_NAME + 1);
 		pd_copy(event->text, check->length % (PD_LONGEST_NAME + 1), check->bytes);
 	} else if (check->kind == PD_KIND_PEER) {
+		const struct pd_name *name =
+		        pd_line(pd_table_at(check->subject.generation, check->peer_block), PD_LINE_NAME);
+
 		event->key[0] = check->peer_type;
-		if (check->peer_type != PD_PEER_BOUNDARY)
-			return 0;
-		pd_copy_line(event->text, pd_table_at(check->subject.generation, check->peer_block),
-		             PD_LINE_NAME);
-		event->text_length = pd_measure(pd_address(event->text), NULL);
+		if (name && check->peer_type == PD_PEER_BOUNDARY)
+			event->text_length = bpf_probe_read_kernel_str(event->text, sizeof(*name), name) - 1;
 	} else if (check->kind != PD_KIND_MEMFD) {
 		__builtin_memcpy(event->key, check->key.word, sizeof(event->key));
 	}
-	return 0;
 }
 
-PD_FUNCTION int pd_spell_verdict(const struct pd_check *check, const struct pd_verdict *verdict, __u32 index)
+PD_INLINE void pd_end_object(const struct pd_check *check, struct pd_draft *draft)
 {
-	struct pd_draft *draft = pd_element(&drafts, index);
-	const struct pd_block *block;
-	struct pd_event *event;
-	pd_table table;
+	struct pd_event *event = &draft->event;
 
-	if (!check || !verdict || !draft)
-		return 0;
-	event = &draft->event;
-	table = pd_instance_table(&check->subject);
-	block = pd_line(table, PD_LINE_BLOCK);
+	if (check->flags & PD_CHECK_CGROUP_OBJECT) {
+		event->text_length = draft->object_cgroup.position - PD_CGROUP_TEXT;
+	} else if (pd_object_has_path(check)) {
+		/* The root has no name. */
+		event->text_length += !event->text_length;
+		event->text_start = PD_OBJECT_TEXT - event->text_length;
+	}
+}
+
+PD_INLINE void pd_spell_verdict(const struct pd_check *check, const struct pd_verdict *verdict,
+                                const struct pd_block *block, struct pd_event *event)
+{
 	event->verb = check->verb;
 	event->right = check->right;
 	event->kind = check->kind;
@@ -156,45 +174,34 @@ PD_FUNCTION int pd_spell_verdict(const struct pd_check *check, const struct pd_v
 	event->reason = verdict->reason;
 	event->guard = verdict->guard;
 	event->line = PD_ORIGIN_LINE(verdict->origin);
-	event->flags = (check->flags & PD_CHECK_DIRECTORY ? PD_EVENT_DIRECTORY : 0) |
-	               (check->flags & PD_CHECK_CREATES ? PD_EVENT_CREATES : 0);
-	if (block && event->line) {
-		__u32 line = block->sources + PD_ORIGIN_SOURCE(verdict->origin) * (PD_SOURCE_SIZE / PD_LINE);
-
-		pd_copy_line(event->source, table, line);
-		pd_copy_line(event->source + PD_LINE, table, line + 1);
-	}
-	pd_copy_line(event->boundary, table, PD_LINE_NAME);
+	event->flags = pd_above(0, check->flags & PD_CHECK_DIRECTORY) * PD_EVENT_DIRECTORY |
+	               pd_above(0, check->flags & PD_CHECK_CREATES) * PD_EVENT_CREATES;
+	/* A block's lines lie one after another, so these need no look-up. */
+	pd_copy(event->boundary, PD_NAME_SIZE, pd_address(block) + PD_LINE_NAME * PD_LINE);
+	if (event->line)
+		pd_copy(event->source, PD_SOURCE_SIZE,
+		        pd_address(block) + (__u64)block->sources * PD_LINE +
+		                (__u64)PD_ORIGIN_SOURCE(verdict->origin) * PD_SOURCE_SIZE);
 	if (!(check->flags & PD_CHECK_NO_TASK)) {
 		__u64 task = bpf_get_current_task();
 
 		event->pid = PEEK(task_struct, task, tgid);
 		event->uid = PEEK(cred, PEEK(task_struct, task, real_cred), uid.val);
-		bpf_probe_read_kernel_str(event->comm, sizeof(event->comm),
-		                          (void *)task + OFFSET(task_struct, comm));
+		pd_copy_text(event->comm, sizeof(event->comm) - 1, task + OFFSET(task_struct, comm));
 	}
-	return 0;
 }
 
-/* Fills a cleared draft with all but the times and counts. */
+/* Fills a cleared draft with its text, and digests all but the times and counts. */
 PD_INLINE void pd_spell_event(const struct pd_check *check, const struct pd_verdict *verdict,
-                              struct pd_event *event, __u32 index)
+                              const struct pd_block *block, struct pd_draft *draft)
 {
-	const __u32 mount_length = sizeof(PD_CGROUP_MOUNT) - 1;
-
-	pd_spell_verdict(check, verdict, index);
-	pd_spell_cgroup(index, pd_instance_top(&check->subject), 0, PD_CGROUP_TEXT);
-	if (check->flags & PD_CHECK_CGROUP_OBJECT) {
-		__builtin_memcpy(event->text, PD_CGROUP_MOUNT, mount_length);
-		event->text_length = pd_spell_cgroup(index, check->peer, PD_CGROUP_TEXT + mount_length,
-		                                     PD_CGROUP_TEXT + PD_OBJECT_TEXT) -
-		                     PD_CGROUP_TEXT;
-	} else if (check->kind == PD_KIND_FILE || check->kind == PD_KIND_FOREIGN ||
-	           check->kind == PD_KIND_UNIX_PATH) {
-		pd_spell_path(index, check->mount, check->dentry);
-	} else {
-		pd_spell_object(check, index);
-	}
+	pd_spell_verdict(check, verdict, block, &draft->event);
+	draft->instance.cgroup = check->subject.cgroup;
+	draft->instance.levels = PD_INSTANCE_LEVEL(check->subject.instance);
+	draft->instance.end = PD_CGROUP_TEXT;
+	pd_begin_object(check, draft);
+	PD_LOOP_OVER(PD_MAX_SPELLING_TURNS, pd_spell_turn, draft);
+	pd_end_object(check, draft);
 }
 
 #endif

@@ -15,73 +15,73 @@ PD_INLINE struct pd_pass *pd_valid_pass(struct task_struct *task)
 	return pass && pass->held && pass->exec_id == task->self_exec_id ? pass : NULL;
 }
 
-/* Whether the task is a launcher that came from outside this instance, to set it up. */
-PD_FUNCTION int pd_is_excused(const struct pd_check *check)
+/* Whether the task is a launcher that came from outside the instance, whose top cgroup has this ID. */
+PD_INLINE bool pd_is_excused(const struct pd_check *check, __u64 top_id)
 {
 	const struct pd_pass *pass = pd_valid_pass(pd_current());
 	__u64 index;
 
-	if (!check || !pass || check->flags & PD_CHECK_NO_TASK ||
-	    (check->flags & PD_CHECK_EXEC && !pass->survives))
+	if (!pass || check->flags & PD_CHECK_NO_TASK || (check->flags & PD_CHECK_EXEC && !pass->survives))
 		return false;
 	index = PD_INSTANCE_LEVEL(check->subject.instance) - 1;
 	PD_OPAQUE(index);
-	return index < PD_MAX_LEVELS &&
-	       pass->ancestors[index] != pd_cgroup_id(pd_instance_top(&check->subject));
+	return index < PD_MAX_LEVELS && pass->ancestors[index] != top_id;
 }
 
-/* Returns whether the verdict is worth more than allowing in silence. */
-PD_INLINE bool pd_decide(struct pd_check *check, struct pd_verdict *verdict)
+/* For a verdict that is worth more than allowing in silence. */
+PD_INLINE void pd_conclude(struct pd_check *check, struct pd_verdict *verdict, bool has_task)
 {
-	if (check->count > PD_MAX_STACKED)
-		pd_match_fail(check, PD_BY_TOO_MANY_BOUNDARIES);
-	pd_weigh(pd_instance_table(&check->subject), &check->match, check->verb, check->right, verdict);
-	return !verdict->allowed || verdict->audit_origin;
-}
-
-PD_FUNCTION int pd_conclude(struct pd_check *check, struct pd_verdict *verdict)
-{
+	__u64 top = pd_instance_top(&check->subject);
+	struct pd_report report = {.instance = pd_cgroup_id(top), .logged = PD_LOGGED_DENIED};
 	const struct pd_block *block;
-	__u32 logged = PD_LOGGED_DENIED;
 
-	if (!check || !verdict)
-		return 0;
+	if (has_task && pd_is_excused(check, report.instance))
+		return;
 	block = pd_line(pd_instance_table(&check->subject), PD_LINE_BLOCK);
 	if (!block || block->flags & PD_BLOCK_PROBE) {
 		check->denied = true;
-		return 0;
+		return;
 	}
+	report.boundary = block->id;
 	if (verdict->allowed) {
-		logged = PD_LOGGED_AUDITED;
+		report.logged = PD_LOGGED_AUDITED;
 		verdict->reason = PD_BY_RULE;
 		verdict->origin = verdict->audit_origin;
 	} else if (block->flags & PD_BLOCK_AUDIT_MODE && verdict->reason != PD_BY_TOO_MANY_BOUNDARIES) {
 		/* One of the boundaries that did not fit may be enforcing. */
-		logged = PD_LOGGED_WOULD_DENY;
+		report.logged = PD_LOGGED_WOULD_DENY;
 	} else {
 		check->denied = true;
 	}
-	pd_log(check, verdict, logged, block->id);
+	PD_FORGET(verdict);
+	PD_FORGET(&report);
+	pd_log(check, verdict, block, top, &report);
+}
+
+PD_INLINE int pd_decide(struct pd_check *check, bool has_task)
+{
+	struct pd_verdict verdict;
+
+	if (!check)
+		return 0;
+	if (check->count > PD_MAX_STACKED)
+		pd_match_fail(check, PD_BY_TOO_MANY_BOUNDARIES);
+	verdict = pd_weigh(pd_instance_table(&check->subject), &check->match, check->verb, check->right);
+	PD_FORGET(&verdict);
+	if (!verdict.allowed || verdict.audit_origin)
+		pd_conclude(check, &verdict, has_task);
 	return 0;
 }
 
 PD_FUNCTION int pd_settle(struct pd_check *check)
 {
-	struct pd_verdict verdict = {0};
-
-	if (check && pd_decide(check, &verdict) && !pd_is_excused(check))
-		pd_conclude(check, &verdict);
-	return 0;
+	return pd_decide(check, true);
 }
 
 /* For packet programs, which have no task to ask about. */
 PD_FUNCTION int pd_settle_packet(struct pd_check *check)
 {
-	struct pd_verdict verdict = {0};
-
-	if (check && pd_decide(check, &verdict))
-		pd_conclude(check, &verdict);
-	return 0;
+	return pd_decide(check, false);
 }
 
 /* Asks every instance, since each logs for itself. Returns whether anything asked so far was denied. */

@@ -9,12 +9,12 @@
 #ifndef PADDOCK_CORE_WALK_H
 #define PADDOCK_CORE_WALK_H
 
-#include "bpf-lsm/match/names.h"
+#include "bpf-lsm/match/scan.h"
 
 #define PD_WINDOW 4
 #define PD_WALK_TRIES 8
 /* Also how long to wait for a rename that is half done on another CPU. */
-#define PD_MAX_HOPS (1 << 20)
+#define PD_MAX_WALK_TURNS (1 << 23)
 
 /* An enum pd_reason to deny for, or one of these. */
 enum {
@@ -94,32 +94,43 @@ PD_INLINE int pd_hop(struct pd_climber *climber, const struct pd_end *end)
 }
 
 struct pd_walk {
-	pd_table table;
-	struct pd_state state;
+	/* A climb and a scan take turns, so they share what neither keeps. */
+	union {
+		struct pd_scan scan;
+		struct {
+			char table_and_state[__builtin_offsetof(struct pd_scan, step)];
+			struct pd_climber climber;
+			__u64 top; /* afterwards: the mount that holds the topmost name */
+			__u16 depth;
+		};
+	};
 	__u64 mount, dentry; /* where each climb starts */
 	struct pd_end end;
 	__u64 window[PD_WINDOW]; /* by height above the start */
-	__u64 top;               /* the mount that holds the topmost name */
 	__u32 checksum;
-	__u16 depth;
-	__u16 left;  /* names not yet matched: the window is the highest of those */
-	__u16 floor; /* `left` when the window is used up */
-	__u16 result;
-	__u32 length;
+	__u16 left; /* names not yet matched: the window has the highest of those */
+	__u8 result;
+	__u8 climbing : 1;
+	__u8 tries : 7;
 };
 
-struct pd_climbing {
-	struct pd_climber climber;
-	struct pd_walk *walk;
-};
+#define PD_DEPTH_UNKNOWN (PD_MAX_DEPTH + 1)
 
-PD_LOOP_FORGET(pd_climb_hop, struct pd_climber)
-
-static long pd_climb_hop(__u64 iteration, struct pd_climbing *climbing)
+PD_INLINE void pd_begin_climb(struct pd_walk *walk)
 {
-	struct pd_walk *walk = climbing->walk;
-	__u64 dentry = climbing->climber.dentry;
-	int hop = pd_hop(&climbing->climber, &walk->end);
+	pd_climber_enter(&walk->climber, &walk->end, walk->mount, walk->dentry);
+	walk->climber.checksum = 0;
+	walk->depth = 0;
+	walk->top = walk->mount;
+	walk->result = PD_BY_TORN_WALK;
+	walk->climbing = true;
+}
+
+/* Returns true at the end of the climb. */
+PD_INLINE bool pd_climb_hop(struct pd_walk *walk)
+{
+	__u64 dentry = walk->climber.dentry;
+	int hop = pd_hop(&walk->climber, &walk->end);
 
 	if (hop == PD_HOP_AGAIN)
 		return false;
@@ -130,76 +141,88 @@ static long pd_climb_hop(__u64 iteration, struct pd_climbing *climbing)
 	if (walk->depth < walk->left)
 		walk->window[walk->depth % PD_WINDOW] = dentry;
 	walk->depth++;
-	walk->top = climbing->climber.mount;
+	walk->top = walk->climber.mount;
 	return false;
 }
 
-/* Refills the window. Returns whether there is a name to match. */
-PD_FUNCTION int pd_climb(struct pd_walk *walk)
+/* Returns whether the window has names to match. */
+PD_INLINE bool pd_end_climb(struct pd_walk *walk)
 {
-	struct pd_climbing climbing;
-
-	if (!walk)
-		return false;
-	climbing = (struct pd_climbing){.walk = walk};
-	pd_climber_enter(&climbing.climber, &walk->end, walk->mount, walk->dentry);
-	walk->depth = 0;
-	walk->top = walk->mount;
-	walk->result = PD_BY_TORN_WALK;
-	pd_climb_hop_forget(&climbing.climber);
-	bpf_loop(PD_MAX_HOPS, pd_climb_hop, &climbing, 0);
-	pd_climb_hop_forget(&climbing.climber);
-	if (walk->left > PD_MAX_DEPTH) {
-		walk->checksum = climbing.climber.checksum;
+	walk->climbing = false;
+	if (walk->left == PD_DEPTH_UNKNOWN) {
+		walk->checksum = walk->climber.checksum;
 		walk->left = walk->depth;
-	} else if (walk->result || walk->checksum != (__u32)climbing.climber.checksum) {
+	} else if (walk->result || walk->checksum != (__u32)walk->climber.checksum) {
 		walk->result = PD_BY_TORN_WALK;
 	}
-	walk->floor = walk->left - PD_WINDOW;
-	return !walk->result && walk->left && walk->state.fan;
+	return !walk->result && walk->left && walk->scan.state.fan;
 }
 
-/* Takes the next dentry from the window. Returns the address of its name, and sets `length`. */
-PD_FUNCTION __u64 pd_next_name(struct pd_walk *walk)
+PD_INLINE void pd_begin_next_name(struct pd_walk *walk)
 {
-	__u64 dentry;
-
-	if (!walk)
-		return 0;
-	dentry = walk->window[--walk->left % PD_WINDOW];
-	walk->length = PEEK(dentry, dentry, d_name.len);
-	return PEEK(dentry, dentry, d_name.name);
+	walk->scan.bytes = PEEK(dentry, walk->window[--walk->left % PD_WINDOW], d_name.name);
+	pd_begin_name(&walk->scan, PD_UNTIL_NUL);
 }
 
-PD_LOOP_BODY(pd_take_name, struct pd_walk, walk)
-{
-	__u64 name;
+struct pd_walking {
+	struct pd_walk *walk;
+	struct pd_state start;
+};
 
-	if ((!walk->left || !walk->state.fan || walk->left == walk->floor) && !pd_climb(walk))
-		return true;
-	name = pd_next_name(walk);
-	pd_step_name(&walk->table, &walk->state, name, walk->length);
+static long pd_walk_turn(__u64 iteration, struct pd_walking *walking)
+{
+	struct pd_walk *walk = walking->walk;
+	bool has_name = false;
+
+	if (walk->climbing) {
+		if (!pd_climb_hop(walk))
+			return false;
+		has_name = pd_end_climb(walk);
+		if (!has_name) {
+			if (walk->result != PD_BY_TORN_WALK || ++walk->tries == PD_WALK_TRIES)
+				return true;
+			walk->scan.state = walking->start;
+			walk->left = PD_DEPTH_UNKNOWN;
+		}
+	} else if (walk->left != PD_DEPTH_UNKNOWN) {
+		if (pd_advance_scan(&walk->scan))
+			return false;
+		pd_end_name(&walk->scan);
+		PD_REREAD();
+		has_name = walk->left % PD_WINDOW && walk->scan.state.fan;
+	}
+	if (has_name)
+		pd_begin_next_name(walk);
+	else
+		pd_begin_climb(walk);
 	return false;
 }
 
-PD_INLINE void pd_walk_rewind(struct pd_walk *walk)
+/*
+ * Advances the scan's state over the names between the dentry, or with none the mount's root, and the end. A
+ * state with no fan makes it a mere climb. Returns PD_WALK_DONE, or why not.
+ */
+PD_FUNCTION int pd_walk(struct pd_walk *walk, __u64 mount, __u64 dentry, __u64 end_mount, __u64 end_dentry)
 {
-	walk->floor = walk->left = PD_MAX_DEPTH + 1;
-}
+	struct pd_walking walking;
 
-/* Advances the state over the names. */
-PD_INLINE void pd_walk_once(struct pd_walk *walk)
-{
-	pd_walk_rewind(walk);
-	PD_LOOP(PD_MAX_DEPTH + 1, pd_take_name, walk);
-}
-
-/* Only climbs. Returns PD_WALK_DONE, or why not. */
-PD_INLINE int pd_climb_once(struct pd_walk *walk)
-{
-	pd_walk_rewind(walk);
-	pd_climb(walk);
+	if (!walk)
+		return PD_BY_UNREADABLE;
+	walk->mount = mount;
+	walk->dentry = dentry;
+	walk->end = (struct pd_end){end_mount, end_dentry};
+	walk->left = PD_DEPTH_UNKNOWN;
+	walk->climbing = walk->tries = 0;
+	walking = (struct pd_walking){walk, walk->scan.state};
+	if (bpf_loop(PD_MAX_WALK_TURNS, pd_walk_turn, &walking, 0) == PD_MAX_WALK_TURNS)
+		return PD_BY_TORN_WALK;
 	return walk->result;
+}
+
+PD_INLINE int pd_climb(struct pd_walk *walk, __u64 mount, __u64 dentry, __u64 end_dentry)
+{
+	walk->scan.state.fan = 0;
+	return pd_walk(walk, mount, dentry, mount, end_dentry);
 }
 
 #endif

@@ -101,7 +101,7 @@ PD_INLINE int pd_check_times(const struct dentry *dentry, const struct iattr *ch
 	if (!(change->ia_valid & (K_ATTR_TIMES_SET | K_ATTR_TOUCH)) || !pd_begin_mountless(&check))
 		return 0;
 	if (inode && pd_is_device(inode->i_mode))
-		return pd_result(pd_denies_device(&check, inode->i_mode, inode->i_rdev, PD_MAY_WRITE),
+		return pd_result(pd_denies_device(&check, inode->i_mode, inode->i_rdev, PD_MAY_WRITE, false),
 		                 K_EACCES);
 	return pd_check_mountless(&check, dentry, 0);
 }

@@ -28,14 +28,14 @@ PD_INLINE bool pd_denies_clone_into_cgroup(void)
 	return pd_denies(&check, pd_judge_clone);
 }
 
-PD_INLINE int pd_judge_cgroup_move(struct pd_check *check)
+PD_FUNCTION int pd_judge_cgroup_move(struct pd_check *check)
 {
-	return pd_block_flags(check) & PD_BLOCK_MANAGES_CGROUPS &&
+	return check && pd_block_flags(check) & PD_BLOCK_MANAGES_CGROUPS &&
 	       (!pd_peer_depth(check) || pd_is_system_slice(check->peer)) &&
 	       pd_match_fail(check, PD_BY_INSTANCE);
 }
 
-PD_FUNCTION int pd_is_procs_file(__u64 node)
+PD_INLINE bool pd_is_procs_file(__u64 node)
 {
 	char name[16] = {0};
 
@@ -68,7 +68,8 @@ PD_INLINE int pd_judge_making(struct pd_check *check)
 {
 	__u8 made = true;
 
-	return !pd_is_excused(check) && bpf_map_update_elem(&made_cgroups, &check->bytes, &made, BPF_ANY) &&
+	return !pd_is_excused(check, pd_cgroup_id(pd_instance_top(&check->subject))) &&
+	       bpf_map_update_elem(&made_cgroups, &check->bytes, &made, BPF_ANY) &&
 	       pd_match_fail(check, PD_BY_MAP_FULL);
 }
 

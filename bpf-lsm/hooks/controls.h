@@ -102,7 +102,7 @@ PD_INLINE bool pd_denies_for_the_dead(__u64 boundary)
 {
 	if (!bpf_map_lookup_elem(&counters, &boundary))
 		return false;
-	pd_count(boundary, 0, PD_LOGGED_DENIED, true, 0);
+	pd_count(&(struct pd_report){.boundary = boundary, .logged = PD_LOGGED_DENIED, .quiet = true});
 	return true;
 }
 

@@ -139,7 +139,7 @@ PD_INLINE bool pd_denies_destination(struct pd_check *check, const struct sock *
 		return false;
 	if (!check->key.word[0])
 		pd_fold_wildcard(check, pd_address(sock), steered);
-	return pd_denies_key(check);
+	return pd_denies_key(check, true);
 }
 
 PD_INLINE bool pd_is_route_option(int level, int option, bool in_message)

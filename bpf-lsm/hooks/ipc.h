@@ -8,29 +8,25 @@
 
 #include "bpf-lsm/core/files.h"
 
-struct pd_path_digesting {
-	__u64 cgroup;
-	__u64 digest;
-	__u64 level;
-};
-
-PD_LOOP_BODY(pd_digest_level, struct pd_path_digesting, digesting)
+PD_LOOP_BODY(pd_digest_name, struct pd_cgroup_reading, reading)
 {
-	pd_measure(pd_cgroup_name(pd_ancestor(digesting->cgroup, ++digesting->level)), &digesting->digest);
-	return false;
+	if (pd_read_cgroup_name(reading))
+		pd_next_cgroup_name(reading);
+	return reading->level >= reading->levels;
 }
 
 PD_FUNCTION __u64 pd_path_digest(const struct pd_subject *subject)
 {
 	const struct pd_control *live = pd_element(&control, 0);
-	struct pd_path_digesting digesting = {0};
+	struct pd_cgroup_reading reading;
 
 	if (!subject || !live)
 		return 0;
-	digesting.cgroup = subject->cgroup;
-	digesting.digest = live->secret;
-	PD_LOOP(PD_INSTANCE_LEVEL(subject->instance), pd_digest_level, &digesting);
-	return digesting.digest;
+	reading = (struct pd_cgroup_reading){.cgroup = subject->cgroup,
+	                                     .digest = live->secret,
+	                                     .levels = PD_INSTANCE_LEVEL(subject->instance)};
+	PD_LOOP(PD_MAX_READING_TURNS, pd_digest_name, &reading);
+	return reading.digest;
 }
 
 PD_INLINE __u64 pd_boundary_of(const struct pd_subject *subject)
@@ -57,12 +53,10 @@ PD_LOOP_BODY(pd_try_block, struct pd_finding_block, finding)
 }
 
 /* Names the object's maker for the log. Only a stranger's object gets here. */
-PD_FUNCTION int pd_name_maker(struct pd_check *check, __u64 id)
+PD_INLINE void pd_name_maker(struct pd_check *check, __u64 id)
 {
 	struct pd_finding_block finding = {.id = id, .line = 1};
 
-	if (!check)
-		return 0;
 	finding.image = pd_table_at(check->subject.generation, 0);
 	finding.end = pd_index_table(check->subject.generation);
 	PD_LOOP(PD_MAX_BOUNDARIES, pd_try_block, &finding);
@@ -70,7 +64,6 @@ PD_FUNCTION int pd_name_maker(struct pd_check *check, __u64 id)
 		check->peer_type = PD_PEER_BOUNDARY;
 		check->peer_block = finding.line;
 	}
-	return 0;
 }
 
 /* Adds the rules for one of the maker's instances. Returns whether it is the asking one. */

@@ -19,6 +19,18 @@ PD_INLINE bool pd_may_be_launcher(const struct file *file)
 	        start == PD_FOUR_BYTES('y', 'o', 'u', 'k') || start == PD_FOUR_BYTES('s', 'y', 's', 't'));
 }
 
+/* After pd_locate(), in the index block. */
+PD_FUNCTION __u32 pd_match_launcher(struct pd_check *check)
+{
+	if (!check)
+		return 0;
+	pd_walk_views(&(struct pd_walk){0}, check);
+	if (check->place.failure ||
+	    (check->place.flags & (PD_PLACE_HOST_ROOT | PD_PLACE_FOREIGN)) != PD_PLACE_HOST_ROOT)
+		return 0;
+	return check->place.view[PD_VIEW_VISIBLE].summary.allowed;
+}
+
 /* A set of enum pd_launcher. `check` is only room to work in. */
 PD_INLINE __u32 pd_launcher_type(struct pd_check *check, const struct file *file)
 {
@@ -28,13 +40,9 @@ PD_INLINE __u32 pd_launcher_type(struct pd_check *check, const struct file *file
 		return 0;
 	*check = (struct pd_check){
 	        .subject = {.generation = generation, .instance = pd_index_table(generation)}};
-	pd_ask_open_file(check, PD_EXECUTE, file, false);
+	pd_ask_file(check, PD_EXECUTE, pd_address(file->f_path.mnt), pd_address(file->f_path.dentry));
 	pd_locate(&check->survey, check->mount);
-	pd_walk_views(check);
-	if (check->place.failure ||
-	    (check->place.flags & (PD_PLACE_HOST_ROOT | PD_PLACE_FOREIGN)) != PD_PLACE_HOST_ROOT)
-		return 0;
-	return check->place.view[PD_VIEW_VISIBLE].summary.allowed;
+	return pd_match_launcher(check);
 }
 
 /* Records where the current task stands. */

@@ -28,7 +28,7 @@ PD_INLINE int pd_note_mount(const struct vfsmount *mount)
 		return 0;
 	cgroup = task->cgroups->dfl_cgrp;
 	generation = pd_generation();
-	if (!generation || !pd_find_instance(pd_address(cgroup), cgroup->kn->id, generation, 0))
+	if (!generation || !pd_first_instance(pd_address(cgroup), cgroup->kn->id, generation))
 		return 0;
 	note = bpf_task_storage_get(&noted_mounts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 	if (note)
@@ -50,16 +50,14 @@ int pd_want_write_file(const __u64 *context)
 
 PD_FUNCTION int pd_could_write_through(__u64 mount, __u64 dentry)
 {
-	struct pd_walk walk = {.mount = mount, .dentry = dentry, .end = {mount, pd_mount_root(mount)}};
-
 	return !(PEEK(mount, mount, mnt.mnt_flags) & K_MNT_READONLY) &&
 	       PEEK(mount, mount, mnt.mnt_sb) == PEEK(dentry, dentry, d_sb) &&
 	       (PEEK(mount, mount, mnt.mnt_flags) & K_MNT_INTERNAL ||
-	        pd_climb_once(&walk) != PD_WALK_ESCAPED);
+	        pd_climb(&(struct pd_walk){0}, mount, dentry, pd_mount_root(mount)) != PD_WALK_ESCAPED);
 }
 
 /* Returns the noted vfsmount, or 0. A note serves once, but calls that never get here leave theirs behind. */
-PD_FUNCTION __u64 pd_take_noted_mount(__u64 dentry)
+PD_INLINE __u64 pd_take_noted_mount(__u64 dentry)
 {
 	__u64 *note = bpf_task_storage_get(&noted_mounts, pd_current(), NULL, 0);
 	__u64 vfsmount;

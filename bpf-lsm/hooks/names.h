@@ -76,7 +76,7 @@ int pd_path_mknod(const __u64 *context)
 		return 0;
 	/* Character device 0:0 is an overlay's mark for a deleted file. */
 	if (pd_is_device(mode) && (number || (mode & K_S_IFMT) == K_S_IFBLK) &&
-	    pd_denies_device(&check, mode, pd_kernel_device_number(number), PD_MAY_MAKE))
+	    pd_denies_device(&check, mode, pd_kernel_device_number(number), PD_MAY_MAKE, false))
 		return pd_result(true, K_EACCES);
 	if (pd_is_set_id(mode))
 		check.conditions = PD_IF_SET_ID;
@@ -92,12 +92,11 @@ int pd_path_mknod(const __u64 *context)
 	return pd_result(pd_denies_file(&check), K_EACCES);
 }
 
-PD_INLINE bool pd_match_allows(const struct pd_check *check, enum pd_verb verb)
+PD_FUNCTION int pd_match_allows(const struct pd_check *check, __u32 verb)
 {
-	struct pd_verdict verdict = {0};
-
-	pd_weigh(pd_instance_table(&check->subject), &check->match, verb, pd_right_of(verb, 0), &verdict);
-	return verdict.allowed;
+	return check &&
+	       pd_weigh(pd_instance_table(&check->subject), &check->match, verb, pd_right_of(verb, 0))
+	               .allowed;
 }
 
 /*

@@ -57,7 +57,7 @@ PD_INLINE bool pd_ask_open_file(struct pd_check *check, enum pd_verb verb, const
 	const struct vfsmount *mount = file->f_path.mnt;
 	const struct dentry *dentry = file->f_path.dentry;
 
-	pd_ask_file(check, verb, pd_address(mount), pd_address(dentry));
+	pd_ask_file(check, verb % (PD_EXECUTE + 1), pd_address(mount), pd_address(dentry));
 	if (often && pd_plainly_allowed(check, mount, dentry))
 		return false;
 	check->conditions |= pd_ownership(check, file->f_inode);
@@ -89,7 +89,8 @@ PD_INLINE int pd_check_access(struct pd_check *check, const struct file *file, e
 
 	if (pd_is_device(mode))
 		return pd_result(pd_denies_device(check, mode, inode->i_rdev,
-		                                  file->f_flags & K_O_ACCMODE ? PD_MAY_WRITE : PD_MAY_READ),
+		                                  file->f_flags & K_O_ACCMODE ? PD_MAY_WRITE : PD_MAY_READ,
+		                                  often),
 		                 K_EACCES);
 	if (verb == PD_WRITE && pd_is_set_id(mode))
 		check->conditions = PD_IF_SET_ID;
@@ -148,7 +149,7 @@ int pd_path_notify(const __u64 *context)
 	if (!inode || !pd_begin(&check))
 		return 0;
 	if (pd_is_device(inode->i_mode))
-		return pd_result(pd_denies_device(&check, inode->i_mode, inode->i_rdev, PD_MAY_READ),
+		return pd_result(pd_denies_device(&check, inode->i_mode, inode->i_rdev, PD_MAY_READ, false),
 		                 K_EACCES);
 	pd_ask_file(&check, PD_READ, pd_address(path->mnt), pd_address(path->dentry));
 	check.conditions = pd_ownership(&check, inode);

@@ -109,7 +109,8 @@ int pd_capable(const __u64 *context)
 	interface = pd_interface_behind(capability);
 	if (interface >= 0 && pd_denies_number(&check, PD_KERNEL, interface))
 		return pd_result(true, K_EPERM);
-	return pd_result(pd_denies_number(&check, PD_CAPABILITY, capability), K_EPERM);
+	pd_ask_number(&check, PD_CAPABILITY, capability);
+	return pd_result(pd_denies_key(&check, true), K_EPERM);
 }
 
 #define PD_INTERFACE_HOOK(hook, interface) \

@@ -146,7 +146,7 @@ int pd_socket_bind(const __u64 *context)
 		                 K_EACCES);
 	pd_ask(&check, PD_LISTEN, PD_KIND_INET4);
 	return pd_result(pd_read_address(&check, sock, address, context[2], PD_UNSPECIFIED_IS_OWN_FAMILY) &&
-	                         pd_denies_key(&check),
+	                         pd_denies_key(&check, false),
 	                 K_EACCES);
 }
 
@@ -180,7 +180,7 @@ int pd_socket_listen(const __u64 *context)
 		                 K_EACCES);
 	port_chosen = BPF_CORE_READ_BITFIELD(sock, sk_userlocks) & K_SOCK_BINDPORT_LOCK;
 	pd_ask_own_address(&check, PD_LISTEN, sock, port_chosen ? sock->__sk_common.skc_num : 0);
-	return pd_result(pd_denies_key(&check), K_EACCES);
+	return pd_result(pd_denies_key(&check, false), K_EACCES);
 }
 
 /* Whether the listener in `peer` escapes this boundary's `accept` rules, which packets meet by its cgroup. */

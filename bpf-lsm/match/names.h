@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Runs the automata that take one step for each name of a path. */
+/* The parts of a step of the automata that take one for each name of a path. */
 #ifndef PADDOCK_MATCH_NAMES_H
 #define PADDOCK_MATCH_NAMES_H
 
@@ -81,77 +81,54 @@ PD_INLINE bool pd_step_piece(pd_table table, struct pd_state *state, const struc
 	return true;
 }
 
-/* Returns whether an edge has the name's next piece, and if so takes it. */
-PD_FUNCTION int pd_step_literal(pd_table table, struct pd_state *state, __u64 bytes, __u64 left)
+/* For a name that is none of the literal ones of the state's fan. */
+PD_INLINE void pd_take_class(pd_table table, struct pd_state *state, __u32 class)
 {
-	struct pd_piece piece = {0};
-
-	PD_CLAMP(left, PD_PIECE);
-	if (!state)
-		return false;
-	if (!pd_copy(&piece, left, bytes))
-		return pd_take_edge(table, state, &piece);
-	pd_state_break(state);
-	return true;
-}
-
-/* The class of a name that is none of the fan's literal ones. */
-PD_FUNCTION __u32 pd_classify(pd_table table, __u32 line, __u64 name, __u32 length)
-{
-	const struct pd_fan *fan = pd_line(table, line);
-
-	return fan && fan->wildcards ? pd_find_bytes(table, fan->wildcards, name, length) : 0;
-}
-
-PD_FUNCTION int pd_step_class(pd_table table, struct pd_state *state, __u32 line, __u32 class)
-{
-	const struct pd_fan *fan = pd_line(table, line);
+	const struct pd_fan *fan = pd_line(table, state->fan);
 	const struct pd_states *classes;
 
-	if (!state)
-		return 0;
 	if (fan && !class) {
 		*state = fan->otherwise;
-		return 0;
+		return;
 	}
 	classes = fan && class != PD_NO_LINE ? pd_line(table, fan->classes + (class - 1) / 4) : NULL;
 	if (classes)
 		*state = classes->state[(class - 1) % 4];
 	else
 		pd_state_break(state);
-	return 0;
 }
 
-/* The table comes by address, so that it takes no register across the calls. */
-PD_INLINE void pd_step_name(const pd_table *table, struct pd_state *state, __u64 name, __u32 length)
+/* PD_VIEW_FS knows a file system by its magic alone, and has 0 for the rest. */
+PD_INLINE struct pd_piece pd_file_system_piece(enum pd_view view, __u32 device, __u32 magic, __u32 birth)
 {
-	__u32 fan = state->fan, class;
-
-	if (!fan)
-		return;
-	PD_ROLLED
-	for (__u64 offset = 0; offset < (__u64)PD_MAX_PIECES * PD_PIECE; offset += PD_PIECE) {
-		PD_OPAQUE(offset);
-		if (!pd_step_literal(*table, state, name + offset, length - offset))
-			break;
-		if (state->outcome != PD_INSIDE_NAME)
-			return;
-	}
-	class = pd_classify(*table, fan, name, length);
-	pd_step_class(*table, state, fan, class);
+	return (struct pd_piece){{(__u64)device << 32 | magic, (__u64)view << 32 | birth}};
 }
 
-/* Where a view starts, given the result of PD_SPACE_HOST_FS or PD_SPACE_FS_TYPE. */
-PD_INLINE void pd_start_state(pd_table table, __u32 line, struct pd_state *state)
+PD_FUNCTION int pd_find_start(pd_table table, struct pd_state *state, __u64 first, __u64 second)
 {
-	const struct pd_states *start = line ? pd_line(table, line) : NULL;
+	const struct pd_spaces *spaces = pd_line(table, PD_LINE_SPACES);
 
-	if (start)
-		*state = start->state[0];
-	else if (line)
+	if (!state)
+		return true;
+	if (!spaces) {
 		pd_state_break(state);
-	else
-		*state = (struct pd_state){0};
+		return true;
+	}
+	state->fan = spaces->file_systems;
+	state->shape = spaces->file_systems_shape;
+	if (pd_take_edge(table, state, &(struct pd_piece){{first, second}}))
+		return true;
+	*state = (struct pd_state){0};
+	return false;
+}
+
+/* Sets the state to where the view starts in a file system. Returns whether any rule knows that one. */
+PD_INLINE bool pd_start_view(pd_table table, struct pd_state *state, enum pd_view view, __u32 device,
+                             __u32 magic, __u32 birth)
+{
+	struct pd_piece piece = pd_file_system_piece(view, device, magic, birth);
+
+	return pd_find_start(table, state, piece.word[0], piece.word[1]);
 }
 
 #endif

@@ -21,7 +21,11 @@ typedef __u64 pd_table;
 #include "bpf-lsm/maps.h"
 
 #define PD_INLINE static __always_inline
-/* Verified once for each program, not once for each call. It must check its pointers for NULL. */
+/*
+ * Verified once for each program, not once for each call. It must check its pointers for NULL. In each
+ * program that calls it, it takes as much kernel memory as 400 inlined instructions; so does the body of a
+ * loop.
+ */
 #define PD_FUNCTION __noinline
 #define PD_ROLLED _Pragma("nounroll")
 
@@ -51,26 +55,55 @@ PD_INLINE long pd_copy(void *to, __u32 length, __u64 from)
 	return bpf_probe_read_kernel(to, length, (const void *)from);
 }
 
+/* Copies up to `length` bytes, stopping at a NUL, and adds one. */
+PD_INLINE long pd_copy_text(void *to, __u32 length, __u64 from)
+{
+	return bpf_probe_read_kernel_str(to, length + 1, (const void *)from);
+}
+
 /*
- * Defines the body of a loop, which returns true to stop. The state may hold only numbers.
+ * Makes the verifier forget what it knows of an object on the stack, of at most 256 bytes, by storing its
+ * first byte at an offset that could be any. The offset is 0, since a kernel address starts with eight ones.
+ */
+PD_INLINE void pd_forget(void *object, __u32 size)
+{
+	volatile __u8 *bytes = object;
+	__u64 zero = (__u64)object;
+
+	asm volatile("%0 = -%0\n\t%0 >>= 56\n\t%0 *= %1\n\t%0 >>= 8"
+	             : "+r"(zero)
+	             : "r"((__u64)size)
+	             : "memory");
+	bytes[zero] = bytes[0] | zero;
+	barrier();
+}
+
+#define PD_FORGET(pointer) pd_forget(pointer, sizeof(*(pointer)))
+
+/*
+ * Defines the body of a loop, which returns true to stop.
  *
  * Before 6.7 the verifier runs a callback once, and removes the branches that this one run cannot take; since
- * then it runs it until the state repeats. Passing the state through a global function makes it unknown,
- * which keeps the first correct and the second short.
+ * then it runs it until the state repeats. An unknown state keeps the first correct and the second short. So
+ * all that the body changes must be in `changing`, which may hold only numbers.
  */
-#define PD_LOOP_FORGET(name, type) \
-	__noinline int name##_forget(type *unknown) \
+#define PD_LOOP_BODY_CHANGING(name, type, state, changing) \
+	static __always_inline void name##_forget(type *state) \
 	{ \
-		asm volatile("" : : "r"(unknown) : "memory"); \
-		return 0; \
-	}
-#define PD_LOOP_BODY(name, type, state) \
-	PD_LOOP_FORGET(name, type) \
-	static long name(__u64 iteration, type *state)
-#define PD_LOOP(limit, name, state) \
-	(name##_forget(state), bpf_loop(limit, name, state, 0), (void)name##_forget(state))
+		PD_FORGET(changing); \
+	} \
+	static __always_inline long name##_body(type *state); \
+	static long name(__u64 iteration, type *state) \
+	{ \
+		long stop = name##_body(state); \
+\
+		name##_forget(state); \
+		return stop; \
+	} \
+	static __always_inline long name##_body(type *state)
+#define PD_LOOP(limit, name, state) (name##_forget(state), bpf_loop(limit, name, state, 0))
 
-/* The same, for a state that came in as a global function's argument and so is unknown already. */
+/* The same, for a state that is in a map, and so is unknown already. */
 #define PD_LOOP_BODY_OVER(name, type, state) \
 	static __always_inline long name##_body(type *state); \
 	static long name(__u64 iteration, type **pointer) \
@@ -105,19 +138,25 @@ PD_INLINE long pd_copy(void *to, __u32 length, __u64 from)
 	return 0;
 }
 
-#define PD_LOOP_BODY(name, type, state) static inline long name(type *state)
-#define PD_LOOP_BODY_OVER PD_LOOP_BODY
-#define PD_LOOP_OVER PD_LOOP
+/* Here a text's length is always known. */
+#define pd_copy_text pd_copy
+
+#define PD_LOOP_BODY_CHANGING(name, type, state, changing) static inline long name(type *state)
 #define PD_LOOP(limit, name, state) \
 	for (__u64 pd_turn = 0; pd_turn < (limit) && !name(state); pd_turn++) { \
 	}
 
 #endif
 
+#define PD_LOOP_BODY(name, type, state) PD_LOOP_BODY_CHANGING(name, type, state, state)
+
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Hides a value's origin, so that the compiler keeps a bounds check where the verifier can see it. */
 #define PD_OPAQUE(value) __asm__ volatile("" : "+r"(value))
+
+/* Makes the compiler read memory again, rather than keep what it had on the stack. */
+#define PD_REREAD() __asm__ volatile("" : : : "memory")
 
 #define PD_MIX 0x9e3779b97f4a7c15ULL
 

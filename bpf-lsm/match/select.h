@@ -15,70 +15,76 @@
 #define PD_INSTANCE_BOUND(instance) ((instance) >> 29 & PD_BOUND)
 
 struct pd_stack {
-	pd_table index;
-	struct pd_cursor cursor;
 	__u32 instance[PD_MAX_STACKED];
+	struct pd_cursor cursor;
+	__u32 bindings; /* this level's, if they are still to come after the cursor's entries */
 	__u8 count;
 	__u8 overflow;
 	__u8 level;
-	__u8 made_inside; /* a confined task made this level, or one above */
-	__u32 named;      /* what the entries under the cursor select */
+	__u8 made_inside : 1; /* a confined task made this level, or one above */
+	__u8 bound : 1;       /* the cursor is among the bindings */
 };
 
-PD_LOOP_BODY_OVER(pd_select_entry, struct pd_stack, stack)
+PD_INLINE void pd_select_entry(struct pd_stack *stack, const struct pd_entry *entry)
 {
 	__u64 count = stack->count;
-	struct pd_entry entry;
 
-	if (pd_next_entry(stack->index, &stack->cursor, &entry) <= 0)
-		return true;
 	PD_ROLLED
 	for (__u64 i = 0; i < PD_MAX_STACKED; i++) {
-		if (PD_INSTANCE_BLOCK(stack->instance[i]) != entry.origin)
+		if (PD_INSTANCE_BLOCK(stack->instance[i]) != entry->origin)
 			continue;
 		/* A workload must not step out by making a cgroup with an excepted name. */
-		if (entry.effect == PD_EXCEPT && entry.conditions != PD_EXCEPT_WHOLE_INSTANCES &&
+		if (entry->effect == PD_EXCEPT && entry->conditions != PD_EXCEPT_WHOLE_INSTANCES &&
 		    !stack->made_inside && !PD_INSTANCE_BOUND(stack->instance[i])) {
 			stack->count = --count;
 			stack->instance[i] = stack->instance[count % PD_MAX_STACKED];
 			stack->instance[count % PD_MAX_STACKED] = 0;
 		}
-		return false;
+		return;
 	}
-	if (entry.effect != PD_SELECT)
-		return false;
+	if (entry->effect != PD_SELECT)
+		return;
 	PD_OPAQUE(count);
 	if (count < PD_MAX_STACKED) {
-		stack->instance[count] = PD_INSTANCE(entry.origin, stack->level, stack->named);
+		stack->instance[count] = PD_INSTANCE(entry->origin, stack->level,
+		                                     stack->bound ? true | PD_BOUND : !stack->made_inside);
 		stack->count = count + 1;
 	} else {
 		stack->overflow = true;
 	}
-	return false;
 }
 
-PD_INLINE void pd_select_outcome(struct pd_stack *stack, __u32 outcome, __u32 named)
+/* Deals with one of this level's entries. Returns false if none was left. */
+PD_INLINE bool pd_select_next(pd_table index, struct pd_stack *stack)
 {
-	stack->cursor = (struct pd_cursor){.line = outcome};
-	stack->named = named;
-	PD_LOOP_OVER(2 * PD_MAX_BOUNDARIES + 1, pd_select_entry, stack);
+	struct pd_entry entry;
+
+	if (!stack->cursor.line) {
+		if (!stack->bindings)
+			return false;
+		stack->cursor = (struct pd_cursor){.line = stack->bindings};
+		stack->bindings = 0;
+		stack->bound = true;
+	}
+	if (pd_next_entry(index, &stack->cursor, &entry) > 0)
+		pd_select_entry(stack, &entry);
+	else
+		stack->cursor.line = 0;
+	return true;
 }
 
-PD_INLINE __u32 pd_find_bindings(pd_table index, __u64 id)
+/* The caller goes on to set the cursor to the selectors' outcome for its name, and `bindings` for its ID. */
+PD_INLINE void pd_begin_level(struct pd_stack *stack, bool made_inside)
 {
-	return pd_find_words(index, PD_SPACE_BINDING, id >> 32, id, 0);
-}
-
-/* The outcomes are the selectors' for this level's name, and the bindings' for its ID. */
-PD_FUNCTION int pd_select_level(struct pd_stack *stack, __u32 selectors, __u32 bindings, __u32 made_inside)
-{
-	if (!stack)
-		return 0;
 	stack->level++;
 	stack->made_inside |= made_inside;
-	pd_select_outcome(stack, selectors, !stack->made_inside);
-	pd_select_outcome(stack, bindings, true | PD_BOUND);
-	return 0;
+	stack->cursor.index = 0;
+	stack->bound = false;
+}
+
+PD_INLINE struct pd_key pd_binding_key(__u64 id)
+{
+	return (struct pd_key){{id >> 32, (__u32)id}};
 }
 
 #endif

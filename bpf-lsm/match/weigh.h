@@ -3,7 +3,7 @@
 #ifndef PADDOCK_MATCH_WEIGH_H
 #define PADDOCK_MATCH_WEIGH_H
 
-#include "bpf-lsm/match/names.h"
+#include "bpf-lsm/match/scan.h"
 
 /* A file's three views, and a peer with each of its boundaries. */
 #define PD_MAX_OUTCOMES (PD_VIEWS + 1 + PD_MAX_STACKED)
@@ -96,7 +96,7 @@ PD_INLINE bool pd_allows_by_default(__u32 flags, __u32 verb)
 	return verb == PD_ACCEPT ? !(flags & PD_BLOCK_ACCEPT_LIST) : !!(flags & PD_BLOCK_DEFAULT_ALLOW);
 }
 
-/* A place in a list of entries. */
+/* A place in a list of entries. Past its end, the line is 0. */
 struct pd_cursor {
 	__u32 line;
 	__u32 index;
@@ -116,33 +116,51 @@ PD_INLINE int pd_next_entry(pd_table table, struct pd_cursor *cursor, struct pd_
 		return -1;
 	*entry = outcome->entry[index];
 	cursor->index++;
-	if (cursor->index == PD_OUTCOME_ENTRIES)
-		*cursor = (struct pd_cursor){.line = outcome->more};
+	if (cursor->index == PD_OUTCOME_ENTRIES || !entry->rights)
+		*cursor = (struct pd_cursor){.line = entry->rights ? outcome->more : 0};
 	return entry->rights != 0;
 }
 
 struct pd_tally {
-	pd_table table;
 	struct pd_cursor cursor;
 	__u32 guard_origin[16];
 	__u32 allow_origin, deny_origin, audit_origin;
 	__u16 guards, lifted;
-	__u8 right, conditions, deny_only;
+	__u8 outcomes_begun, deny_only;
 	__u8 allowed, denied, complete;
-	__u16 unused;
+	__u8 unused[3];
 };
 
-PD_LOOP_BODY_OVER(pd_tally_entry, struct pd_tally, tally)
-{
-	struct pd_entry entry;
-	int found = pd_next_entry(tally->table, &tally->cursor, &entry);
-	__u64 guard;
+struct pd_weighing {
+	struct pd_tally tally;
+	const struct pd_match *match;
+	pd_table table;
+	__u64 right;
+};
 
-	if (found <= 0) {
-		tally->complete = !found;
-		return true;
+PD_LOOP_BODY_CHANGING(pd_tally_entry, struct pd_weighing, weighing, &weighing->tally)
+{
+	const struct pd_match *match = weighing->match;
+	struct pd_tally *tally = &weighing->tally;
+	struct pd_entry entry;
+	__u64 guard;
+	int found;
+
+	if (!tally->cursor.line) {
+		__u64 next = tally->outcomes_begun++;
+
+		PD_OPAQUE(next);
+		if (next >= match->count || next >= PD_MAX_OUTCOMES) {
+			tally->complete = true;
+			return true;
+		}
+		tally->cursor.line = match->outcome[next] & ~PD_DENY_ONLY;
+		tally->deny_only = match->outcome[next] >> 31;
 	}
-	if (!(entry.rights & tally->right) || entry.conditions & ~tally->conditions)
+	found = pd_next_entry(weighing->table, &tally->cursor, &entry);
+	if (found <= 0)
+		return found < 0;
+	if (!(entry.rights & weighing->right) || entry.conditions & ~match->conditions)
 		return false;
 	guard = entry.guard % 16;
 	if (entry.effect == PD_DENY && !tally->denied) {
@@ -165,17 +183,6 @@ PD_LOOP_BODY_OVER(pd_tally_entry, struct pd_tally, tally)
 /* A list has at most one entry for each effect, guard, set of conditions and right. */
 #define PD_MAX_ENTRIES (1 << 16)
 
-PD_FUNCTION int pd_tally_outcome(struct pd_tally *tally, __u32 outcome)
-{
-	if (!tally)
-		return false;
-	tally->cursor = (struct pd_cursor){.line = outcome & ~PD_DENY_ONLY};
-	tally->deny_only = outcome >> 31;
-	tally->complete = false;
-	PD_LOOP_OVER(PD_MAX_ENTRIES, pd_tally_entry, tally);
-	return tally->complete;
-}
-
 /* The number of the lowest bit set, of 16. */
 PD_INLINE __u64 pd_lowest_bit(__u32 bits)
 {
@@ -186,49 +193,39 @@ PD_INLINE __u64 pd_lowest_bit(__u32 bits)
 }
 
 /* A deny or a guard denies; otherwise an allow allows; otherwise the default decides. */
-PD_FUNCTION int pd_weigh(pd_table table, const struct pd_match *match, __u32 verb, __u32 right,
-                         struct pd_verdict *verdict)
+PD_INLINE struct pd_verdict pd_weigh(pd_table table, const struct pd_match *match, __u32 verb, __u32 right)
 {
-	const struct pd_block *block = pd_line(table, PD_LINE_BLOCK);
-	struct pd_tally tally = {.table = table, .right = right};
+	struct pd_weighing weighing = {.match = match, .table = table, .right = right};
+	const struct pd_tally *tally = &weighing.tally;
+	struct pd_verdict verdict = {.reason = PD_BY_RULE};
+	const struct pd_block *block;
 	__u32 guards;
 
-	if (!verdict)
-		return 0;
-	*verdict = (struct pd_verdict){.reason = PD_BY_UNREADABLE};
-	if (!block || !match)
-		return 0;
-	if (match->failure) {
-		verdict->reason = match->failure;
-		return 0;
-	}
-	tally.conditions = match->conditions;
-#ifdef __clang__
-	PD_ROLLED
-#endif
-	for (int i = 0; i < PD_MAX_OUTCOMES && i < match->count; i++)
-		if (!pd_tally_outcome(&tally, match->outcome[i]))
-			return 0;
+	if (match->failure)
+		return (struct pd_verdict){.reason = match->failure};
+	PD_LOOP(PD_MAX_OUTCOMES * PD_MAX_ENTRIES, pd_tally_entry, &weighing);
+	block = pd_line(table, PD_LINE_BLOCK);
+	if (!block || !tally->complete)
+		return (struct pd_verdict){.reason = PD_BY_UNREADABLE};
 
-	verdict->audit_origin = tally.audit_origin;
-	verdict->reason = PD_BY_RULE;
-	guards = tally.guards & ~tally.lifted;
-	if (tally.denied) {
-		verdict->origin = tally.deny_origin;
+	verdict.audit_origin = tally->audit_origin;
+	guards = tally->guards & ~tally->lifted;
+	if (tally->denied) {
+		verdict.origin = tally->deny_origin;
 	} else if (guards) {
 		__u64 guard = pd_lowest_bit(guards);
 
-		verdict->reason = PD_BY_GUARD;
-		verdict->guard = guard;
-		verdict->origin = tally.guard_origin[guard];
-	} else if (tally.allowed) {
-		verdict->allowed = true;
-		verdict->origin = tally.allow_origin;
+		verdict.reason = PD_BY_GUARD;
+		verdict.guard = guard;
+		verdict.origin = tally->guard_origin[guard];
+	} else if (tally->allowed) {
+		verdict.allowed = true;
+		verdict.origin = tally->allow_origin;
 	} else {
-		verdict->reason = PD_BY_DEFAULT;
-		verdict->allowed = !match->needs_allow && pd_allows_by_default(block->flags, verb);
+		verdict.reason = PD_BY_DEFAULT;
+		verdict.allowed = !match->needs_allow && pd_allows_by_default(block->flags, verb);
 	}
-	return 0;
+	return verdict;
 }
 
 #endif

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""Rules for the BPF programs' source that neither the compiler nor the verifier enforces."""
+"""Rules for the BPF programs that neither the compiler nor the verifier enforces."""
 
 import re
 import unittest
@@ -18,7 +18,13 @@ class Source(unittest.TestCase):
             for load in re.finditer(r"->\s*d_inode\b", text):
                 functions = re.findall(r"(?m)^\w[^(\n]*?(\w+)\(", text[:load.start()])
                 loads.append((str(path), *functions[-1:]))
-        self.assertEqual(loads, [("bpf-lsm/core/files.h", "pd_inode_of")])
+        self.assertEqual(loads, [("bpf-lsm/kernel.h", "pd_inode_of")])
+
+    def test_the_object_holds_no_source_lines(self):
+        """The kernel would keep a table of them for each program, some megabytes in all."""
+        line = b"const struct file *file = ARGUMENT(const struct file *, 0);"
+        self.assertIn(line, Path("build/paddock.debug.bpf.o").read_bytes())
+        self.assertNotIn(line, Path("build/paddock.bpf.o").read_bytes())
 
 
 tap.main()

@@ -3,7 +3,7 @@
  * Random boundaries get the same answers from the compiled tables as from the naive matcher. Each round has
  * its own seed: SEED=N starts at that one, and ROUNDS=N runs more.
  */
-#include "bpf-lsm/match/names.h"
+#include "bpf-lsm/match/scan.h"
 #include "policy-compiler/compile.h"
 #include "policy-compiler/judge.h"
 #include "policy-compiler/policy.h"
@@ -143,7 +143,7 @@ static uint32_t likeness_of(const struct pd_block *block, const char *directory)
 	pd_table table = (uintptr_t)block;
 
 	for (const char *name = directory; *name; name = strchrnul(name + 1, '/'))
-		pd_step_name(&table, &state, (uintptr_t)name + 1, strcspn(name + 1, "/"));
+		pd_step_name(table, &state, (uintptr_t)name + 1, strcspn(name + 1, "/"));
 	return state.outcome ? ((const struct pd_outcome *)block)[state.outcome].likeness[0] : 0;
 }
 
