@@ -19,6 +19,8 @@ from scene import CGROUPS, print_table, run
 
 MEASURE = "build/selftests/bench/measure"
 PADDOCK = "build/paddock"
+# Where the kernel happens to put a process's objects can slow all of its rounds alike.
+PROCESSES = 4
 UNPACK = (f"cd {scene.MEMORY} && tar -xf {scene.ARCHIVE} --no-same-owner && "
           "find linux -type f -exec cat {} + >/dev/null && rm -r linux")
 
@@ -28,18 +30,25 @@ CALLS: dict[str, list[object]] = {
     "open, 4 names, all in the rule": ["open", scene.NAMED],
     "open, 4 names, across a mount": ["open", scene.MOUNTED],
     "create and unlink": ["create", scene.WRITABLE / "new"],
-    "open after a rename, 4 names": ["renamed", scene.NEAR],
-    "open after a rename, 10 names": ["renamed", scene.DEEP],
-    "open after a rename, across a mount": ["renamed", scene.MOUNTED],
-    "open after a mount in its namespace": ["mounted", scene.NEAR],
-    "the same, first open in a new cgroup": ["cold", scene.NEAR],
-    "connect": ["connect", scene.PORT],
+    "after a rename: open, 4 names": ["-b", "rename", "open", scene.NEAR],
+    "after a rename: open, 10 names": ["-b", "rename", "open", scene.DEEP],
+    "after a rename: open across a mount": ["-b", "rename", "open", scene.MOUNTED],
+    "after a rename: create and unlink": ["-b", "rename", "create", scene.WRITABLE / "new"],
+    "mount's memo cold: open, 4 names": ["-b", "mount", "open", scene.NEAR],
+    "mount's memo cold: open, 10 names": ["-b", "mount", "open", scene.DEEP],
+    "mount's memo cold: open across a mount": ["-b", "mount", "open", scene.MOUNTED],
+    "mount's memo cold: create and unlink": ["-b", "mount", "create", scene.WRITABLE / "new"],
+    "both memos cold: open, 4 names": ["-b", "cgroup", "open", scene.NEAR],
+    "both memos cold: open, 10 names": ["-b", "cgroup", "open", scene.DEEP],
+    "both memos cold: create and unlink": ["-b", "cgroup", "create", scene.WRITABLE / "new"],
+    "connect": ["connect", scene.PORT, scene.ADDRESSES[0]],
+    "connect, another address": ["connect", scene.PORT, scene.ADDRESSES[1]],
     "read, write and stat": ["use", scene.WRITABLE / "used"],
 }
 JOBS: dict[str, list[object]] = {
     "unpack and read a source tree": ["job", "/bin/sh", "-c", UNPACK],
     "fork and exec": ["spawn", "/usr/bin/true"],
-    "nginx request": ["fetch", scene.PORT],
+    "nginx request": ["fetch", scene.PORT, scene.ADDRESSES[0]],
 }
 
 
@@ -64,8 +73,8 @@ def fetch_from_nginx(confinement: list[object], case: list[object]) -> int:
 
 def measure(confinement: list[object], case: list[object]) -> int:
     if case[0] == "fetch":
-        return fetch_from_nginx(confinement, case)
-    return int(run(MEASURE, "-s", scene.SCRATCH, *confinement, *case))
+        return min(fetch_from_nginx(confinement, case) for _ in range(PROCESSES))
+    return min(int(run(MEASURE, "-s", scene.SCRATCH, *confinement, *case)) for _ in range(PROCESSES))
 
 
 def measure_all(confinement: list[object], cases: dict[str, list[object]]) -> dict[str, int]:
@@ -87,12 +96,13 @@ def kernel_memory() -> int:
     return sum(int(fields[name]) for name in ("SUnreclaim:", "VmallocUsed:", "Percpu:"))
 
 
-def program_ids() -> list[int]:
-    return [program["id"] for program in json.loads(run("bpftool", "--json", "prog", "list"))]
+def programs(key: str) -> list[int]:
+    return [program[key] for program in json.loads(run("bpftool", "--json", "prog", "list"))]
 
 
 def measure_scale(bare: dict[str, int]) -> None:
-    cases = {name: CALLS[name] for name in ("open, 4 names", "open, 4 names, all in the rule", "connect")}
+    cases = {name: CALLS[name] for name in ("open, 4 names", "open, 4 names, all in the rule", "connect",
+                                            "connect, another address")}
     rows: list[list[object]] = []
 
     def row(label: str, path: str) -> None:
@@ -115,13 +125,13 @@ def measure_scale(bare: dict[str, int]) -> None:
     apply(own, *(scene.boundary(f"other-{i}", f"/{CGROUPS.name}/other-{i}") for i in range(999)))
     row("1,000 boundaries", "confined/one")
     print_table(["Paddock adds, with", *cases], rows)
-    programs = program_ids()
+    loaded = programs("id")
     changed = scene.SCRATCH / "changed.yaml"
     changed.write_text(scene.boundary(scene.NAME, f"/{CGROUPS.name}/confined/*", 1))
     start = time.monotonic()
     run(PADDOCK, "apply", changed)
     print(f"\nChanging one boundary of the 1,000: {time.monotonic() - start:.2f} s, and the programs were "
-          f"{'kept' if program_ids() == programs else 'reloaded'}")
+          f"{'kept' if programs('id') == loaded else 'reloaded'}")
 
 
 def main() -> int:
@@ -151,7 +161,8 @@ def main() -> int:
             print_table(["Nanoseconds, or instructions under -icount", "Bare", "Paddock adds", "AppArmor adds",
                          "Landlock adds", "Paddock adds to an outsider"],
                         [[name, bare[name], *(column[name] - bare[name] for column in columns)] for name in cases])
-            print(f"\nKernel memory, loaded with one boundary: {memory:,} KiB")
+            print(f"\nKernel memory, loaded with one boundary: {memory:,} KiB. Machine code takes "
+                  f"{sum(programs('bytes_jited')) // 1024:,} KiB, which that counts only if the kernel's pool for it grew.")
             if not quick:
                 measure_scale(bare)
         finally:

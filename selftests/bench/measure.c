@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * measure [-c CGROUP] [-a PROFILE] [-l RULE]... [-d DENIED] [-s SCRATCH] CASE TARGET [ARG...]
+ * measure [-c CGROUP] [-a PROFILE] [-l RULE]... [-d DENIED] [-s SCRATCH] [-b CHANGE] CASE TARGET [ARG...]
  *
  * Confines itself, proves that DENIED is denied, and prints the nanoseconds that one operation takes. Under
- * QEMU's -icount shift=0, a nanosecond is an instruction.
+ * QEMU's -icount shift=0, a nanosecond is an instruction. With a CHANGE, an unconfined task makes it before
+ * each operation: `rename` renames a directory, `mount` also mounts and unmounts, `cgroup` also moves us to a
+ * new one.
  */
 #include <arpa/inet.h>
 #include <errno.h>
@@ -14,6 +16,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/personality.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -22,9 +25,10 @@
 #include "selftests/bench/measure.h"
 
 #define MAX_RULES 32
+#define ROUNDS_AFTER_CHANGE 15
 
 static char *const *target;
-static const char *cgroup, *scratch;
+static const char *cgroup, *scratch, *change;
 static int fd, to_neighbour[2], from_neighbour[2];
 static struct sockaddr_in server;
 
@@ -66,7 +70,9 @@ static void name_server(void)
 {
 	server.sin_family = AF_INET;
 	server.sin_port = htons((uint16_t)strtoul(*target, NULL, 10));
-	server.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	if (!target[1] || !inet_aton(target[1], &server.sin_addr) ||
+	    ntohl(server.sin_addr.s_addr) >> IN_CLASSA_NSHIFT != IN_LOOPBACKNET)
+		errx(EXIT_FAILURE, "give a port and a loopback address");
 }
 
 /* Connecting a UDP socket sends nothing, so nothing but the call is counted. */
@@ -112,7 +118,7 @@ static void run_command(void)
 		errx(EXIT_FAILURE, "%s failed", *target);
 }
 
-/* An unconfined task that renames a directory when asked. With 'm' it also mounts; 'c' moves us too. */
+/* Makes a change whenever it is sent the first letter of one. */
 static void serve_as_neighbour(pid_t measurer)
 {
 	char names[2][PATH_MAX], fresh[PATH_MAX], request;
@@ -155,56 +161,35 @@ static void ask_neighbour(char request)
 		errx(EXIT_FAILURE, "the neighbour failed");
 }
 
-static void have_renamed(void)
-{
-	ask_neighbour('r');
-}
-
-static void have_mounted(void)
-{
-	ask_neighbour('m');
-}
-
-static void have_moved(void)
-{
-	ask_neighbour('c');
-}
-
 static const struct measurement {
 	const char *name;
 	int rounds, repeats;
 	void (*operation)(void);
 	void (*set_up)(void);
-	void (*before_round)(void);
 } measurements[] = {
-        {"open", 9, 100, open_and_close, NULL, NULL},
-        {"renamed", 25, 1, open_and_close, NULL, have_renamed},
-        {"mounted", 25, 1, open_and_close, NULL, have_mounted},
-        {"cold", 25, 1, open_and_close, NULL, have_moved},
-        {"create", 9, 20, create_and_unlink, NULL, NULL},
-        {"use", 9, 50, read_write_stat, hold_file, NULL},
-        {"connect", 9, 100, connect_again, hold_socket, NULL},
-        {"fetch", 15, 5, fetch_page, name_server, NULL},
-        {"spawn", 15, 2, run_command, NULL, NULL},
-        {"job", 4, 1, run_command, NULL, NULL},
-        {"exec", 1, 1, become_command, NULL, NULL},
+        {"open", 9, 100, open_and_close, NULL},     {"create", 9, 20, create_and_unlink, NULL},
+        {"use", 9, 50, read_write_stat, hold_file}, {"connect", 9, 100, connect_again, hold_socket},
+        {"fetch", 15, 5, fetch_page, name_server},  {"spawn", 40, 1, run_command, NULL},
+        {"job", 2, 1, run_command, NULL},           {"exec", 1, 1, become_command, NULL},
 };
 
 static uint64_t best_round(const struct measurement *measurement)
 {
+	int rounds = change ? ROUNDS_AFTER_CHANGE : measurement->rounds,
+	    repeats = change ? 1 : measurement->repeats;
 	uint64_t best = UINT64_MAX;
 
 	if (measurement->set_up)
 		measurement->set_up();
-	for (int round = 0; round < measurement->rounds; round++) {
+	for (int round = 0; round < rounds; round++) {
 		uint64_t start;
 
-		if (measurement->before_round)
-			measurement->before_round();
+		if (change)
+			ask_neighbour(*change);
 		start = now();
-		for (int i = 0; i < measurement->repeats; i++)
+		for (int i = 0; i < repeats; i++)
 			measurement->operation();
-		start = (now() - start) / (uint64_t)measurement->repeats;
+		start = (now() - start) / (uint64_t)repeats;
 		best = start < best ? start : best;
 	}
 	return best;
@@ -218,6 +203,13 @@ static const struct measurement *find_measurement(const char *name)
 	errx(EXIT_FAILURE, "no case is called %s", name);
 }
 
+/* Random addresses change how many page tables a fork or an exec makes, by more than any rival adds. */
+static void fix_addresses(char **arguments)
+{
+	if (must(personality(ADDR_NO_RANDOMIZE)) != ADDR_NO_RANDOMIZE)
+		must(execv(*arguments, arguments));
+}
+
 int main(int count, char **arguments)
 {
 	const char *profile = NULL, *denied = NULL;
@@ -225,7 +217,8 @@ int main(int count, char **arguments)
 	char *rules[MAX_RULES];
 	int rule_count = 0;
 
-	for (int option; (option = getopt(count, arguments, "+c:a:l:d:s:")) != -1;) {
+	fix_addresses(arguments);
+	for (int option; (option = getopt(count, arguments, "+c:a:l:d:s:b:")) != -1;) {
 		if (option == 'c')
 			cgroup = optarg;
 		else if (option == 'a')
@@ -236,6 +229,8 @@ int main(int count, char **arguments)
 			denied = optarg;
 		else if (option == 's')
 			scratch = optarg;
+		else if (option == 'b')
+			change = optarg;
 		else
 			return EXIT_FAILURE;
 	}
@@ -243,7 +238,7 @@ int main(int count, char **arguments)
 		errx(EXIT_FAILURE, "give a case and its target");
 	measurement = find_measurement(arguments[optind]);
 	target = arguments + optind + 1;
-	if (measurement->before_round)
+	if (change)
 		start_neighbour();
 	if (cgroup)
 		enter_cgroup(cgroup, getpid());

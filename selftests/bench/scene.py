@@ -4,6 +4,7 @@
 import contextlib
 import json
 import os
+import random
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ TOP = Path("/paddock-bench")
 CGROUPS = Path("/sys/fs/cgroup/paddock-bench")
 NAME = "bench"
 PORT = 18080
+ADDRESSES = ["127.0.0.1", "127.128.0.1"]
 SECRET = TOP / "secret"
 SCRATCH = TOP / "scratch"
 NEAR = TOP / "srv/www/index.html"
@@ -53,11 +55,17 @@ def filler(count: int) -> list[str]:
             for i in range(count)]
 
 
+def filler_addresses(count: int) -> list[str]:
+    """Scattered around the second of ADDRESSES, and far from the first."""
+    return [f"127.{number >> 16}.{number >> 8 & 255}.{number & 255}"
+            for number in random.Random(5).sample(range(64 << 16, 192 << 16), count)]
+
+
 def boundary(name: str, cgroups: str, rules: int = 0, addresses: int = 0) -> str:
     """With every guard on, and that many more rules for files and for addresses."""
     allow: dict[str, list[str]] = {
         "execute": [], "read": filler(rules), "write": [], "device": ["char 1:3"], "listen": [f"tcp {PORT}"],
-        "connect": [f"udp 127.0.0.1 {PORT}"] + [f"tcp 198.18.{i // 128}.{i % 128 * 2} 443" for i in range(addresses)],
+        "connect": [f"udp {address} {PORT}" for address in [*ADDRESSES, *filler_addresses(addresses)]],
     }
     for letter, path in RULES:
         allow[{"x": "execute", "r": "read", "w": "write"}[letter]].append(f"{path}/**" if path != NAMED else f"{path}")
