@@ -15,6 +15,7 @@ void pd_builder_init(struct pd_builder *builder)
 	spaces = pd_builder_line(builder, PD_LINE_SPACES);
 	for (int space = 0; space < PD_SPACES; space++)
 		spaces->first[space] = PD_STEP_FINAL;
+	spaces->file_systems_shape = PD_SHAPE(PD_NO_SLOTS, 0, 0, 0);
 }
 
 void pd_builder_free(struct pd_builder *builder)

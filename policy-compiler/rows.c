@@ -6,6 +6,8 @@
 #define WAYS ((size_t)8)
 /* Spans start nearly anywhere in an interval, so they are aimed well under a full row. */
 #define INTERVALS_A_SPAN 2
+/* A spread takes three times a tree's lines, so a block that is growing large gets no more. */
+#define MOST_LINES_TO_SPREAD (PD_MAX_BLOCK_LINES / 4)
 
 static size_t levels_for(size_t count)
 {
@@ -138,7 +140,8 @@ void pd_rows_write(struct pd_builder *builder, uint32_t line, const struct pd_in
 {
 	struct pd_spread spread = {0};
 
-	if (count > WAYS * WAYS && choose_spread(intervals, count, &spread))
+	if (count > WAYS * WAYS && builder->lines.count < MOST_LINES_TO_SPREAD &&
+	    choose_spread(intervals, count, &spread))
 		write_spread(builder, line, spread, intervals, count);
 	else
 		write_tree(builder, line, intervals, count);

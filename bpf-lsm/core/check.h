@@ -64,8 +64,7 @@ PD_INLINE bool pd_begin_for(struct pd_check *check, __u64 cgroup, __u64 id)
 
 	if (!found)
 		return false;
-		/* By words: an initializer would be compiled to a store for each byte of the unions. */
-#pragma unroll
+	/* By words: an initializer would be compiled to a store for each byte of the unions. */
 	for (__u32 i = sizeof(check->subject) / sizeof(__u64); i < sizeof(*check) / sizeof(__u64); i++)
 		WRITE_ONCE(((__u64 *)check)[i], 0);
 	check->subject = (struct pd_subject){cgroup, id, generation, found};

@@ -70,8 +70,7 @@ PD_INLINE __u32 pd_dentry_sequence(__u64 dentry)
 	return PEEK(dentry, dentry, d_seq.seqcount.sequence);
 }
 
-/* After a rename somewhere on the host: whether it was not one of these. The caller checks for a torn read.
- */
+/* After a rename somewhere on the host: whether it was not one of these, and the entry still holds. */
 PD_FUNCTION int pd_watched_unchanged(struct pd_known_mount *known, __u32 renames, __u64 begun)
 {
 	__u64 sum = 0;

@@ -30,8 +30,7 @@ static __noinline int pd_locate_root(struct pd_check *check, const struct vfsmou
 	if (mount->mnt_root != root)
 		return false;
 	epoch = (struct pd_epoch){READ_ONCE(namespace->seq), READ_ONCE(namespace->event)};
-	/* A change that had counted in the epoch is over once the lock is free. A later one ends the epoch.
-	 */
+	/* A change that the epoch counts is over once the lock is free. A later one ends the epoch. */
 	if (pd_mount_count() & 1 || !pd_covers_rootfs(check->mount, namespace))
 		return false;
 	if (magic == K_TMPFS_MAGIC)

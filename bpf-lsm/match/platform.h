@@ -62,8 +62,8 @@ PD_INLINE long pd_copy_text(void *to, __u32 length, __u64 from)
 }
 
 /*
- * Makes the verifier forget what it knows of an object on the stack, of at most 256 bytes, by storing its
- * first byte at an offset that could be any. The offset is 0, since a kernel address starts with eight ones.
+ * Makes the verifier forget what it knows of an object on the stack, by storing its first byte at an offset
+ * that could be any. The offset is 0, since a kernel address starts with eight ones.
  */
 PD_INLINE void pd_forget(void *object, __u32 size)
 {
@@ -78,7 +78,11 @@ PD_INLINE void pd_forget(void *object, __u32 size)
 	barrier();
 }
 
-#define PD_FORGET(pointer) pd_forget(pointer, sizeof(*(pointer)))
+#define PD_FORGET(pointer) \
+	({ \
+		_Static_assert(sizeof(*(pointer)) <= 256, "its end would be remembered"); \
+		pd_forget(pointer, sizeof(*(pointer))); \
+	})
 
 /*
  * Defines the body of a loop, which returns true to stop.
