@@ -2,15 +2,19 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """A policy at each stated capacity works to its last rule, one more is refused, and dead cgroups cost nothing."""
 
+import errno
+import ipaddress
 import json
+import random
 import re
+import socket
 import subprocess
 import time
 from pathlib import Path
 
 import tap
-from live_policy import (SOAK, TOOLS, LiveCase, boundary_status, entries, figure, paddock, scaled, status_json,
-                         wait_for)
+from live_policy import (SOAK, TOOLS, LiveCase, boundary_status, entries, errno_in, figure, paddock, scaled,
+                         status_json, wait_for)
 
 MAX_RULES, MAX_BOUNDARIES, MAX_INSTANCES = 100000, 4095, 16384
 
@@ -35,6 +39,22 @@ class Capacity(LiveCase):
         self.assert_confined()
         if SOAK:
             self.assert_refused(MAX_RULES + 1, MAX_RULES, with_rules(MAX_RULES + 1))
+
+    def test_addresses(self):
+        """A long list is laid out unlike a short one. Connecting a UDP socket sends nothing."""
+        listed = [2 * number for number in random.Random(4).sample(range(1 << 15, 1 << 22), scaled(2000, MAX_RULES))]
+        addresses = [ipaddress.ip_address("127.0.0.0") + number for number in listed]
+        self.timed_apply(f"{len(listed)} addresses",
+                         self.boundary(deny={"connect": [f"udp {address}" for address in addresses]}))
+        tried = [address + step for address in (min(addresses), max(addresses), *addresses[:50]) for step in (-1, 0, 1)]
+
+        def connect_to_each():
+            with socket.socket(type=socket.SOCK_DGRAM) as udp:
+                for text, code in expected:
+                    assert udp.connect_ex((text, 9)) == code
+
+        expected = [(str(address).encode(), errno.EACCES if address in addresses else 0) for address in tried]
+        self.assertEqual(errno_in(self.inside, connect_to_each), 0)
 
     def test_boundaries(self):
         count = scaled(20, MAX_BOUNDARIES)

@@ -8,6 +8,8 @@ import errno
 import fcntl
 import os
 import resource
+import subprocess
+import threading
 
 import tap
 from live_policy import (PINS, LiveCase, boundary_status, can_read, enter, entries, errno_in, figure, libbpf,
@@ -20,6 +22,10 @@ JUNK = 1 << 40
 MOST_ENTRIES, LARGEST_VALUE = 20000, 1024
 # A map's cache of free entries is refilled a moment later, so one failure does not show that it is dry.
 RETRIES = 5
+# More than the kernel's caches hold entries for.
+THREADS = 400
+# Before this, the kernel lets task storage exceed any memory limit.
+STORAGE_CAN_STARVE = tuple(map(int, os.uname().release.split(".")[:2])) >= (6, 4)
 
 
 @contextlib.contextmanager
@@ -51,6 +57,29 @@ def ask_for_sigio():
     own = os.getpid()
     for _ in range(MOST_ENTRIES):
         fcntl.fcntl(os.eventfd(0), fcntl.F_SETOWN, own)
+
+
+def touch_from_many_threads(path, forbidden):
+    """Each thread needs task storage of its own for the mount's note, and keeps it until all have tried."""
+    errors, all_tried, tried = [], threading.Event(), threading.Semaphore(0)
+
+    def touch():
+        for name in path, forbidden:
+            try:
+                os.utime(name)
+                errors.append((name, 0))
+            except OSError as error:
+                errors.append((name, error.errno))
+        tried.release()
+        all_tried.wait()
+
+    for _ in range(THREADS):
+        threading.Thread(target=touch).start()
+        tried.acquire()
+    all_tried.set()
+    assert forbidden == path or {code for name, code in errors if name == forbidden} == {errno.EACCES}
+    if worst := max(code for name, code in errors if name == path):
+        raise OSError(worst, "utime")
 
 
 class Exhaustion(LiveCase):
@@ -115,6 +144,22 @@ class Exhaustion(LiveCase):
                 (owner / "memory.max").write_text("max")
 
         self.check_maps(errno.ENOMEM, starved)
+        with self.subTest("task storage"):
+            self.check_task_storage(starved)
+
+    def check_task_storage(self, starved):
+        """With no note of the mount, and two that show the file, the call cannot be judged."""
+        subprocess.run(["mount", "--bind", self.files, self.empty], check=True)
+        try:
+            with starved():
+                inside = errno_in(self.inside, lambda: touch_from_many_threads(self.allowed, self.denied))
+                self.assertEqual(errno_in(self.outside, lambda: touch_from_many_threads(self.denied, self.denied)), 0)
+            self.assertEqual(errno_in(self.inside, lambda: os.utime(self.allowed)), 0)
+        finally:
+            subprocess.run(["umount", self.empty], check=True)
+        unjudged = sum(record["count"] for record in log_records(self.name) if record["rule"] == "unknown-mount")
+        figure(f"task storage, starved: {unjudged} of {2 * THREADS} confined calls denied for want of it, no outsider denied")
+        self.assertEqual((inside, unjudged > 0), (errno.EACCES, True) if STORAGE_CAN_STARVE else (0, False))
 
 
 tap.require_guest()

@@ -22,9 +22,7 @@ def first_hook(elf):
 
 
 def kernel_objects():
-    """Listing them loads a program of bpftool's own for a moment."""
-    return {kind: [one["id"] for one in bpf_objects(kind) if not one.get("name", "").startswith(("pid_iter", "libbpf"))]
-            for kind in ("link", "prog", "map")}
+    return {kind: [one["id"] for one in bpf_objects(kind)] for kind in ("link", "prog", "map")}
 
 
 class Loading(LiveCase):

@@ -75,6 +75,16 @@ class Log(LiveCase):
             output = subprocess.run(["paddock", *words], capture_output=True).stdout.decode()
             self.assertNotRegex(output, "[\0-\t\v-\x1f\x7f-\x9f\u202e]", words)
 
+    def test_long_paths_are_cut_at_a_name_and_marked(self):
+        deep = self.files.joinpath(*(letter * 200 for letter in "abc"))
+        deep.mkdir(parents=True)
+        fits = "f" * (254 - len(f"/{self.name}/in/"))
+        self.apply(self.boundary(select={"cgroups": f"/{self.name}/in/*"}, deny={"read": [f"{self.files}/a*/**", "/"]}))
+        for name, path in (fits, "/"), (fits + "g", deep):
+            self.assertFalse(can_read(self.cgroup(f"in/{name}"), path))
+        self.assertEqual([(record["cgroup"], record["object"]) for record in log_records(self.name)],
+                         [(f"/{self.name}/in/{fits}", "/"), (f"/{self.name}/in...", f".../{'b' * 200}/{'c' * 200}")])
+
     def test_every_follower_gets_every_event_and_none_delays_a_verdict(self):
         self.apply()
         outputs = [self.files / f"follower-{i}" for i in range(3)]

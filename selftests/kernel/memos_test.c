@@ -172,6 +172,87 @@ SCENE_TEST(mount_after_pivot_root)
 	EXPECT_TRUE(was_denied("/app", "/open/up/volume/file"));
 }
 
+static int hold_kept_in_new_namespace(const char *unused)
+{
+	mounts_unshare();
+	held_directory = must(open(KEPT, O_PATH));
+	return 0;
+}
+
+static int detach(const char *path)
+{
+	return error_of(umount2(path, MNT_DETACH));
+}
+
+/* It holds a directory of the root mount, whose place is found by a route of its own. */
+static struct worker app_on_root(void)
+{
+	struct worker app = worker_start(below("/app"));
+
+	file_make(KEPT "/file", DECOY_TEXT);
+	mount_point_keep(SCENE "/secret");
+	must_hold(worker_do(app, hold_kept_in_new_namespace, "") == 0);
+	policy_apply(document(
+	        "app", "{cgroups: ~/app}",
+	        "default: allow\ndeny:\n  read: [/secret/**, /open/**]\nwaive: {mounts: a test, privileges: a test}\n"));
+	return app;
+}
+
+SCENE_TEST(mount_at_the_root_after_pivot_root)
+{
+	struct worker app = app_on_root();
+
+	EXPECT_EQ(0, reads(app));
+	EXPECT_EQ(0, worker_do(app, read_twice, OPEN));
+	ASSERT_EQ(0, worker_do(app, pivot_to_scene, ""));
+	EXPECT_EQ(EACCES, reads(app));
+	EXPECT_EQ(EACCES, worker_do(app, read_twice, "/open/file"));
+	tree_remove(KEPT);
+	EXPECT_TRUE(was_denied("/app", "/secret" KEPT "/file"));
+}
+
+SCENE_TEST(mount_at_the_root_after_lazy_detach)
+{
+	struct worker app = app_on_root();
+
+	EXPECT_EQ(0, reads(app));
+	ASSERT_EQ(0, worker_do(app, detach, "/"));
+	EXPECT_EQ(EACCES, reads(app));
+	tree_remove(KEPT);
+	EXPECT_TRUE(was_denied("/app", "foreign*"));
+}
+
+static int take_as_root(const char *path)
+{
+	mounts_unshare();
+	root_pivot(path);
+	return 0;
+}
+
+/* A whole file system as the root, one that is known by its birth too, and a directory of one. */
+SCENE_TEST(mount_at_the_root_keeps_its_other_names)
+{
+	static const char *const roots[][2] = {{"/dev/shm", KEPT}, {KEPT, ""}};
+
+	for (size_t i = 0; i < sizeof(roots) / sizeof(*roots); i++) {
+		const char *inside = roots[i][1], *outside = text_of("%s%s", roots[i][0], inside);
+		struct worker app = worker_start(below(text_of("/app-%zu", i)));
+
+		file_make(text_of("%s/open", outside), DECOY_TEXT);
+		file_make(text_of("%s/by-host", outside), DECOY_TEXT);
+		file_make(text_of("%s/by-type", outside), DECOY_TEXT);
+		ASSERT_EQ(0, worker_do(app, take_as_root, roots[i][0]));
+		policy_apply(document("app", text_of("{cgroups: ~/app-%zu}", i),
+		                      text_of("default: allow\ndeny:\n  read:\n    - host %s/by-host\n"
+		                              "    - fs %s " KEPT "/by-type\n",
+		                              outside, i ? "ext4" : "tmpfs")));
+		EXPECT_EQ(0, worker_do(app, read_twice, text_of("%s/open", inside)));
+		EXPECT_EQ(EACCES, worker_do(app, read_twice, text_of("%s/by-host", inside)));
+		EXPECT_EQ(EACCES, worker_do(app, read_twice, text_of("%s/by-type", inside)));
+		tree_remove(outside);
+	}
+}
+
 /* Removing a directory detaches what other namespaces have mounted on it. */
 SCENE_TEST(mount_after_losing_its_mount_point)
 {

@@ -18,6 +18,11 @@ def load_name():
     return load.name
 
 
+def program_names():
+    names = sorted(one.get("name", "") for one in bpf_objects("prog"))
+    return [name for name in names if name.startswith(("pd_", "optional_"))]
+
+
 def images():
     return [one for one in bpf_objects("map") if one.get("name") == "paddock_image"]
 
@@ -142,7 +147,7 @@ class Upgrades(TwoPolicies):
         self.apply(self.boundary("-bound", select=None))
         paddock("bind", f"{self.name}-bound", bound)
         self.assert_confined(bound)
-        programs = len(bpf_objects("prog"))
+        programs = program_names()
         with self.watched(f"{count} upgrades", self.split):
             for i in range(count):
                 before, program = load_name(), ("paddock", NEXT_BUILD)[(i + 1) % 2]
@@ -154,7 +159,8 @@ class Upgrades(TwoPolicies):
                 self.assert_confined(bound)
         self.assertEqual(boundary_status(f"{self.name}-bound")["counters"]["denied"], count + 1)
         self.assertEqual(sum(record["count"] for record in log_records(f"{self.name}-bound")), count + 1)
-        self.assertEqual(len(bpf_objects("prog")), programs)
+        self.assertIn("pd_file_open", programs)
+        self.assertEqual(program_names(), programs)
         self.assert_recovers()
 
 

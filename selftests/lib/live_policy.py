@@ -106,8 +106,9 @@ def remove_cgroups(top: Path) -> None:
 
 
 def bpf_objects(kind: str) -> list[dict[str, Any]]:
-    """The kernel's programs, links or maps."""
-    return json.loads(subprocess.run(["bpftool", "--json", kind, "show"], capture_output=True).stdout)
+    """The kernel's programs, links or maps, without those that bpftool loads for a moment to list them."""
+    listed = json.loads(subprocess.run(["bpftool", "--json", kind, "show"], capture_output=True).stdout)
+    return [one for one in listed if not one.get("name", "").startswith(("pid_iter", "libbpf"))]
 
 
 def entries(name: str) -> int:
