@@ -48,10 +48,7 @@ PD_INLINE void pd_set_state(struct pd_state *state, const struct pd_state *value
 	WRITE_ONCE(((__u64 *)state)[1], ((const __u64 *)value)[1]);
 }
 
-/*
- * Advances one view over the names from `dentry` up to `end` in the mount `last`. With no dentry it starts at
- * the mount's root; see struct pd_end for the rest.
- */
+/* Advances one view over the names from `dentry`, or with none from the mount's root, up to `end`. */
 PD_INLINE void pd_walk_view(struct pd_walk *walk, struct pd_place *place, __u64 view, __u64 mount,
                             __u64 dentry, struct pd_end end)
 {
