@@ -69,6 +69,18 @@ PD_INLINE bool pd_edge_has(const struct pd_edge *edge, __u64 first, __u64 second
 	return edge->piece.word[0] == first && edge->piece.word[1] == second;
 }
 
+/* Returns the edge that has the name, or else one that does not. The state must have slots. */
+PD_INLINE const struct pd_edge *pd_seek_edge(void *image, const struct pd_check *check,
+                                             const struct pd_state *state, __u64 first, __u64 second)
+{
+	__u64 hash = pd_words_hash(first, second, state->shape);
+	const struct pd_edge *edge = pd_edge_for(image, check, state, hash, 0);
+
+	if (edge && !pd_edge_has(edge, first, second) && edge->displaced)
+		return pd_edge_for(image, check, state, hash, 1);
+	return edge;
+}
+
 PD_INLINE bool pd_step_words(void *image, const struct pd_check *check, struct pd_state *state, __u64 first,
                              __u64 second)
 {
@@ -76,11 +88,7 @@ PD_INLINE bool pd_step_words(void *image, const struct pd_check *check, struct p
 	const struct pd_fan *fan;
 
 	if (PD_SHAPE_SLOT_BITS(state->shape) != PD_NO_SLOTS) {
-		__u64 hash = pd_words_hash(first, second, state->shape);
-
-		edge = pd_edge_for(image, check, state, hash, 0);
-		if (edge && !pd_edge_has(edge, first, second) && edge->displaced)
-			edge = pd_edge_for(image, check, state, hash, 1);
+		edge = pd_seek_edge(image, check, state, first, second);
 		if (!edge)
 			return false;
 		if (pd_edge_has(edge, first, second)) {
@@ -120,7 +128,7 @@ PD_FUNCTION int pd_step_views_by_words(struct pd_check *check, __u64 first, __u6
 	return views;
 }
 
-/* The commonest step, without a call: only the visible view goes on, and the name is in its first slot. */
+/* The commonest step, without a call: only the visible view goes on, and the name is a literal one. */
 PD_INLINE bool pd_step_at_once(void *image, struct pd_check *check, __u64 first, __u64 second)
 {
 	struct pd_state *view = check->place.view;
@@ -128,7 +136,7 @@ PD_INLINE bool pd_step_at_once(void *image, struct pd_check *check, __u64 first,
 
 	if (view[PD_VIEW_HOST].fan | view[PD_VIEW_FS].fan || PD_SHAPE_SLOT_BITS(view->shape) == PD_NO_SLOTS)
 		return false;
-	edge = pd_edge_for(image, check, view, pd_words_hash(first, second, view->shape), 0);
+	edge = pd_seek_edge(image, check, view, first, second);
 	if (!edge || !pd_edge_has(edge, first, second))
 		return false;
 	pd_set_state(view, &edge->next);
