@@ -19,7 +19,7 @@ from scene import CGROUPS, print_table, run
 
 MEASURE = "build/selftests/bench/measure"
 PADDOCK = "build/paddock"
-# Where the kernel happens to put a process's objects can slow all of its rounds alike.
+# The state of the kernel's allocators can slow all of a process's rounds alike.
 PROCESSES = 4
 UNPACK = (f"cd {scene.MEMORY} && tar -xf {scene.ARCHIVE} --no-same-owner && "
           "find linux -type f -exec cat {} + >/dev/null && rm -r linux")

@@ -15,6 +15,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/mount.h>
 #include <sys/personality.h>
 #include <sys/stat.h>
@@ -186,6 +187,9 @@ static uint64_t best_round(const struct measurement *measurement)
 
 		if (change)
 			ask_neighbour(*change);
+		/* Opens are slower while a cgroup's memory charge is at a page's edge. This moves it on. */
+		if (measurement->repeats > 1)
+			must(eventfd(0, EFD_CLOEXEC));
 		start = now();
 		for (int i = 0; i < repeats; i++)
 			measurement->operation();
