@@ -55,6 +55,7 @@ $(TEST_TOOLS): $(TEST_BUILD)/%: $(TEST_BUILD)/plain/selftests/kernel/%.o
 
 # Such a tool runs under a boundary that allows no library.
 $(TEST_BUILD)/tools/%_static: TEST_LIBS += -static
+$(TEST_BUILD)/tools/neighbour: TEST_LIBS += -lbpf
 
 -include $(shell find $(TEST_BUILD) -name '*.d' 2>/dev/null)
 

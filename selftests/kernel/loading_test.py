@@ -4,10 +4,11 @@
 
 import os
 import struct
+import subprocess
 from pathlib import Path
 
 import tap
-from live_policy import CGROUPS, PINS, LiveCase, bpf_objects, can_read, paddock, status_json, wait_for
+from live_policy import CGROUPS, PINS, TOOLS, LiveCase, bpf_objects, can_read, paddock, status_json, wait_for
 
 VERIFIER_LOG = Path("/run/paddock/verifier.log")
 EXIT = bytes([0x95, 0, 0, 0, 0, 0, 0, 0])
@@ -75,6 +76,28 @@ class Loading(LiveCase):
         paddock("unload")
         self.assertIn("a trial load denied a test access", paddock("doctor"))
         paddock("apply", "--dry-run", self.policy(self.boundary()))
+        self.assert_no_trace()
+
+    def waits_for_preempted_tasks(self, *words):
+        """How many Tasks RCU grace periods the command sits through."""
+        tracing = Path("/sys/kernel/tracing")
+        subprocess.run(["mount", "-t", "tracefs", "none", tracing], check=True)
+        self.addCleanup(subprocess.run, ["umount", tracing], check=True)
+        (tracing / "set_ftrace_filter").write_text("synchronize_rcu_tasks")
+        (tracing / "current_tracer").write_text("function")
+        self.addCleanup((tracing / "current_tracer").write_text, "nop")
+        paddock(*words)
+        return (tracing / "trace").read_text().count(" paddock-")
+
+    def test_5_programs_outlive_a_task_on_its_way_to_them(self):
+        self.apply()
+        with subprocess.Popen(TOOLS / "neighbour", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as task:
+            self.assertEqual(task.stdout.readline(), "asleep\n")
+            said = paddock("unload")
+            links = kernel_objects()["link"]
+        self.assertEqual((task.returncode, len(links)), (0, 1))
+        self.assertIn("a task may still call them", said)
+        self.assertGreaterEqual(self.waits_for_preempted_tasks("unload"), 2)
         self.assert_no_trace()
 
 

@@ -138,7 +138,7 @@ class Kills(TwoPolicies):
 class Upgrades(TwoPolicies):
     def kill_while_attaching(self, program):
         with subprocess.Popen([program, "apply", self.policies[0]], stdout=subprocess.DEVNULL) as loader:
-            wait_for(lambda: len(list(PINS.glob("unfinished/*"))) > 3, "the first new links", 300)
+            wait_for(lambda: len(list(PINS.glob("unfinished/*"))) > 6, "the first new links", 300)
             loader.kill()
         self.assertTrue(status_json()["enforcing"])
 

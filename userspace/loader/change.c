@@ -8,6 +8,7 @@
 #include "userspace/loader/pins.h"
 #include "userspace/loader/probe.h"
 #include "userspace/loader/publish.h"
+#include "userspace/loader/release.h"
 #include "userspace/loader/requirements.h"
 #include "userspace/output.h"
 
@@ -218,6 +219,8 @@ int pd_change_commit(struct pd_change *change)
 	result = install(change, image);
 	if (!change->live.image && (result || change->trial))
 		pd_hooks_remove_all();
+	else
+		pd_release_retired();
 	return result;
 }
 

@@ -279,10 +279,11 @@ int pd_hooks_remove_all(void)
 	list_pins(LOAD_PREFIX, &loads);
 	vec_each(load, &loads)
 		result = result ?: pd_release_hooks(*load);
+	pd_release_retired();
 	result = result ?: pd_release_maps(PD_PINNED_MAPS);
 	list_pins("", &rest);
 	vec_each(path, &rest) {
-		int removed = result ? 0 : pd_tree_remove(AT_FDCWD, *path);
+		int removed = result || !strcmp(*path, PD_RETIRED) ? 0 : pd_tree_remove(AT_FDCWD, *path);
 
 		if (removed)
 			result = pd_failed(removed, "cannot remove %s", *path);

@@ -4,7 +4,7 @@
  * whole; only then do the others go. So an upgrade, a repair and recovery from a kill are the same steps.
  *
  *   hooks-DIGEST-N/NAME           a link
- *   hooks-DIGEST-N/NAME-program   an optional program, which has a link only while some boundary needs it
+ *   hooks-DIGEST-N/NAME-program   its program. An optional one has a link only while some boundary needs it.
  *   hooks-DIGEST-N/required       a label: the names of the links that must be there
  *   hooks-DIGEST-N/maps           a label: NAME=ID for each pinned map that these programs use
  *

@@ -5,6 +5,7 @@
  *   layout          a symbolic link whose text is PD_LAYOUT
  *   maps/NAME       the maps of bpf-lsm/maps.h
  *   hooks-DIGEST/   the links of one load: see hooks.h
+ *   retired/ID      a detached program that is yet to be freed: see release.h
  *   taps/ID/        locked by each tap's reader
  */
 #ifndef PADDOCK_PINS_H
@@ -17,6 +18,7 @@
 #define PD_BPFFS "/sys/fs/bpf"
 #define PD_PINS PD_BPFFS "/paddock"
 #define PD_PINNED_MAPS PD_PINS "/maps"
+#define PD_RETIRED PD_PINS "/retired"
 
 /* A descriptor or -errno. */
 int pd_map_open(const char *name);

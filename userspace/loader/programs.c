@@ -141,16 +141,19 @@ static int install(struct bpf_program *program, const char *directory, struct pd
 {
 	const char *name = bpf_program__name(program);
 	bool optional = !strncmp(name, OPTIONAL_PREFIX, strlen(OPTIONAL_PREFIX));
-	AUTO_FREE char *path = pd_format("%s/%s%s", directory, name, optional ? PD_PROGRAM_SUFFIX : "");
+	AUTO_FREE char *path = pd_format("%s/%s", directory, name);
+	AUTO_FREE char *program_path = pd_format("%s" PD_PROGRAM_SUFFIX, path);
 	struct bpf_link *link;
 	int result;
 
 	if (bpf_program__type(program) == BPF_PROG_TYPE_SYSCALL)
 		return run_preparation(program);
-	if (optional) {
-		result = bpf_obj_pin(bpf_program__fd(program), path);
-		return result ? pd_failed(result, "cannot pin %s", path) : 0;
-	}
+	/* Pinned first, so that it outlives a link that dies with this process. */
+	result = bpf_obj_pin(bpf_program__fd(program), program_path);
+	if (result)
+		return pd_failed(result, "cannot pin %s", program_path);
+	if (optional)
+		return 0;
 	link = bpf_program__attach(program);
 	if (!link)
 		return with_library_log(

@@ -1,83 +1,97 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/release.h"
 
+#include "userspace/loader/grace.h"
 #include "userspace/loader/hooks.h"
 #include "userspace/loader/pins.h"
 #include "userspace/output.h"
 
-#define POLL_MICROSECONDS 5000
-#define PROGRAM_POLLS 12000
+#include <sys/stat.h>
+
+#define LINK_SECONDS 60
 /* A reader of the log may hold a map for as long as it likes. */
-#define MAP_POLLS 400
+#define MAP_SECONDS 2
 
-typedef VEC(uint32_t) id_list;
-
-/* Asking for the next ID takes no reference, so it cannot itself delay the release. */
-static bool await_release(const id_list *ids, int (*next_id)(uint32_t, uint32_t *), unsigned polls)
+/* Its ID is 0 unless `path` is a pinned link. */
+static struct bpf_link_info link_at(const char *path, int pinned)
 {
-	vec_each(id, ids) {
-		for (uint32_t next; !next_id(*id - 1, &next) && next == *id; usleep(POLL_MICROSECONDS)) {
-			if (!polls--)
-				return false;
-		}
-	}
-	return true;
-}
-
-/* The program behind a pinned link or program; its ID is 0 for anything else. */
-static struct bpf_prog_info program_behind(const char *path)
-{
-	AUTO_CLOSE int pinned = bpf_obj_get(path), linked = -1;
-	struct bpf_prog_info program = {0};
 	struct bpf_link_info link = {0};
 	uint32_t size = sizeof(link);
 
-	if (!strstr(path, PD_PROGRAM_SUFFIX)) {
-		if (pinned < 0 || bpf_obj_get_info_by_fd(pinned, &link, &size))
-			return program;
-		linked = bpf_prog_get_fd_by_id(link.prog_id);
-	}
-	size = sizeof(program);
-	bpf_obj_get_info_by_fd(linked >= 0 ? linked : pinned, &program, &size);
-	return program;
+	if (!strstr(path, PD_PROGRAM_SUFFIX))
+		bpf_obj_get_info_by_fd(pinned, &link, &size);
+	return link;
 }
 
-static int release_programs(const char *directory, bool only_deniers)
+static int retire(int program, uint32_t id)
+{
+	AUTO_FREE char *path = pd_format(PD_RETIRED "/%u", id);
+
+	if (mkdir(PD_RETIRED, 0700) && errno != EEXIST)
+		return -errno;
+	return bpf_obj_pin(program, path) && errno != EEXIST ? -errno : 0;
+}
+
+static int release_pin(const char *path, bool only_deniers)
+{
+	AUTO_CLOSE int pinned = bpf_obj_get(path);
+	struct bpf_link_info link = link_at(path, pinned);
+	AUTO_CLOSE int linked = link.id ? bpf_prog_get_fd_by_id(link.prog_id) : -1;
+	int program = link.id ? linked : pinned, result;
+	struct bpf_prog_info info = {0};
+	uint32_t size = sizeof(info);
+
+	bpf_obj_get_info_by_fd(program, &info, &size);
+	if (only_deniers && info.type != BPF_PROG_TYPE_LSM)
+		return 0;
+	result = (info.id ? retire(program, info.id) : 0) ?: pd_tree_remove(AT_FDCWD, path);
+	/* As the last reference, this returns only when the link is detached. The pin's would not wait. */
+	pd_close(&pinned);
+	if (!result && link.id && !pd_await_gone(link.id, bpf_link_get_next_id, LINK_SECONDS))
+		pd_print_warning("another process still holds the link that was %s", path);
+	return result;
+}
+
+static int release_pins(const char *directory, bool only_deniers)
 {
 	AUTO_STRINGS struct pd_strings names = {0};
 	int result = pd_directory_list(AT_FDCWD, directory, &names);
-	id_list ids = {0};
 
 	for (size_t i = 0; !result && i < names.count; i++) {
 		AUTO_FREE char *path = pd_format("%s/%s", directory, names.items[i]);
-		struct bpf_prog_info program = program_behind(path);
 
-		if (only_deniers && program.type != BPF_PROG_TYPE_LSM)
-			continue;
-		if (program.id)
-			vec_push(&ids, program.id);
-		result = pd_tree_remove(AT_FDCWD, path);
+		result = release_pin(path, only_deniers);
 	}
-	if (!await_release(&ids, bpf_prog_get_next_id, PROGRAM_POLLS))
-		pd_print_warning("another process still holds a program that was in %s", directory);
-	vec_free(&ids);
 	return result;
 }
 
 int pd_release_hooks(const char *directory)
 {
 	/* Those that deny go first, since they rely on what the others note. */
-	int result = release_programs(directory, true) ?: release_programs(directory, false);
+	int result = release_pins(directory, true) ?: release_pins(directory, false);
 
 	if (!result || result == -ENOTDIR)
 		result = pd_tree_remove(AT_FDCWD, directory);
 	return result && result != -ENOENT ? pd_failed(result, "cannot remove %s", directory) : 0;
 }
 
+void pd_release_retired(void)
+{
+	int result;
+
+	if (access(PD_RETIRED, F_OK))
+		return;
+	result = pd_await_trampolines() ?: pd_tree_remove(AT_FDCWD, PD_RETIRED);
+	if (result)
+		pd_print_warning("detached programs stay in " PD_RETIRED
+		                 " until the next change or unload, since a task may still call them: %s",
+		                 strerror(-result));
+}
+
 int pd_release_maps(const char *directory)
 {
 	AUTO_STRINGS struct pd_strings names = {0};
-	id_list ids = {0};
+	VEC(uint32_t) ids = {0};
 	int result;
 
 	pd_directory_list(AT_FDCWD, directory, &names);
@@ -89,8 +103,10 @@ int pd_release_maps(const char *directory)
 			vec_push(&ids, pd_map_id(map));
 	}
 	result = pd_tree_remove(AT_FDCWD, directory);
-	if (!result)
-		await_release(&ids, bpf_map_get_next_id, MAP_POLLS);
+	vec_each(id, &ids) {
+		if (result || !pd_await_gone(*id, bpf_map_get_next_id, MAP_SECONDS))
+			break;
+	}
 	vec_free(&ids);
 	return result ? pd_failed(result, "cannot remove %s", directory) : 0;
 }
