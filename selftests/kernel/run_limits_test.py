@@ -5,12 +5,13 @@
 import contextlib
 import json
 import socket
+import struct
 import threading
 import time
 
 import tap
 from jobs import JobCase, job_cgroups
-from live_policy import figure, wait_for
+from live_policy import bpf_objects, figure, wait_for
 
 MEBIBYTE = 1 << 20
 KILLED = 137
@@ -80,17 +81,26 @@ class Limits(JobCase):
         self.assertIn("No space left on device", errors)
 
     def test_egress(self):
-        listener, received = self.enterContext(socket.create_server(("127.0.0.1", 0))), [0]
+        listener, clients, received = self.enterContext(socket.create_server(("127.0.0.1", 0))), [], [0]
 
         def sink():
             with listener.accept()[0] as client:
+                clients.append(client)
+                client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
                 while piece := client.recv(MEBIBYTE):
                     received[0] += len(piece)
+
+        def counting():
+            return any(one.get("name") == "pd_count_egress" for one in bpf_objects("prog"))
 
         threading.Thread(target=sink, daemon=True).start()
         self.exceed("egress", "1M", f"head -c 50M /dev/zero >/dev/tcp/127.0.0.1/{listener.getsockname()[1]}", KILLED)
         figure(f"under egress: 1M, {received[0]} bytes arrived")
         self.assertTrue(MEBIBYTE // 2 < received[0] <= MEBIBYTE, received)
+        # The job's socket goes on resending for minutes, unless the sink resets it.
+        self.assertTrue(counting())
+        clients[0].shutdown(socket.SHUT_RD)
+        wait_for(lambda: not counting(), "the program to go with the job's last socket")
 
     def test_output(self):
         self.assertEqual(len(self.exceed("output", "100K", "yes", KILLED)[0]), 100 << 10)
