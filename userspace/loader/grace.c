@@ -64,7 +64,6 @@ int pd_await_trampolines(void)
 
 	if (function < 0)
 		return function;
-	/* A task may be preempted, then sleep in another tool's program on the hook, then be preempted again.
-	 */
+	/* A task may be preempted, sleep in another tool's program on the hook, and be preempted again. */
 	return await_preempted(function) ?: await_sleepers() ?: await_preempted(function);
 }
