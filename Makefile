@@ -11,7 +11,7 @@ OWN_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -DPADDOCK_VERSION='"$(VERSION)"'
 BPF_CFLAGS := --target=bpf -mcpu=v3 -O2 -g -fno-strict-aliasing -Wall -Wextra -Werror -Wno-unused-parameter -D__TARGET_ARCH_x86 \
 	-I. -idirafter /usr/include/$(shell $(CC) -print-multiarch) -fdebug-prefix-map=$(CURDIR)=.
 
-COMPILER_SOURCES := $(wildcard policy-compiler/*.c) $(BUILD)/shipped.c
+COMPILER_SOURCES := $(wildcard policy-compiler/*.c policy-compiler/*/*.c) $(BUILD)/shipped.c
 COMPILER_LIBS := -lyaml
 COMMAND_SOURCES := $(wildcard userspace/*.c userspace/*/*.c)
 COMMAND_PACKAGES := libbpf json-c libcrypto

@@ -4,7 +4,7 @@
 #define PADDOCK_MAPS_H
 
 #include "bpf-lsm/kernel.h"
-#include "bpf-lsm/state.h"
+#include "bpf-lsm/abi/state.h"
 
 #define PINNED_ARRAY(name, value_type, entries, flags) \
 	struct { \

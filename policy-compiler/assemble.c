@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From a parsed boundary to its model and its block. */
-#include "policy-compiler/parser.h"
+#include "policy-compiler/parse/parser.h"
 
-#include "policy-compiler/compile.h"
-#include "policy-compiler/object.h"
-#include "policy-compiler/path_glob.h"
-#include "policy-compiler/question.h"
-#include "policy-compiler/words.h"
+#include "policy-compiler/tables/compile.h"
+#include "policy-compiler/objects/object.h"
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/query/question.h"
+#include "policy-compiler/language/words.h"
 
 #include <string.h>
 
@@ -152,7 +152,7 @@ static bool may_replace(const struct pd_boundary *boundary, const char *link)
 	struct pd_query query = {PD_WRITE, PD_KIND_FILE, PD_MAY_WRITE, PD_IF_OWNED,
 	                         .path[PD_VIEW_VISIBLE] = link};
 
-	return pd_judge(boundary->block, &query).allowed;
+	return pd_evaluate(boundary->block, &query).allowed;
 }
 
 /* Root inside the boundary makes links that look like the administrator's. Returns whether any rule changed.

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Warnings about rules that are valid, but probably not what their author wants. */
-#include "policy-compiler/parser.h"
+#include "policy-compiler/parse/parser.h"
 
-#include "policy-compiler/object.h"
-#include "policy-compiler/words.h"
+#include "policy-compiler/objects/object.h"
+#include "policy-compiler/language/words.h"
 
 #include <string.h>
 

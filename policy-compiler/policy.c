@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "policy-compiler/parser.h"
+#include "policy-compiler/parse/parser.h"
 
-#include "policy-compiler/links.h"
-#include "policy-compiler/path_glob.h"
-#include "policy-compiler/question.h"
-#include "policy-compiler/words.h"
+#include "policy-compiler/host/symlinks.h"
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/query/question.h"
+#include "policy-compiler/language/words.h"
 
 #include <string.h>
 

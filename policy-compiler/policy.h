@@ -7,9 +7,9 @@
 #ifndef PADDOCK_POLICY_H
 #define PADDOCK_POLICY_H
 
-#include "policy-compiler/diagnostics.h"
-#include "policy-compiler/host.h"
-#include "policy-compiler/spec.h"
+#include "policy-compiler/language/diagnostics.h"
+#include "policy-compiler/host/host.h"
+#include "policy-compiler/language/spec.h"
 
 #define PD_MAX_FILE_SIZE (8U << 20)
 #define PD_RESERVED_PREFIX "paddock-"

@@ -83,7 +83,7 @@ PD_INLINE void pd_ask(struct pd_check *check, enum pd_verb verb, enum pd_kind ki
 {
 	check->verb = verb;
 	check->kind = kind;
-	check->right = pd_right_of(verb, 0);
+	check->right = pd_verb_right(verb);
 }
 
 /* Turns to the instance at this position. Returns false if there is none. */

@@ -46,21 +46,22 @@ PD_FUNCTION int pd_step_views_by_piece(struct pd_check *check, __u64 first, __u6
 	for (int view = 0; view < PD_VIEWS; view++) {
 		struct pd_state *state = &check->place.view[view];
 
-		if (state->fan && !pd_step_piece(pd_instance_table(&check->subject), state, &piece))
+		if (state->transitions && !pd_step_piece(pd_instance_table(&check->subject), state, &piece))
 			views |= 1 << view;
 	}
 	return views;
 }
 
-PD_INLINE __u32 pd_fan_line(const struct pd_check *check, const struct pd_state *state)
+PD_INLINE __u32 pd_transitions_line(const struct pd_check *check, const struct pd_state *state)
 {
-	return PD_INSTANCE_BLOCK(check->subject.instance) + state->fan;
+	return PD_INSTANCE_BLOCK(check->subject.instance) + state->transitions;
 }
 
 PD_INLINE const struct pd_edge *pd_edge_for(void *image, const struct pd_check *check,
                                             const struct pd_state *state, __u64 hash, int choice)
 {
-	return pd_element(image, pd_fan_line(check, state) + 1 + pd_piece_slot(hash, state->shape, choice));
+	return pd_element(image,
+	                  pd_transitions_line(check, state) + 1 + pd_piece_slot(hash, state->info, choice));
 }
 
 /* A name shorter than two words ends within them, so the rest of an edge need not be compared. */
@@ -73,7 +74,7 @@ PD_INLINE bool pd_edge_has(const struct pd_edge *edge, __u64 first, __u64 second
 PD_INLINE const struct pd_edge *pd_seek_edge(void *image, const struct pd_check *check,
                                              const struct pd_state *state, __u64 first, __u64 second)
 {
-	__u64 hash = pd_words_hash(first, second, state->shape);
+	__u64 hash = pd_words_hash(first, second, state->info);
 	const struct pd_edge *edge = pd_edge_for(image, check, state, hash, 0);
 
 	if (edge && !pd_edge_has(edge, first, second) && edge->displaced)
@@ -85,9 +86,9 @@ PD_INLINE bool pd_step_words(void *image, const struct pd_check *check, struct p
                              __u64 second)
 {
 	const struct pd_edge *edge;
-	const struct pd_fan *fan;
+	const struct pd_transitions *transitions;
 
-	if (PD_SHAPE_SLOT_BITS(state->shape) != PD_NO_SLOTS) {
+	if (PD_INFO_SLOT_BITS(state->info) != PD_NO_SLOTS) {
 		edge = pd_seek_edge(image, check, state, first, second);
 		if (!edge)
 			return false;
@@ -96,7 +97,7 @@ PD_INLINE bool pd_step_words(void *image, const struct pd_check *check, struct p
 			return true;
 		}
 	}
-	if (state->shape & PD_SHAPE_ONLY_LITERALS) {
+	if (state->info & PD_INFO_ONLY_LITERALS) {
 		/* Zeroes that the verifier knew of would make it follow this case apart, to the end of the
 		 * walk. */
 		__u64 zero = pd_unknown(0);
@@ -105,10 +106,10 @@ PD_INLINE bool pd_step_words(void *image, const struct pd_check *check, struct p
 		barrier();
 		return true;
 	}
-	fan = pd_element(image, pd_fan_line(check, state));
-	if (!fan || fan->wildcards)
+	transitions = pd_element(image, pd_transitions_line(check, state));
+	if (!transitions || transitions->wildcards)
 		return false;
-	pd_set_state(state, &fan->otherwise);
+	pd_set_state(state, &transitions->otherwise);
 	return true;
 }
 
@@ -122,7 +123,7 @@ PD_FUNCTION int pd_step_views_by_words(struct pd_check *check, __u64 first, __u6
 		return PD_ALL_VIEWS;
 #pragma unroll
 	for (int view = 0; view < PD_VIEWS; view++)
-		if (check->place.view[view].fan &&
+		if (check->place.view[view].transitions &&
 		    !pd_step_words(image, check, &check->place.view[view], first, second))
 			views |= 1 << view;
 	return views;
@@ -134,7 +135,8 @@ PD_INLINE bool pd_step_at_once(void *image, struct pd_check *check, __u64 first,
 	struct pd_state *view = check->place.view;
 	const struct pd_edge *edge;
 
-	if (view[PD_VIEW_HOST].fan | view[PD_VIEW_FS].fan || PD_SHAPE_SLOT_BITS(view->shape) == PD_NO_SLOTS)
+	if (view[PD_VIEW_HOST].transitions | view[PD_VIEW_FS].transitions ||
+	    PD_INFO_SLOT_BITS(view->info) == PD_NO_SLOTS)
 		return false;
 	edge = pd_seek_edge(image, check, view, first, second);
 	if (!edge || !pd_edge_has(edge, first, second))
@@ -172,7 +174,8 @@ PD_INLINE bool pd_wants_names(const struct pd_check *check)
 {
 	const struct pd_state *view = check->place.view;
 
-	return view[PD_VIEW_VISIBLE].fan || view[PD_VIEW_HOST].fan | view[PD_VIEW_FS].fan;
+	return view[PD_VIEW_VISIBLE].transitions ||
+	       view[PD_VIEW_HOST].transitions | view[PD_VIEW_FS].transitions;
 }
 
 PD_INLINE __u32 pd_sequence_of(const struct dentry *dentry)

@@ -134,11 +134,11 @@ PD_INLINE bool pd_resolve_next_level(struct pd_resolving *resolving)
 	__u64 ancestor, node, id;
 
 	if (resolving->stack.level >= resolving->levels ||
-	    (!scan->state.fan && !scan->state.outcome && resolving->bindings == PD_STEP_FINAL))
+	    (!scan->state.transitions && !scan->state.outcome && resolving->bindings == PD_STEP_FINAL))
 		return false;
 	ancestor = pd_ancestor(resolving->cgroup, resolving->stack.level + 1);
 	node = PEEK(cgroup, ancestor, kn);
-	if (scan->state.fan)
+	if (scan->state.transitions)
 		scan->bytes = PEEK(kernfs_node, node, name);
 	id = PEEK(kernfs_node, node, id);
 	pd_begin_key(scan, resolving->bindings, pd_binding_key(id));

@@ -60,7 +60,7 @@ PD_FUNCTION int pd_key_plainly_allowed(const struct pd_check *check, __u64 space
 	image = pd_element(&tables, check->subject.generation & 1);
 	spaces = image ? pd_element(image, block + PD_LINE_SPACES) : NULL;
 	PD_OPAQUE(space);
-	if (!spaces || space >= PD_SPACES)
+	if (!spaces || space >= PD_FIRST_SPACES)
 		return false;
 	line = pd_find_key_soon(image, block, spaces->first[space], &check->key);
 	if (line) {

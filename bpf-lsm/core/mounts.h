@@ -54,7 +54,7 @@ PD_INLINE void pd_walk_view(struct pd_walk *walk, struct pd_place *place, __u64 
 {
 	int result;
 
-	if (view != PD_VIEW_VISIBLE && !place->view[view].fan)
+	if (view != PD_VIEW_VISIBLE && !place->view[view].transitions)
 		return;
 	pd_set_state(&walk->scan.state, &place->view[view]);
 	result = pd_walk(walk, mount, dentry, end.mount, end.dentry);
@@ -72,12 +72,13 @@ PD_INLINE void pd_walk_view(struct pd_walk *walk, struct pd_place *place, __u64 
 PD_INLINE bool pd_start_on_host(pd_table table, struct pd_state *state, __u64 mount)
 {
 	__u64 file_system = PEEK(mount, mount, mnt.mnt_sb);
-	__u32 magic = PEEK(super_block, file_system, s_magic), birth = 0;
+	__u32 magic = PEEK(super_block, file_system, s_magic), root_generation = 0;
 
 	if (magic == K_TMPFS_MAGIC)
-		birth = PEEK(inode, PEEK(dentry, PEEK(super_block, file_system, s_root), d_inode),
-		             i_generation);
-	return pd_start_view(table, state, PD_VIEW_HOST, PEEK(super_block, file_system, s_dev), magic, birth);
+		root_generation = PEEK(inode, PEEK(dentry, PEEK(super_block, file_system, s_root), d_inode),
+		                       i_generation);
+	return pd_start_view(table, state, PD_VIEW_HOST, PEEK(super_block, file_system, s_dev), magic,
+	                     root_generation);
 }
 
 PD_INLINE __u8 pd_file_system_flags(__u32 magic)
@@ -148,7 +149,7 @@ PD_INLINE bool pd_came_with_parent(struct pd_walk *walk, __u64 mount, __u64 top)
 		return false;
 	pd_start_on_host(walk->scan.table, &walk->scan.state, parent);
 	return pd_walk(walk, parent, 0, parent, 0) ||
-	       (PD_SHAPE_REACH_MOUNTED(state->shape) && !(state->summary.allowed & PD_SUMMARY_OWN));
+	       (PD_INFO_REACH_MOUNTED(state->info) && !(state->summary.allowed & PD_SUMMARY_OWN));
 }
 
 PD_FUNCTION int pd_survey_mount(pd_table table, struct pd_place *place, __u64 mount)

@@ -23,7 +23,7 @@ static __noinline int pd_locate_root(struct pd_check *check, const struct vfsmou
 	const struct mnt_namespace *namespace = pd_current()->nsproxy->mnt_ns;
 	const struct super_block *file_system = mount->mnt_sb;
 	const struct dentry *root = file_system->s_root;
-	__u32 magic = file_system->s_magic, birth = 0;
+	__u32 magic = file_system->s_magic, root_generation = 0;
 	struct pd_known_mount *known;
 	struct pd_epoch epoch;
 
@@ -34,11 +34,11 @@ static __noinline int pd_locate_root(struct pd_check *check, const struct vfsmou
 	if (pd_mount_count() & 1 || !pd_covers_rootfs(check->mount, namespace))
 		return false;
 	if (magic == K_TMPFS_MAGIC)
-		birth = PEEK(inode, pd_address(pd_inode_of(root)), i_generation);
+		root_generation = PEEK(inode, pd_address(pd_inode_of(root)), i_generation);
 	if (!pd_start_place(pd_instance_table(&check->subject), &check->place, magic))
 		return false;
 	pd_start_view(pd_instance_table(&check->subject), &check->place.view[PD_VIEW_HOST], PD_VIEW_HOST,
-	              file_system->s_dev, magic, birth);
+	              file_system->s_dev, magic, root_generation);
 	check->place.flags |= PD_PLACE_ROOT;
 	known = pd_known_mount(&check->subject, check->mount);
 	if (known && pd_claim_known_mount(known, &check->subject, epoch)) {

@@ -17,14 +17,14 @@
 PD_INLINE void pd_narrow_views(struct pd_check *check)
 {
 	struct pd_state *view = check->place.view;
-	__u32 reach = PD_SHAPE(0, 0, check->right, 0);
+	__u32 reach = PD_INFO(0, 0, check->right, 0);
 
 	if (check->place.flags & PD_PLACE_HOST_MOUNT)
-		reach = PD_SHAPE(0, 0, 0, check->right);
-	if (!(view[PD_VIEW_HOST].shape & reach))
-		view[PD_VIEW_HOST].fan = 0;
-	if (check->place.flags & PD_PLACE_DEFAULT_ALLOW && !(view[PD_VIEW_VISIBLE].shape & reach))
-		view[PD_VIEW_VISIBLE].fan = 0;
+		reach = PD_INFO(0, 0, 0, check->right);
+	if (!(view[PD_VIEW_HOST].info & reach))
+		view[PD_VIEW_HOST].transitions = 0;
+	if (check->place.flags & PD_PLACE_DEFAULT_ALLOW && !(view[PD_VIEW_VISIBLE].info & reach))
+		view[PD_VIEW_VISIBLE].transitions = 0;
 }
 
 PD_INLINE bool pd_place_allows(const struct pd_check *check, const struct dentry *dentry)

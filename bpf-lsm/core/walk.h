@@ -155,7 +155,7 @@ PD_INLINE bool pd_end_climb(struct pd_walk *walk)
 	} else if (walk->result || walk->checksum != (__u32)walk->climber.checksum) {
 		walk->result = PD_BY_TORN_WALK;
 	}
-	return !walk->result && walk->left && walk->scan.state.fan;
+	return !walk->result && walk->left && walk->scan.state.transitions;
 }
 
 PD_INLINE void pd_begin_next_name(struct pd_walk *walk)
@@ -189,7 +189,7 @@ static long pd_walk_turn(__u64 iteration, struct pd_walking *walking)
 			return false;
 		pd_end_name(&walk->scan);
 		PD_REREAD();
-		has_name = walk->left % PD_WINDOW && walk->scan.state.fan;
+		has_name = walk->left % PD_WINDOW && walk->scan.state.transitions;
 	}
 	if (has_name)
 		pd_begin_next_name(walk);
@@ -200,7 +200,7 @@ static long pd_walk_turn(__u64 iteration, struct pd_walking *walking)
 
 /*
  * Advances the scan's state over the names between the dentry, or with none the mount's root, and the end. A
- * state with no fan makes it a mere climb. Returns PD_WALK_DONE, or why not.
+ * state with no transitions makes it a mere climb. Returns PD_WALK_DONE, or why not.
  */
 PD_FUNCTION int pd_walk(struct pd_walk *walk, __u64 mount, __u64 dentry, __u64 end_mount, __u64 end_dentry)
 {
@@ -221,7 +221,7 @@ PD_FUNCTION int pd_walk(struct pd_walk *walk, __u64 mount, __u64 dentry, __u64 e
 
 PD_INLINE int pd_climb(struct pd_walk *walk, __u64 mount, __u64 dentry, __u64 end_dentry)
 {
-	walk->scan.state.fan = 0;
+	walk->scan.state.transitions = 0;
 	return pd_walk(walk, mount, dentry, mount, end_dentry);
 }
 

@@ -8,7 +8,7 @@
 
 #define PD_FOUR_BYTES(a, b, c, d) ((__u32)(a) | (__u32)(b) << 8 | (__u32)(c) << 16 | (__u32)(d) << 24)
 
-/* Spares nearly every exec on the host a walk. The launchers are listed in policy-compiler/link.c. */
+/* Spares nearly every exec on the host a walk. The launchers are listed in policy-compiler/tables/image.c. */
 PD_INLINE bool pd_may_be_launcher(const struct file *file)
 {
 	__u32 start = 0;

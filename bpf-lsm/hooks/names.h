@@ -95,8 +95,7 @@ int pd_path_mknod(const __u64 *context)
 PD_FUNCTION int pd_match_allows(const struct pd_check *check, __u32 verb)
 {
 	return check &&
-	       pd_weigh(pd_instance_table(&check->subject), &check->match, verb, pd_right_of(verb, 0))
-	               .allowed;
+	       pd_weigh(pd_instance_table(&check->subject), &check->match, verb, pd_verb_right(verb)).allowed;
 }
 
 /*
@@ -105,7 +104,7 @@ PD_FUNCTION int pd_match_allows(const struct pd_check *check, __u32 verb)
  */
 PD_FUNCTION __u64 pd_standing(const struct pd_check *check, __u32 mode)
 {
-	__u64 likeness = 0;
+	__u64 subtree_class = 0;
 
 	if (!check)
 		return 0;
@@ -121,12 +120,12 @@ PD_FUNCTION __u64 pd_standing(const struct pd_check *check, __u32 mode)
 		        line ? pd_line(pd_instance_table(&check->subject), line) : NULL;
 
 		/* There are fewer kinds than lines, so three fit exactly. */
-		likeness *= 2ULL * PD_MAX_BLOCK_LINES;
+		subtree_class *= 2ULL * PD_MAX_BLOCK_LINES;
 		if (outcome)
-			likeness +=
-			        outcome->likeness[pd_above(0, check->match.conditions & PD_IF_HOST_MOUNT)];
+			subtree_class += outcome->subtree_class[pd_above(0, check->match.conditions &
+			                                                            PD_IF_HOST_MOUNT)];
 	}
-	return likeness;
+	return subtree_class;
 }
 
 PD_INLINE void pd_swap_names(struct pd_check *check)

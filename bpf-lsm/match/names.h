@@ -7,31 +7,31 @@
 
 PD_INLINE void pd_state_break(struct pd_state *state)
 {
-	state->fan = 0;
-	state->shape = PD_SHAPE(0, 0, 0xff, 0xff);
+	state->transitions = 0;
+	state->info = PD_INFO(0, 0, 0xff, 0xff);
 	state->outcome = PD_NO_LINE;
 	state->summary = (struct pd_summary){.doubtful = 0xff, .doubtful_if_host_mount = 0xff};
 }
 
 /* The hash of a name shorter than two words. */
-PD_INLINE __u64 pd_words_hash(__u64 first, __u64 second, __u32 shape)
+PD_INLINE __u64 pd_words_hash(__u64 first, __u64 second, __u32 info)
 {
-	return pd_mix(second * PD_MIX + PD_SHAPE_SEED(shape), first) * PD_MIX;
+	return pd_mix(second * PD_MIX + PD_INFO_SEED(info), first) * PD_MIX;
 }
 
-PD_INLINE __u64 pd_piece_hash(const struct pd_piece *piece, __u32 shape)
+PD_INLINE __u64 pd_piece_hash(const struct pd_piece *piece, __u32 info)
 {
 	__u64 rest = piece->word[1];
 
 	if (rest >> 56)
-		rest = pd_mix(pd_mix(pd_mix(PD_SHAPE_SEED(shape), rest), piece->word[2]), piece->word[3]);
-	return pd_words_hash(piece->word[0], rest, shape);
+		rest = pd_mix(pd_mix(pd_mix(PD_INFO_SEED(info), rest), piece->word[2]), piece->word[3]);
+	return pd_words_hash(piece->word[0], rest, info);
 }
 
 /* `choice` is 0 or 1. */
-PD_INLINE __u32 pd_piece_slot(__u64 hash, __u32 shape, int choice)
+PD_INLINE __u32 pd_piece_slot(__u64 hash, __u32 info, int choice)
 {
-	return (hash >> (choice ? 22 : 43)) & ((1U << PD_SHAPE_SLOT_BITS(shape)) - 1);
+	return (hash >> (choice ? 22 : 43)) & ((1U << PD_INFO_SLOT_BITS(info)) - 1);
 }
 
 PD_INLINE bool pd_edge_is(const struct pd_edge *edge, const struct pd_piece *piece)
@@ -46,14 +46,14 @@ PD_INLINE bool pd_take_edge(pd_table table, struct pd_state *state, const struct
 	const struct pd_edge *edge;
 	__u64 hash;
 
-	if (PD_SHAPE_SLOT_BITS(state->shape) == PD_NO_SLOTS)
+	if (PD_INFO_SLOT_BITS(state->info) == PD_NO_SLOTS)
 		return false;
-	hash = pd_piece_hash(piece, state->shape);
-	edge = pd_line(table, state->fan + 1 + pd_piece_slot(hash, state->shape, 0));
+	hash = pd_piece_hash(piece, state->info);
+	edge = pd_line(table, state->transitions + 1 + pd_piece_slot(hash, state->info, 0));
 	if (edge && !pd_edge_is(edge, piece)) {
 		if (!edge->displaced)
 			return false;
-		edge = pd_line(table, state->fan + 1 + pd_piece_slot(hash, state->shape, 1));
+		edge = pd_line(table, state->transitions + 1 + pd_piece_slot(hash, state->info, 1));
 		if (edge && !pd_edge_is(edge, piece))
 			return false;
 	}
@@ -66,32 +66,33 @@ PD_INLINE bool pd_take_edge(pd_table table, struct pd_state *state, const struct
 
 /*
  * For a name shorter than a piece. Returns false, with the state unchanged,
- * when wildcards must see the name. The state must have a fan.
+ * when wildcards must see the name. The state must have a transitions.
  */
 PD_INLINE bool pd_step_piece(pd_table table, struct pd_state *state, const struct pd_piece *piece)
 {
-	const struct pd_fan *fan;
+	const struct pd_transitions *transitions;
 
 	if (pd_take_edge(table, state, piece))
 		return true;
-	fan = pd_line(table, state->fan);
-	if (!fan || fan->wildcards)
+	transitions = pd_line(table, state->transitions);
+	if (!transitions || transitions->wildcards)
 		return false;
-	*state = fan->otherwise;
+	*state = transitions->otherwise;
 	return true;
 }
 
-/* For a name that is none of the literal ones of the state's fan. */
+/* For a name that is none of the literal ones of the state's transitions. */
 PD_INLINE void pd_take_class(pd_table table, struct pd_state *state, __u32 class)
 {
-	const struct pd_fan *fan = pd_line(table, state->fan);
+	const struct pd_transitions *transitions = pd_line(table, state->transitions);
 	const struct pd_states *classes;
 
-	if (fan && !class) {
-		*state = fan->otherwise;
+	if (transitions && !class) {
+		*state = transitions->otherwise;
 		return;
 	}
-	classes = fan && class != PD_NO_LINE ? pd_line(table, fan->classes + (class - 1) / 4) : NULL;
+	classes = transitions && class != PD_NO_LINE ? pd_line(table, transitions->classes + (class - 1) / 4)
+	                                             : NULL;
 	if (classes)
 		*state = classes->state[(class - 1) % 4];
 	else
@@ -99,9 +100,10 @@ PD_INLINE void pd_take_class(pd_table table, struct pd_state *state, __u32 class
 }
 
 /* PD_VIEW_FS knows a file system by its magic alone, and has 0 for the rest. */
-PD_INLINE struct pd_piece pd_file_system_piece(enum pd_view view, __u32 device, __u32 magic, __u32 birth)
+PD_INLINE struct pd_piece pd_file_system_piece(enum pd_view view, __u32 device, __u32 magic,
+                                               __u32 root_generation)
 {
-	return (struct pd_piece){{(__u64)device << 32 | magic, (__u64)view << 32 | birth}};
+	return (struct pd_piece){{(__u64)device << 32 | magic, (__u64)view << 32 | root_generation}};
 }
 
 PD_FUNCTION int pd_find_start(pd_table table, struct pd_state *state, __u64 first, __u64 second)
@@ -114,8 +116,8 @@ PD_FUNCTION int pd_find_start(pd_table table, struct pd_state *state, __u64 firs
 		pd_state_break(state);
 		return true;
 	}
-	state->fan = spaces->file_systems;
-	state->shape = spaces->file_systems_shape;
+	state->transitions = spaces->file_systems;
+	state->info = spaces->file_systems_info;
 	if (pd_take_edge(table, state, &(struct pd_piece){{first, second}}))
 		return true;
 	*state = (struct pd_state){0};
@@ -124,9 +126,9 @@ PD_FUNCTION int pd_find_start(pd_table table, struct pd_state *state, __u64 firs
 
 /* Sets the state to where the view starts in a file system. Returns whether any rule knows that one. */
 PD_INLINE bool pd_start_view(pd_table table, struct pd_state *state, enum pd_view view, __u32 device,
-                             __u32 magic, __u32 birth)
+                             __u32 magic, __u32 root_generation)
 {
-	struct pd_piece piece = pd_file_system_piece(view, device, magic, birth);
+	struct pd_piece piece = pd_file_system_piece(view, device, magic, root_generation);
 
 	return pd_find_start(table, state, piece.word[0], piece.word[1]);
 }

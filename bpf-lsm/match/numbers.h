@@ -45,12 +45,29 @@ PD_INLINE __u32 pd_row_next(const struct pd_row *row, __u32 symbol)
 	return symbol <= row->pivot[6] ? row->next[6] : row->next[7];
 }
 
+PD_INLINE __u32 pd_further_space_start(pd_table table, __u32 further)
+{
+	const struct pd_block *block = pd_line(table, PD_LINE_BLOCK);
+	const struct pd_more_spaces *spaces;
+
+	if (!block || further >= PD_MAX_SPACES - PD_FIRST_SPACES)
+		return PD_STEP_BROKEN;
+	if (!block->more_spaces)
+		return PD_STEP_FINAL;
+	spaces = pd_line(table, block->more_spaces + further / PD_SPACES_A_LINE);
+	return spaces ? spaces->first[further % PD_SPACES_A_LINE] ?: PD_STEP_FINAL : PD_STEP_BROKEN;
+}
+
+/* The first step of a space's automaton. */
 PD_INLINE __u32 pd_space_start(pd_table table, __u64 space)
 {
-	const struct pd_spaces *spaces = pd_line(table, PD_LINE_SPACES);
+	const struct pd_spaces *spaces;
 
-	PD_OPAQUE(space);
-	return spaces && space < PD_SPACES ? spaces->first[space] : PD_STEP_BROKEN;
+	if (space >= PD_FIRST_SPACES)
+		return pd_further_space_start(table, space - PD_FIRST_SPACES);
+	spaces = pd_line(table, PD_LINE_SPACES);
+	PD_CLAMP(space, PD_FIRST_SPACES - 1);
+	return spaces ? spaces->first[space] : PD_STEP_BROKEN;
 }
 
 /* Whatever is not final was cut short. */

@@ -6,7 +6,7 @@
 #ifndef PADDOCK_MATCH_PLATFORM_H
 #define PADDOCK_MATCH_PLATFORM_H
 
-#include "bpf-lsm/tables.h"
+#include "bpf-lsm/abi/tables.h"
 
 /* Names one block. A number, because BPF's global functions cannot be passed a map. */
 typedef __u64 pd_table;

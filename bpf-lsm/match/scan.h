@@ -14,7 +14,7 @@
 #define PD_UNTIL_NUL 0xffff
 #define PD_WHOLE_KEY 0xfffe
 
-/* On a step, whose line is then the name's fan: its pieces are still being tried as literal ones. */
+/* On a step, whose line is then the name's transitions: its pieces are still being tried as literal ones. */
 #define PD_STEP_PIECES 0x20000000U
 /* In place of a class: the name was a literal one. */
 #define PD_LITERAL (PD_NO_LINE - 1)
@@ -36,26 +36,26 @@ struct pd_scan {
 	};
 };
 
-/* The next piece of a name. If no edge has it, the fan's wildcards get the name from its start. */
+/* The next piece of a name. If no edge has it, the transitions's wildcards get the name from its start. */
 PD_INLINE void pd_scan_piece(struct pd_scan *scan)
 {
 	__u64 left = scan->length - scan->position;
-	const struct pd_fan *fan;
+	const struct pd_transitions *transitions;
 
 	PD_CLAMP(left, PD_PIECE);
 	scan->piece = (struct pd_piece){0};
-	if (PD_SHAPE_SLOT_BITS(scan->state.shape) != PD_NO_SLOTS &&
+	if (PD_INFO_SLOT_BITS(scan->state.info) != PD_NO_SLOTS &&
 	    pd_copy_text(&scan->piece, left, scan->bytes + scan->position) < 0) {
 		scan->step = PD_STEP_BROKEN;
 	} else if (pd_take_edge(scan->table, &scan->state, &scan->piece)) {
 		scan->position += PD_PIECE;
-		if (scan->state.outcome != PD_INSIDE_NAME)
+		if (scan->state.outcome != PD_INSIDE_COMPONENT)
 			scan->step = PD_STEP_FINAL | PD_LITERAL;
 	} else {
 		scan->position = 0;
-		scan->state.fan = scan->step & ~PD_STEP_PIECES;
-		fan = pd_line(scan->table, scan->state.fan);
-		scan->step = fan ? fan->wildcards ?: PD_STEP_FINAL : PD_STEP_BROKEN;
+		scan->state.transitions = scan->step & ~PD_STEP_PIECES;
+		transitions = pd_line(scan->table, scan->state.transitions);
+		scan->step = transitions ? transitions->wildcards ?: PD_STEP_FINAL : PD_STEP_BROKEN;
 	}
 }
 
@@ -114,7 +114,8 @@ PD_INLINE bool pd_advance_scan(struct pd_scan *scan)
 /* Begins to take the state over the name in `bytes`. */
 PD_INLINE void pd_begin_name(struct pd_scan *scan, __u32 length)
 {
-	scan->step = scan->state.fan ? PD_STEP_PIECES | scan->state.fan : PD_STEP_FINAL | PD_LITERAL;
+	scan->step = scan->state.transitions ? PD_STEP_PIECES | scan->state.transitions
+	                                     : PD_STEP_FINAL | PD_LITERAL;
 	scan->position = 0;
 	scan->length = length;
 }

@@ -55,38 +55,7 @@ PD_INLINE void pd_match_peer(pd_table table, struct pd_match *match, __u32 verb,
 /* The space that holds the rules for a key of this verb and kind. */
 PD_INLINE __u32 pd_space_of(__u32 verb, __u32 kind)
 {
-	__u32 offset = kind == PD_KIND_INET6 ? 1 : kind == PD_KIND_UNIX_ABSTRACT ? 2 : 0;
-
-	switch (verb) {
-	case PD_CONNECT:
-		return PD_SPACE_CONNECT4 + offset;
-	case PD_LISTEN:
-		return PD_SPACE_LISTEN4 + offset;
-	case PD_ACCEPT:
-		return PD_SPACE_ACCEPT4 + offset;
-	case PD_DEVICE:
-		return PD_SPACE_DEVICE;
-	case PD_SOCKET:
-		return PD_SPACE_SOCKET;
-	case PD_CAPABILITY:
-		return PD_SPACE_CAPABILITY;
-	case PD_KERNEL:
-		return PD_SPACE_KERNEL;
-	default:
-		return PD_SPACES;
-	}
-}
-
-/* The right that a verb asks for. Only `device` has a choice. */
-PD_INLINE __u32 pd_right_of(__u32 verb, __u32 device_right)
-{
-	if (verb <= PD_EXECUTE)
-		return 1 << verb;
-	if (verb == PD_CONNECT)
-		return PD_MAY_CONNECT;
-	if (verb == PD_LISTEN)
-		return PD_MAY_LISTEN;
-	return verb == PD_DEVICE ? device_right : PD_MAY_USE;
+	return pd_verb_space(verb) + (kind == PD_KIND_INET6 ? 1 : kind == PD_KIND_UNIX_ABSTRACT ? 2 : 0);
 }
 
 PD_INLINE bool pd_allows_by_default(__u32 flags, __u32 verb)

@@ -3,9 +3,9 @@
  * The input is globs, one a line, and last a path. The compiled automaton must match the path exactly when
  * one of the globs does by itself.
  */
-#include "policy-compiler/compile.h"
-#include "policy-compiler/judge.h"
-#include "policy-compiler/path_glob.h"
+#include "policy-compiler/tables/compile.h"
+#include "policy-compiler/tables/evaluate.h"
+#include "policy-compiler/base/path_glob.h"
 
 #include <limits.h>
 #include <string.h>
@@ -62,7 +62,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
 		matches |= pd_path_match(*glob, path);
 	}
 	query.path[PD_VIEW_VISIBLE] = path;
-	if (!pd_compile(&model, &block, &error) && pd_judge(block, &query).allowed != matches)
+	if (!pd_compile(&model, &block, &error) && pd_evaluate(block, &query).allowed != matches)
 		abort();
 	vec_free(&rule.object.paths);
 	return 0;

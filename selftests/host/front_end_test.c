@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The front end against made-up hosts: links, mounts, facts, amendments and the log's words. */
-#include "policy-compiler/compile.h"
-#include "policy-compiler/facts.h"
+#include "policy-compiler/tables/compile.h"
+#include "policy-compiler/host/facts.h"
 #include "policy-compiler/policy.h"
-#include "policy-compiler/question.h"
-#include "policy-compiler/words.h"
+#include "policy-compiler/query/question.h"
+#include "policy-compiler/language/words.h"
 #include "selftests/host/support/fake_host.h"
 
 #include <netinet/in.h>
@@ -271,7 +271,7 @@ TEST_F(front, systemd_escapes_in_selectors_match_themselves)
 	ASSERT_TRUE(load(WORLD, "select: {units: a@b\\x2dc.service}"));
 	ASSERT_EQ(0, pd_link((const struct pd_block *[]){WORLD->policy->boundaries.items[0]->block}, 1, NULL,
 	                     0, &image, &error));
-	EXPECT_EQ(1, pd_judge_cgroup(image, levels, 2).count);
+	EXPECT_EQ(1, pd_evaluate_cgroup(image, levels, 2).count);
 }
 
 /* The words for a logged object, as a rule and then as a question, must give that object back. */

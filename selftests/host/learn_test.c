@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From made-up events on a made-up host to a boundary, which is then compiled and questioned. */
 #include "policy-compiler/policy.h"
-#include "policy-compiler/question.h"
+#include "policy-compiler/query/question.h"
 #include "selftests/host/support/fake_host.h"
 #include "userspace/learn/proposal.h"
 

@@ -4,8 +4,8 @@
  * its own seed: SEED=N starts at that one, and ROUNDS=N runs more.
  */
 #include "bpf-lsm/match/scan.h"
-#include "policy-compiler/compile.h"
-#include "policy-compiler/judge.h"
+#include "policy-compiler/tables/compile.h"
+#include "policy-compiler/tables/evaluate.h"
 #include "policy-compiler/policy.h"
 #include "selftests/host/support/fake_host.h"
 #include "selftests/reference/reference.h"
@@ -89,7 +89,7 @@ static struct pd_answer ask(const struct pd_block *block, const struct object *o
 		query.key[1] = object->major;
 		query.key[2] = object->minor;
 	}
-	return pd_judge(block, &query);
+	return pd_evaluate(block, &query);
 }
 
 static bool names_a_match(const struct boundary *boundary, uint32_t origin, enum effect effect,
@@ -212,7 +212,7 @@ static bool membership_agrees(struct round *round, const struct pd_image *image,
 		levels[i] = (struct pd_cgroup_level){cgroup.names[i], 0, i + 1 == cgroup.made_inside};
 		path = joined("%s/%s%s", path, levels[i].made_inside ? "(made inside)" : "", cgroup.names[i]);
 	}
-	membership = pd_judge_cgroup(image, levels, cgroup.depth);
+	membership = pd_evaluate_cgroup(image, levels, cgroup.depth);
 	for (unsigned i = 0; i < membership.count; i++) {
 		size_t level = membership.instance[i].level;
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* However intervals lie, their rows give each symbol its own step, in no more levels than a plain tree's. */
 #include "bpf-lsm/match/numbers.h"
-#include "policy-compiler/rows.h"
+#include "policy-compiler/tables/rows.h"
 #include "selftests/reference/reference.h"
 
 #include <inttypes.h>

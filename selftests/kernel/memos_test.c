@@ -229,7 +229,7 @@ static int take_as_root(const char *path)
 	return 0;
 }
 
-/* A whole file system as the root, one that is known by its birth too, and a directory of one. */
+/* A whole file system as the root, one that is known by its root_generation too, and a directory of one. */
 SCENE_TEST(mount_at_the_root_keeps_its_other_names)
 {
 	static const char *const roots[][2] = {{"/dev/shm", KEPT}, {KEPT, ""}};

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/command.h"
+#include "userspace/commands/command.h"
 
-#include "userspace/block_text.h"
-#include "userspace/default_files.h"
-#include "userspace/files.h"
-#include "userspace/host.h"
+#include "userspace/output/block_text.h"
+#include "userspace/commands/default_files.h"
+#include "userspace/system/files.h"
+#include "userspace/system/host.h"
 #include "userspace/loader/change.h"
 #include "userspace/loader/requirements.h"
-#include "userspace/policy_files.h"
+#include "userspace/commands/policy_files.h"
 #include "userspace/recovery/quarantine.h"
 
 struct request {

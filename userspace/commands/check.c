@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/command.h"
-#include "userspace/host.h"
-#include "userspace/policy_files.h"
-#include "userspace/replay.h"
+#include "userspace/commands/command.h"
+#include "userspace/system/host.h"
+#include "userspace/commands/policy_files.h"
+#include "userspace/commands/replay.h"
 
 static size_t count_written_rules(const struct pd_model *model)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/command.h"
+#include "userspace/commands/command.h"
 
-#include "userspace/files.h"
+#include "userspace/system/files.h"
 #include "userspace/loader/change.h"
 #include "userspace/loader/health.h"
 #include "userspace/loader/requirements.h"

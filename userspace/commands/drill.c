@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/command.h"
+#include "userspace/commands/command.h"
 
-#include "policy-compiler/words.h"
-#include "userspace/block_text.h"
+#include "policy-compiler/language/words.h"
+#include "userspace/output/block_text.h"
 #include "userspace/drill/results.h"
-#include "userspace/files.h"
-#include "userspace/host.h"
+#include "userspace/system/files.h"
+#include "userspace/system/host.h"
 #include "userspace/loader/change.h"
 #include "userspace/loader/health.h"
-#include "userspace/policy_files.h"
+#include "userspace/commands/policy_files.h"
 #include "userspace/report/routes.h"
 #include "userspace/run/run.h"
 

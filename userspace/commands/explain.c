@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "policy-compiler/path_glob.h"
-#include "policy-compiler/question.h"
-#include "policy-compiler/words.h"
-#include "userspace/command.h"
-#include "userspace/files.h"
-#include "userspace/host.h"
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/query/question.h"
+#include "policy-compiler/language/words.h"
+#include "userspace/commands/command.h"
+#include "userspace/system/files.h"
+#include "userspace/system/host.h"
 #include "userspace/loader/cgroups.h"
-#include "userspace/policy_files.h"
-#include "userspace/process.h"
+#include "userspace/commands/policy_files.h"
+#include "userspace/system/process.h"
 
 #include <linux/magic.h>
 #include <pwd.h>

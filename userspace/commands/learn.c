@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/command.h"
+#include "userspace/commands/command.h"
 
-#include "userspace/host.h"
+#include "userspace/system/host.h"
 #include "userspace/learn/proposal.h"
 #include "userspace/learn/recording.h"
 #include "userspace/loader/live.h"
-#include "userspace/policy_files.h"
+#include "userspace/commands/policy_files.h"
 
 #define MAX_DURATION 1000000
 

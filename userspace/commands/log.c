@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/command.h"
+#include "userspace/commands/command.h"
 
-#include "userspace/event_text.h"
-#include "userspace/files.h"
-#include "userspace/journal.h"
+#include "userspace/log/event_text.h"
+#include "userspace/system/files.h"
+#include "userspace/log/journal.h"
 #include "userspace/loader/events.h"
 #include "userspace/loader/live.h"
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* An OCI runtime runs this at the createRuntime stage, and starts the container only if it succeeds. */
-#include "userspace/command.h"
+#include "userspace/commands/command.h"
 
-#include "userspace/files.h"
+#include "userspace/system/files.h"
 #include "userspace/loader/annotations.h"
 #include "userspace/loader/container_records.h"
-#include "userspace/workload.h"
+#include "userspace/system/workload.h"
 
 #include <limits.h>
 #include <sys/stat.h>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/command.h"
+#include "userspace/commands/command.h"
 
-#include "userspace/host.h"
+#include "userspace/system/host.h"
 #include "userspace/loader/requirements.h"
-#include "userspace/policy_files.h"
+#include "userspace/commands/policy_files.h"
 #include "userspace/run/front.h"
 #include "userspace/run/mounts.h"
 #include "userspace/run/record.h"

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/command.h"
+#include "userspace/commands/command.h"
 
 #include "userspace/loader/cgroups.h"
-#include "userspace/process.h"
+#include "userspace/system/process.h"
 #include "userspace/recovery/seal.h"
-#include "userspace/recovery/tasks.h"
+#include "userspace/system/tasks.h"
 
 static bool selects_containers(const struct pd_block *block)
 {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/command.h"
+#include "userspace/commands/command.h"
 
-#include "userspace/files.h"
-#include "userspace/host.h"
+#include "userspace/system/files.h"
+#include "userspace/system/host.h"
 #include "userspace/loader/health.h"
 #include "userspace/status/survey.h"
-#include "userspace/status/unit.h"
+#include "userspace/system/unit.h"
 
 /* One question, answered without walking the cgroups or the processes. */
 struct question {

@@ -2,7 +2,7 @@
 /* The targets of a drill's attempts, and the child that makes one. */
 #include "userspace/drill/drill.h"
 
-#include "userspace/files.h"
+#include "userspace/system/files.h"
 #include "userspace/loader/cgroups.h"
 
 #include <net/if.h>

@@ -2,8 +2,8 @@
 /* The escapes that a drill tries, as root with every capability. Each is harmless when it succeeds. */
 #include "userspace/drill/drill.h"
 
-#include "policy-compiler/words.h"
-#include "userspace/files.h"
+#include "policy-compiler/language/words.h"
+#include "userspace/system/files.h"
 #include "userspace/loader/cgroups.h"
 
 #include <bpf/bpf.h>

@@ -2,7 +2,7 @@
 /* Proves recovery on a decoy workload, through the same functions as the commands. */
 #include "userspace/drill/drill.h"
 
-#include "userspace/files.h"
+#include "userspace/system/files.h"
 #include "userspace/recovery/quarantine.h"
 #include "userspace/recovery/recover.h"
 

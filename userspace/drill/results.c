@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/drill/results.h"
 
-#include "policy-compiler/path_glob.h"
-#include "userspace/files.h"
-#include "userspace/output.h"
+#include "policy-compiler/base/path_glob.h"
+#include "userspace/system/files.h"
+#include "userspace/output/output.h"
 #include "userspace/report/routes.h"
 
 static const struct {

@@ -2,11 +2,11 @@
 /* Makes and removes a drill's directory, cgroups, boundaries and records. */
 #include "userspace/drill/drill.h"
 
-#include "userspace/files.h"
-#include "userspace/output.h"
+#include "userspace/system/files.h"
+#include "userspace/output/output.h"
 #include "userspace/recovery/quarantine.h"
 #include "userspace/recovery/seal.h"
-#include "userspace/recovery/tasks.h"
+#include "userspace/system/tasks.h"
 
 #include <sys/file.h>
 #include <sys/stat.h>

@@ -2,9 +2,9 @@
 /* A loaded boundary's events show only what it lacks, so what it has is read back from its notes. */
 #include "userspace/learn/proposal.h"
 
-#include "policy-compiler/compile.h"
-#include "policy-compiler/object.h"
-#include "policy-compiler/words.h"
+#include "policy-compiler/tables/compile.h"
+#include "policy-compiler/objects/object.h"
+#include "policy-compiler/language/words.h"
 
 #include <string.h>
 

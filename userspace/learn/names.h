@@ -3,7 +3,7 @@
 #ifndef PADDOCK_LEARN_NAMES_H
 #define PADDOCK_LEARN_NAMES_H
 
-#include "policy-compiler/memory.h"
+#include "policy-compiler/base/memory.h"
 
 /* Each returns a glob, to be freed, for the name as another run would have it; NULL if it would be the same.
  */

@@ -2,8 +2,8 @@
 /* Every wildcard here is our own: what the workload named goes through pd_word_path(), or is plain. */
 #include "userspace/learn/paths.h"
 
-#include "policy-compiler/path_glob.h"
-#include "policy-compiler/words.h"
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/words.h"
 #include "userspace/learn/names.h"
 #include "userspace/learn/widening.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/learn/proposal.h"
 
-#include "policy-compiler/path_glob.h"
+#include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/policy.h"
-#include "policy-compiler/words.h"
+#include "policy-compiler/language/words.h"
 #include "userspace/learn/paths.h"
 
 #include <fnmatch.h>

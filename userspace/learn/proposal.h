@@ -3,8 +3,8 @@
 #ifndef PADDOCK_LEARN_PROPOSAL_H
 #define PADDOCK_LEARN_PROPOSAL_H
 
-#include "policy-compiler/host.h"
-#include "policy-compiler/model.h"
+#include "policy-compiler/host/host.h"
+#include "policy-compiler/language/model.h"
 #include "userspace/learn/uses.h"
 
 /* In the order of the printed file. */

@@ -3,7 +3,7 @@
  */
 #include "userspace/learn/proposal.h"
 
-#include "policy-compiler/unicode.h"
+#include "policy-compiler/base/unicode.h"
 
 #include <ctype.h>
 #include <string.h>

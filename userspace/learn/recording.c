@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/learn/recording.h"
 
-#include "policy-compiler/path_glob.h"
-#include "userspace/host.h"
+#include "policy-compiler/base/path_glob.h"
+#include "userspace/system/host.h"
 #include "userspace/loader/cgroups.h"
-#include "userspace/output.h"
+#include "userspace/output/output.h"
 
 #include <inttypes.h>
 #include <time.h>

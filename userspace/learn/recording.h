@@ -3,7 +3,7 @@
 #ifndef PADDOCK_LEARN_RECORDING_H
 #define PADDOCK_LEARN_RECORDING_H
 
-#include "policy-compiler/host.h"
+#include "policy-compiler/host/host.h"
 #include "userspace/learn/uses.h"
 #include "userspace/loader/events.h"
 

@@ -4,11 +4,11 @@
 #include "userspace/learn/recording.h"
 
 #include "policy-compiler/policy.h"
-#include "userspace/files.h"
+#include "userspace/system/files.h"
 #include "userspace/loader/change.h"
 #include "userspace/loader/hooks.h"
-#include "userspace/output.h"
-#include "userspace/recovery/tasks.h"
+#include "userspace/output/output.h"
+#include "userspace/system/tasks.h"
 
 #include <grp.h>
 #include <sys/file.h>

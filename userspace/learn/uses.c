@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/learn/uses.h"
 
-#include "policy-compiler/compile.h"
-#include "policy-compiler/judge.h"
-#include "policy-compiler/words.h"
+#include "policy-compiler/tables/compile.h"
+#include "policy-compiler/tables/evaluate.h"
+#include "policy-compiler/language/words.h"
 
 #include <search.h>
 #include <string.h>
@@ -138,5 +138,5 @@ bool pd_use_allowed(const struct pd_use *use, const struct pd_block *block)
 	memcpy(query.key, use->key, sizeof(query.key));
 	if (query.peer.type == PD_PEER_BOUNDARY)
 		query.peer.boundary[query.peer.count++] = pd_boundary_id(use->text);
-	return pd_judge(block, &query).allowed;
+	return pd_evaluate(block, &query).allowed;
 }

@@ -3,8 +3,8 @@
 #ifndef PADDOCK_LEARN_USES_H
 #define PADDOCK_LEARN_USES_H
 
-#include "bpf-lsm/state.h"
-#include "policy-compiler/memory.h"
+#include "bpf-lsm/abi/state.h"
+#include "policy-compiler/base/memory.h"
 
 #define PD_MAX_USES 500000
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/learn/widening.h"
 
-#include "policy-compiler/path_glob.h"
+#include "policy-compiler/base/path_glob.h"
 #include "userspace/learn/names.h"
 
 #include <string.h>

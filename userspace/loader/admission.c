@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/admission.h"
 
-#include "userspace/block_text.h"
+#include "userspace/output/block_text.h"
 #include "userspace/loader/requirements.h"
-#include "userspace/output.h"
+#include "userspace/output/output.h"
 
 #include <unistd.h>
 

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/annotations.h"
 
-#include "policy-compiler/annotation.h"
-#include "policy-compiler/glob.h"
-#include "policy-compiler/path_glob.h"
-#include "userspace/block_text.h"
-#include "userspace/files.h"
+#include "policy-compiler/language/annotation.h"
+#include "policy-compiler/base/glob.h"
+#include "policy-compiler/base/path_glob.h"
+#include "userspace/output/block_text.h"
+#include "userspace/system/files.h"
 #include "userspace/loader/container_records.h"
-#include "userspace/workload.h"
+#include "userspace/system/workload.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #include "userspace/loader/cgroups.h"
 
 #include "userspace/loader/pins.h"
-#include "userspace/output.h"
+#include "userspace/output/output.h"
 
 #include <dirent.h>
 #include <linux/magic.h>
@@ -158,8 +158,8 @@ struct pd_membership pd_cgroup_membership(const struct pd_image *image, const st
 {
 	if (!image)
 		return (struct pd_membership){0};
-	return pd_judge_cgroup(image, cgroup->level,
-	                       cgroup->depth < PD_MAX_LEVELS ? cgroup->depth : PD_MAX_LEVELS);
+	return pd_evaluate_cgroup(image, cgroup->level,
+	                          cgroup->depth < PD_MAX_LEVELS ? cgroup->depth : PD_MAX_LEVELS);
 }
 
 struct walk {
@@ -182,7 +182,7 @@ static void add_instance(struct walk *walk, size_t depth, const struct pd_block 
 /* Returns whether to look below it. */
 static bool visit(struct walk *walk, size_t depth)
 {
-	struct pd_membership membership = pd_judge_cgroup(walk->image, walk->level, depth);
+	struct pd_membership membership = pd_evaluate_cgroup(walk->image, walk->level, depth);
 
 	if (membership.overflow) {
 		add_instance(walk, depth, NULL, false);

@@ -3,7 +3,7 @@
 #ifndef PADDOCK_CGROUPS_H
 #define PADDOCK_CGROUPS_H
 
-#include "policy-compiler/judge.h"
+#include "policy-compiler/tables/evaluate.h"
 #include "userspace/loader/live.h"
 
 #include <sys/types.h>

@@ -10,7 +10,7 @@
 #include "userspace/loader/publish.h"
 #include "userspace/loader/release.h"
 #include "userspace/loader/requirements.h"
-#include "userspace/output.h"
+#include "userspace/output/output.h"
 
 int pd_change_begin(struct pd_change *change)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/container_records.h"
 
-#include "userspace/files.h"
-#include "userspace/workload.h"
+#include "userspace/system/files.h"
+#include "userspace/system/workload.h"
 
 #include <dirent.h>
 #include <inttypes.h>

@@ -7,7 +7,7 @@
 #define PADDOCK_CONTAINER_RECORDS_H
 
 #include "userspace/loader/cgroups.h"
-#include "userspace/output.h"
+#include "userspace/output/output.h"
 
 #define PD_CONTAINER_RECORDS "/run/paddock/containers"
 #define PD_MAX_CONTAINER_STATE (4U << 20)

@@ -2,7 +2,7 @@
 #include "userspace/loader/events.h"
 
 #include "userspace/loader/pins.h"
-#include "userspace/output.h"
+#include "userspace/output/output.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -3,8 +3,8 @@
 #ifndef PADDOCK_EVENTS_H
 #define PADDOCK_EVENTS_H
 
-#include "bpf-lsm/state.h"
-#include "policy-compiler/memory.h"
+#include "bpf-lsm/abi/state.h"
+#include "policy-compiler/base/memory.h"
 
 struct pd_events {
 	struct pd_event *items;

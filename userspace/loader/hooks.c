@@ -5,7 +5,7 @@
 #include "userspace/loader/pins.h"
 #include "userspace/loader/programs.h"
 #include "userspace/loader/release.h"
-#include "userspace/output.h"
+#include "userspace/output/output.h"
 
 #include <sys/stat.h>
 

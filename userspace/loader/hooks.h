@@ -13,7 +13,7 @@
 #ifndef PADDOCK_HOOKS_H
 #define PADDOCK_HOOKS_H
 
-#include "policy-compiler/memory.h"
+#include "policy-compiler/base/memory.h"
 
 #define PD_PROGRAM_SUFFIX "-program"
 

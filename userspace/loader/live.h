@@ -3,8 +3,8 @@
 #ifndef PADDOCK_LIVE_H
 #define PADDOCK_LIVE_H
 
-#include "bpf-lsm/state.h"
-#include "policy-compiler/compile.h"
+#include "bpf-lsm/abi/state.h"
+#include "policy-compiler/tables/compile.h"
 
 #include <string.h>
 

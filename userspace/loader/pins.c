@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/pins.h"
 
-#include "bpf-lsm/tables.h"
-#include "userspace/output.h"
+#include "bpf-lsm/abi/tables.h"
+#include "userspace/output/output.h"
 
 #include <limits.h>
 #include <string.h>

@@ -11,7 +11,7 @@
 #ifndef PADDOCK_PINS_H
 #define PADDOCK_PINS_H
 
-#include "userspace/files.h"
+#include "userspace/system/files.h"
 
 #include <bpf/bpf.h>
 

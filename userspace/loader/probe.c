@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/probe.h"
 
-#include "userspace/files.h"
+#include "userspace/system/files.h"
 #include "userspace/loader/cgroups.h"
-#include "userspace/output.h"
+#include "userspace/output/output.h"
 
 #include <linux/sched.h>
 #include <sys/stat.h>

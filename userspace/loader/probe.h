@@ -3,7 +3,7 @@
 #ifndef PADDOCK_PROBE_H
 #define PADDOCK_PROBE_H
 
-#include "policy-compiler/compile.h"
+#include "policy-compiler/tables/compile.h"
 
 #define PD_PROBE_NAME "paddock-probe"
 #define PD_PROBE_CGROUP "/" PD_PROBE_NAME

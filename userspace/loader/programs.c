@@ -3,7 +3,7 @@
 
 #include "userspace/loader/hooks.h"
 #include "userspace/loader/pins.h"
-#include "userspace/output.h"
+#include "userspace/output/output.h"
 
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>

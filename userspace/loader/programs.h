@@ -3,7 +3,7 @@
 #ifndef PADDOCK_PROGRAMS_H
 #define PADDOCK_PROGRAMS_H
 
-#include "policy-compiler/memory.h"
+#include "policy-compiler/base/memory.h"
 
 #define PD_VERIFIER_LOG "/run/paddock/verifier.log"
 

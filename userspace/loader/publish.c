@@ -2,7 +2,7 @@
 #include "userspace/loader/publish.h"
 
 #include "userspace/loader/pins.h"
-#include "userspace/output.h"
+#include "userspace/output/output.h"
 
 #include <sys/mman.h>
 

@@ -4,7 +4,7 @@
 #include "userspace/loader/grace.h"
 #include "userspace/loader/hooks.h"
 #include "userspace/loader/pins.h"
-#include "userspace/output.h"
+#include "userspace/output/output.h"
 
 #include <sys/stat.h>
 

@@ -3,7 +3,7 @@
 
 #include "userspace/loader/cgroups.h"
 #include "userspace/loader/pins.h"
-#include "userspace/output.h"
+#include "userspace/output/output.h"
 
 #include <glob.h>
 #include <linux/magic.h>

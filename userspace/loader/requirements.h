@@ -3,7 +3,7 @@
 #ifndef PADDOCK_REQUIREMENTS_H
 #define PADDOCK_REQUIREMENTS_H
 
-#include "policy-compiler/memory.h"
+#include "policy-compiler/base/memory.h"
 
 struct pd_requirement {
 	const char *name;

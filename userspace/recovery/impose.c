@@ -2,9 +2,9 @@
 /* Imposing and lifting a quarantine. The loader's lock also orders changes to the store. */
 #include "userspace/recovery/quarantine.h"
 
-#include "userspace/files.h"
-#include "userspace/output.h"
-#include "userspace/recovery/tasks.h"
+#include "userspace/system/files.h"
+#include "userspace/output/output.h"
+#include "userspace/system/tasks.h"
 
 #define RECORDED_CONNECTIONS 1000
 

@@ -2,11 +2,11 @@
 /* Which quarantines there are, in the store and in the kernel. */
 #include "userspace/recovery/quarantine.h"
 
-#include "policy-compiler/glob.h"
-#include "policy-compiler/path_glob.h"
+#include "policy-compiler/base/glob.h"
+#include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/policy.h"
-#include "userspace/files.h"
-#include "userspace/output.h"
+#include "userspace/system/files.h"
+#include "userspace/output/output.h"
 
 #define NAME_PREFIX PD_RESERVED_PREFIX PD_QUARANTINE_KIND "-"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/recovery/record.h"
 
-#include "policy-compiler/glob.h"
-#include "userspace/files.h"
-#include "userspace/output.h"
+#include "policy-compiler/base/glob.h"
+#include "userspace/system/files.h"
+#include "userspace/output/output.h"
 
 #include <openssl/evp.h>
 #include <string.h>

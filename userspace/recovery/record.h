@@ -6,7 +6,7 @@
 #ifndef PADDOCK_RECORD_H
 #define PADDOCK_RECORD_H
 
-#include "policy-compiler/memory.h"
+#include "policy-compiler/base/memory.h"
 
 #define PD_STORE_PARENT "/var/lib"
 #define PD_STORE PD_STORE_PARENT "/paddock"

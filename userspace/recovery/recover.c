@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/recovery/recover.h"
 
-#include "userspace/files.h"
-#include "userspace/output.h"
+#include "userspace/system/files.h"
+#include "userspace/output/output.h"
 #include "userspace/recovery/quarantine.h"
-#include "userspace/recovery/tasks.h"
+#include "userspace/system/tasks.h"
 #include "userspace/run/run.h"
 
 static int check_quarantined(const struct pd_quarantine *quarantine)

@@ -2,7 +2,7 @@
 /* Storing seals and comparing them. */
 #include "userspace/recovery/seal.h"
 
-#include "userspace/output.h"
+#include "userspace/output/output.h"
 
 #include <inttypes.h>
 #include <string.h>

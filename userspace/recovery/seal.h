@@ -3,7 +3,7 @@
 #ifndef PADDOCK_SEAL_H
 #define PADDOCK_SEAL_H
 
-#include "policy-compiler/compile.h"
+#include "policy-compiler/tables/compile.h"
 #include "userspace/recovery/record.h"
 
 #define PD_SEAL_KIND "seal"

@@ -2,10 +2,10 @@
 /* Finds the files of a seal by walking the file system only where the boundary's tables lead. */
 #include "userspace/recovery/seal.h"
 
-#include "policy-compiler/judge.h"
-#include "policy-compiler/path_glob.h"
-#include "userspace/files.h"
-#include "userspace/output.h"
+#include "policy-compiler/tables/evaluate.h"
+#include "policy-compiler/base/path_glob.h"
+#include "userspace/system/files.h"
+#include "userspace/output/output.h"
 
 #include <limits.h>
 #include <linux/magic.h>
@@ -44,7 +44,7 @@ static bool is_covered(const struct pd_block *block, const char *path)
 		struct pd_answer answer;
 
 		query.conditions = owned ? PD_IF_OWNED : 0;
-		answer = pd_judge(block, &query);
+		answer = pd_evaluate(block, &query);
 		if (answer.allowed && (answer.reason == PD_BY_RULE || in_system_tree(path)))
 			return true;
 	}
@@ -112,7 +112,7 @@ static int scan_name(struct scan *scan, int directory, const char *name, const c
 	AUTO_CLOSE int handle = -1;
 	struct stat status;
 
-	if ((!covered && pd_judge_alike_beneath(scan->block, path)) || !strcmp(path, PD_STORE))
+	if ((!covered && pd_evaluate_alike_beneath(scan->block, path)) || !strcmp(path, PD_STORE))
 		return 0;
 	handle = openat(directory, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (handle < 0 || fstat(handle, &status))

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/recovery/show.h"
 
-#include "userspace/files.h"
+#include "userspace/system/files.h"
 
 #define LISTED_CONNECTIONS 20
 

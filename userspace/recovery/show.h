@@ -3,7 +3,7 @@
 #ifndef PADDOCK_RECOVERY_SHOW_H
 #define PADDOCK_RECOVERY_SHOW_H
 
-#include "userspace/output.h"
+#include "userspace/output/output.h"
 #include "userspace/recovery/quarantine.h"
 
 void pd_quarantine_print(const struct pd_quarantine *quarantine);

@@ -2,9 +2,9 @@
 /* The first question: which boundaries hold, and by which mechanism. Resources are in limits.c. */
 #include "userspace/report/report.h"
 
-#include "policy-compiler/words.h"
-#include "userspace/files.h"
-#include "userspace/process.h"
+#include "policy-compiler/language/words.h"
+#include "userspace/system/files.h"
+#include "userspace/system/process.h"
 
 #include <string.h>
 

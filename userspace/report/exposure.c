@@ -3,9 +3,9 @@
  */
 #include "userspace/report/report.h"
 
-#include "policy-compiler/path_glob.h"
-#include "policy-compiler/words.h"
-#include "userspace/files.h"
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/words.h"
+#include "userspace/system/files.h"
 
 #include <string.h>
 #include <sys/stat.h>

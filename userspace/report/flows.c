@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/report/flows.h"
 
-#include "policy-compiler/glob.h"
-#include "policy-compiler/object.h"
-#include "policy-compiler/path_glob.h"
-#include "policy-compiler/unicode.h"
-#include "policy-compiler/words.h"
-#include "userspace/files.h"
+#include "policy-compiler/base/glob.h"
+#include "policy-compiler/objects/object.h"
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/base/unicode.h"
+#include "policy-compiler/language/words.h"
+#include "userspace/system/files.h"
 
 #include <netinet/in.h>
 #include <stdio.h>

@@ -2,9 +2,9 @@
 /* The third question: which permitted routes can still carry data out. */
 #include "userspace/report/report.h"
 
-#include "policy-compiler/object.h"
-#include "policy-compiler/words.h"
-#include "userspace/files.h"
+#include "policy-compiler/objects/object.h"
+#include "policy-compiler/language/words.h"
+#include "userspace/system/files.h"
 
 #define LISTED 12
 #define DNS_PORT 53

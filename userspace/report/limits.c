@@ -2,7 +2,7 @@
 /* The resource boundary, and the ways to deny service that its gaps leave. */
 #include "userspace/report/report.h"
 
-#include "userspace/files.h"
+#include "userspace/system/files.h"
 #include "userspace/loader/cgroups.h"
 #include "userspace/run/run.h"
 

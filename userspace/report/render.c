@@ -2,9 +2,9 @@
 /* Reports as text, Markdown and JSON. */
 #include "userspace/report/report.h"
 
-#include "policy-compiler/unicode.h"
-#include "userspace/files.h"
-#include "userspace/output.h"
+#include "policy-compiler/base/unicode.h"
+#include "userspace/system/files.h"
+#include "userspace/output/output.h"
 
 #include <string.h>
 

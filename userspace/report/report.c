@@ -2,10 +2,10 @@
 /* Puts a report together, and draws its conclusions. */
 #include "userspace/report/report.h"
 
-#include "policy-compiler/path_glob.h"
-#include "policy-compiler/words.h"
-#include "userspace/files.h"
-#include "userspace/output.h"
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/words.h"
+#include "userspace/system/files.h"
+#include "userspace/output/output.h"
 #include "userspace/recovery/seal.h"
 
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/report/routes.h"
 
-#include "policy-compiler/path_glob.h"
-#include "policy-compiler/words.h"
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/words.h"
 
 #include <string.h>
 

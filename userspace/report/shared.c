@@ -2,9 +2,9 @@
 /* The second question: what the workload shares with others, whatever the rules say. */
 #include "userspace/report/report.h"
 
-#include "userspace/block_text.h"
-#include "userspace/files.h"
-#include "userspace/workload.h"
+#include "userspace/output/block_text.h"
+#include "userspace/system/files.h"
+#include "userspace/system/workload.h"
 
 #include <cpuid.h>
 #include <string.h>

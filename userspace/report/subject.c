@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/report/subject.h"
 
-#include "policy-compiler/object.h"
+#include "policy-compiler/objects/object.h"
 #include "policy-compiler/policy.h"
-#include "policy-compiler/shipped.h"
-#include "policy-compiler/words.h"
-#include "userspace/files.h"
-#include "userspace/host.h"
+#include "policy-compiler/parse/shipped.h"
+#include "policy-compiler/language/words.h"
+#include "userspace/system/files.h"
+#include "userspace/system/host.h"
 
 #include <arpa/inet.h>
 #include <string.h>
@@ -120,7 +120,7 @@ bool pd_assessed_allows(const struct pd_assessed *subject, enum pd_verb verb, co
 bool pd_assessed_judges(const struct pd_assessed *subject, const struct pd_query *query)
 {
 	vec_each(block, &subject->blocks) {
-		if (!pd_judge(*block, query).allowed)
+		if (!pd_evaluate(*block, query).allowed)
 			return false;
 	}
 	return true;

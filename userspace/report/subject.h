@@ -4,9 +4,9 @@
 #ifndef PADDOCK_REPORT_SUBJECT_H
 #define PADDOCK_REPORT_SUBJECT_H
 
-#include "policy-compiler/compile.h"
-#include "policy-compiler/question.h"
-#include "policy-compiler/spec.h"
+#include "policy-compiler/tables/compile.h"
+#include "policy-compiler/query/question.h"
+#include "policy-compiler/language/spec.h"
 
 #include <sys/types.h>
 

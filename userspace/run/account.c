@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/run/job.h"
 
-#include "policy-compiler/words.h"
-#include "userspace/event_text.h"
+#include "policy-compiler/language/words.h"
+#include "userspace/log/event_text.h"
 #include "userspace/loader/events.h"
 #include "userspace/loader/live.h"
 #include "userspace/run/limits.h"

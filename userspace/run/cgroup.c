@@ -3,7 +3,7 @@
 
 #include "userspace/loader/cgroups.h"
 #include "userspace/run/limits.h"
-#include "userspace/run/program.h"
+#include "userspace/system/program.h"
 
 #include <signal.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/run/credentials.h"
 
-#include "userspace/run/program.h"
+#include "userspace/system/program.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 /* The last steps before the command. It has no entry pass, so the boundary holds from the join. */
 #include "userspace/run/job.h"
 
-#include "userspace/run/program.h"
+#include "userspace/system/program.h"
 
 #include <grp.h>
 #include <linux/capability.h>

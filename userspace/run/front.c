@@ -2,7 +2,7 @@
 #include "userspace/run/front.h"
 
 #include "userspace/run/limits.h"
-#include "userspace/run/program.h"
+#include "userspace/system/program.h"
 #include "userspace/run/record.h"
 #include "userspace/run/streams.h"
 

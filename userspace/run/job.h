@@ -12,9 +12,9 @@
 #ifndef PADDOCK_RUN_JOB_H
 #define PADDOCK_RUN_JOB_H
 
-#include "bpf-lsm/state.h"
-#include "userspace/files.h"
-#include "userspace/output.h"
+#include "bpf-lsm/abi/state.h"
+#include "userspace/system/files.h"
+#include "userspace/output/output.h"
 #include "userspace/run/run.h"
 
 #include <sys/socket.h>

@@ -2,9 +2,9 @@
 /* The rules that a job gets on top of its boundary's. */
 #include "userspace/run/run.h"
 
-#include "policy-compiler/path_glob.h"
-#include "policy-compiler/words.h"
-#include "userspace/files.h"
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/words.h"
+#include "userspace/system/files.h"
 
 #include <string.h>
 

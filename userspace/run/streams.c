@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/run/streams.h"
 
-#include "policy-compiler/unicode.h"
+#include "policy-compiler/base/unicode.h"
 #include "userspace/run/mounts.h"
 
 #include <limits.h>

@@ -2,10 +2,10 @@
 /* A survey for people, and as JSON. */
 #include "userspace/status/survey.h"
 
-#include "userspace/block_text.h"
-#include "userspace/files.h"
+#include "userspace/output/block_text.h"
+#include "userspace/system/files.h"
 #include "userspace/recovery/show.h"
-#include "userspace/workload.h"
+#include "userspace/system/workload.h"
 
 #define LISTED_INSTANCES 50
 

@@ -2,7 +2,7 @@
 /* A survey in Prometheus's text format. Labels hold only boundaries' names, which need no escaping. */
 #include "userspace/status/survey.h"
 
-#include "userspace/block_text.h"
+#include "userspace/output/block_text.h"
 
 #include <stdio.h>
 

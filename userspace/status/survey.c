@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/status/survey.h"
 
-#include "policy-compiler/facts.h"
-#include "userspace/block_text.h"
-#include "userspace/host.h"
+#include "policy-compiler/host/facts.h"
+#include "userspace/output/block_text.h"
+#include "userspace/system/host.h"
 #include "userspace/loader/health.h"
 #include "userspace/loader/pins.h"
 #include "userspace/loader/requirements.h"

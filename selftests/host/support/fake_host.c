@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "selftests/host/support/fake_host.h"
 
-#include "policy-compiler/host_view.h"
-#include "policy-compiler/path_glob.h"
-#include "policy-compiler/words.h"
+#include "policy-compiler/host/host_view.h"
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/words.h"
 
 #include <linux/magic.h>
 #include <string.h>
@@ -84,14 +84,15 @@ static int list_mounts(struct pd_host *host, const struct pd_mounts **mounts)
 	return 0;
 }
 
-static int identify(struct pd_host *host, const struct pd_mount *mount, uint32_t *magic, uint32_t *birth)
+static int identify(struct pd_host *host, const struct pd_mount *mount, uint32_t *magic,
+                    uint32_t *root_generation)
 {
 	vec_each(known, &fake_of(host)->mounts) {
 		if (known->device != mount->device ||
 		    (!strcmp(known->type, "tmpfs") && strcmp(known->root, "/") != 0))
 			continue;
 		*magic = pd_file_system_magic(known->type);
-		*birth = *magic == TMPFS_MAGIC ? known->id : 0;
+		*root_generation = *magic == TMPFS_MAGIC ? known->id : 0;
 		return 0;
 	}
 	return -ENODEV;

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the pinned maps hold besides the tables. All of it outlasts a change of policy and an upgrade, during
+ * which two builds' programs write it side by side. So no value ever changes its size: new state goes into an
+ * unused field, or into a new map, which the loader makes when it is missing.
+ */
+#ifndef PADDOCK_STATE_H
+#define PADDOCK_STATE_H
+
+#include "bpf-lsm/abi/tables.h"
+
+/* Map `control`: one entry, mapped into user space. */
+struct pd_control {
+	/*
+	 * The image in force is tables[generation & 1]; 0 means none. It only grows, by one aligned store.
+	 * A check reads it once, so the other slot may change only after an RCU grace period.
+	 */
+	__u64 generation;
+	/* Kernel addresses, found by the program `pd_prepare`. Without the locks no mount is cached. */
+	__u64 rename_lock;
+	__u64 mount_lock;
+	__u64 init_task;
+	__u64 secret; /* keys the digests of cgroup paths */
+	/*
+	 * How often it could not be told whether a cgroup is confined, so that a check went ahead: the index
+	 * block could not be read, or a list of its selectors or bindings could not.
+	 */
+	__u64 unreadable_index;
+	__u64 unreadable_selectors;
+	__u64 unused;
+};
+
+/* Map `counters`, by boundary ID. The loader makes each entry before it publishes the boundary. */
+struct pd_counters {
+	__u64 denied;
+	__u64 would_deny;  /* in audit mode */
+	__u64 audited;     /* allowed, and matched by an audit rule */
+	__u64 quiet;       /* of the first two: the kernel was only probing, and asked for no record */
+	__u64 dropped;     /* got no record: over the instance's rate, or no room to build one */
+	__u64 overwritten; /* records that a later one replaced */
+	__u64 tap_dropped;
+	__u64 unused;
+};
+
+enum pd_logged {
+	PD_LOGGED_DENIED,
+	PD_LOGGED_WOULD_DENY,
+	PD_LOGGED_AUDITED,
+};
+
+#define PD_CGROUP_TEXT 256
+#define PD_OBJECT_TEXT 576
+
+enum pd_event_flag {
+	PD_EVENT_OBJECT_CUT = 1, /* the start of the path is missing */
+	PD_EVENT_CGROUP_CUT = 2, /* the end is */
+	PD_EVENT_DIRECTORY = 4,
+	PD_EVENT_CREATES = 8,
+};
+
+/*
+ * Map `events`: PD_EVENT_SLOTS of these, mapped into user space. A reader copies a slot and keeps the copy if
+ * `sequence` was even, not 0, and the same before and after. A repeat changes only `count` and `last_time`.
+ */
+struct pd_event {
+	__u64 sequence; /* twice the record's serial number, which starts at 1; odd while being written */
+	__u64 count;
+	__u64 first_time; /* CLOCK_BOOTTIME, in nanoseconds */
+	__u64 last_time;
+	__u64 digest; /* equal for repeats */
+	__u32 pid;    /* of the first of the repeats; 0 where no task was acting */
+	__u32 unused;
+	/* Repeats agree in everything from here on. */
+	__u64 instance; /* ID of its top cgroup */
+	__u64 boundary_id;
+	__u32 uid;
+	__u32 line; /* in `source`, when the reason is a rule or a guard */
+	__u32 key[PD_KEY_WORDS];
+	__u16 text_start;
+	__u16 text_length;
+	__u8 logged; /* enum pd_logged */
+	__u8 verb;
+	__u8 right; /* the low bits, which tell a device's rights apart */
+	__u8 kind;
+	__u8 reason;
+	__u8 guard;
+	__u8 conditions;
+	__u8 flags;
+	__u64 unused_too;
+	char comm[16];
+	char boundary[PD_NAME_SIZE];
+	char source[PD_SOURCE_SIZE];
+	char cgroup[PD_CGROUP_TEXT]; /* path of the instance */
+	char text[PD_OBJECT_TEXT];
+};
+
+#define PD_EVENT_SLOTS 2048
+/* An instance that has this many records in the log replaces its own oldest, and nobody else's. */
+#define PD_EVENT_QUOTA 256
+/* New records that an instance may write at once, and then each second. Repeats are free. */
+#define PD_EVENT_BURST 512
+#define PD_EVENT_RATE 64
+#define PD_EVENT_MERGE_NS (60 * 1000000000ULL)
+#define PD_EVENT_RECENT 64
+
+/* Map `log_head`: one entry. */
+struct pd_log_head {
+	__u64 serial;
+	__u64 slot;
+};
+
+/* Map `accounts`, by the ID of an instance's top cgroup: made at its first event, freed with the cgroup. */
+struct pd_account {
+	__u64 denied;
+	__u64 would_deny;
+	__u64 dropped;
+	__u64 paid_until; /* the rate limit's clock */
+	__u64 written;
+	__u16 slot[PD_EVENT_QUOTA];
+	__u16 recent[PD_EVENT_RECENT]; /* slots by digest */
+};
+
+#define PD_MAX_ACCOUNTS 16384
+
+/*
+ * Map `taps`, by boundary ID: a BPF ring buffer that gets a struct pd_event for each of that boundary's
+ * events, unmerged and with no rate limit. It serves one reader who must not miss any, as `learn`.
+ */
+#define PD_MAX_TAPS 16
+
+/* Map `passes`: task storage. A pass counts while `exec_id` equals the task's self_exec_id. */
+struct pd_pass {
+	__u64 exec_id;
+	__u64 mount_namespace;
+	__u64 root;
+	__u64 ancestors[PD_MAX_LEVELS]; /* cgroup IDs from level 1, when the pass was given */
+	__u8 launcher;                  /* enum pd_launcher: the one whose exec it may survive, or 0 */
+	__u8 survives;                  /* the exec under way keeps it */
+	__u8 held;                      /* for user space, which cannot see self_exec_id */
+	__u8 unused[5];
+};
+
+/* Map `ipc_owners`, by the kernel address of an IPC object that a confined task made. */
+struct pd_ipc_owner {
+	__u64 boundary[PD_MAX_STACKED];
+	__u64 path_digest[PD_MAX_STACKED]; /* of each instance's cgroup path, which a restart keeps */
+	__u64 named;                       /* one bit each: it counts as `boundary NAME` */
+};
+
+/* Map `signal_senders`, by the kernel address of an open file whose SIGIO a confined task set up. */
+struct pd_sender {
+	__u64 cgroup;
+	__u64 cgroup_id;
+	__u64 boundary; /* one that was enforcing on it, or 0 */
+};
+
+/* Map `made_cgroups` is the set of IDs of cgroups that confined tasks made. */
+#define PD_MAX_TRACKED 16384
+
+_Static_assert(sizeof(struct pd_control) == 64, "pinned layout");
+_Static_assert(sizeof(struct pd_counters) == 64, "pinned layout");
+_Static_assert(sizeof(struct pd_event) == 1152, "pinned layout");
+_Static_assert(sizeof(struct pd_account) == 680, "pinned layout");
+_Static_assert(sizeof(struct pd_pass) == 160, "pinned layout");
+_Static_assert(sizeof(struct pd_ipc_owner) == 136, "pinned layout");
+_Static_assert(sizeof(struct pd_sender) == 24, "pinned layout");
+
+#endif

@@ -1,0 +1,280 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The compiled policy, as the compiler writes it and the kernel reads it.
+ *
+ * An image is an array of 64-byte lines: struct pd_image, each boundary's block, then an index block. A
+ * block refers to its own lines by their distance from its start, so linking only copies it. 0 means none.
+ */
+#ifndef PADDOCK_TABLES_H
+#define PADDOCK_TABLES_H
+
+#include "bpf-lsm/abi/vocabulary.h"
+
+/*
+ * The number of the format of everything in this folder. A layout only adds to the one before: nothing moves,
+ * and zero in a new field means what the earlier layout meant. So this build enforces and reads all that a
+ * build since PD_OLDEST_LAYOUT has pinned, as it is. The number keeps an older build away from what it would
+ * misread.
+ */
+#define PD_LAYOUT 3
+#define PD_OLDEST_LAYOUT 2
+
+#define PD_LINE 64
+#define PD_MAX_BOUNDARIES 4096
+#define PD_MAX_BINDINGS 16384
+#define PD_MAX_RULES 100000
+#define PD_MAX_BLOCK_LINES (1U << 20)
+#define PD_MAX_IMAGE_LINES (1U << 24)
+#define PD_MAX_STACKED 8
+#define PD_MAX_LEVELS 16
+#define PD_MAX_DEPTH 256 /* components between a file and the root */
+#define PD_MAX_SOURCES 1024
+#define PD_MAX_SOURCE_LINE ((1U << 22) - 1)
+#define PD_NAME_SIZE 64
+#define PD_SOURCE_SIZE 128
+
+/* Components are compared in zero-padded pieces. The last piece is the first that is not full. */
+#define PD_PIECE 32
+#define PD_MAX_PIECES 8
+
+struct pd_piece {
+	__u64 word[PD_PIECE / 8];
+};
+
+/* The rights that a summary describes. A check for any other has no fast path. */
+#define PD_SUMMARY_RIGHTS 0x7f
+
+/* Lets the fast paths skip an outcome's entries. Each field is a set of enum pd_right. */
+struct pd_summary {
+	__u8 allowed; /* by a rule with no condition, or by default */
+	__u8 allowed_if_owned;
+	__u8 doubtful; /* a deny, guard or audit rule may match; PD_IF_SET_ID rules are left out */
+	__u8 doubtful_if_host_mount;
+};
+
+/* In `allowed`: a PD_OWN rule matches. */
+#define PD_SUMMARY_OWN 0x80
+/* In the doubtful sets: so is some right that is not among PD_SUMMARY_RIGHTS. */
+#define PD_SUMMARY_FURTHER_RIGHTS 0x80
+
+/* A state of an automaton that takes one step for each component of a path. All zeroes: nothing matches. */
+struct pd_state {
+	__u32 transitions; /* struct pd_transitions; 0 when no further component changes anything */
+	__u32 info;        /* see PD_INFO() */
+	__u32 outcome;
+	struct pd_summary summary;
+} __attribute__((aligned(8)));
+
+/*
+ * slot_bits: log2 of the edges after the line of the transitions. seed: for their hash. reach: rights that
+ * are doubtful here or beneath. reach_mounted: the same under PD_IF_HOST_MOUNT.
+ */
+#define PD_INFO(slot_bits, seed, reach, reach_mounted) \
+	((__u32)(slot_bits) | (__u32)(seed) << 8 | (__u32)(reach) << 16 | (__u32)(reach_mounted) << 24)
+#define PD_INFO_SLOT_BITS(info) ((info)&0x1f)
+#define PD_INFO_SEED(info) ((info) >> 8 & 0xff)
+#define PD_INFO_REACH(info) ((info) >> 16 & 0xff)
+#define PD_INFO_REACH_MOUNTED(info) ((info) >> 24)
+/* In slot_bits: no literal component leaves this state. */
+#define PD_NO_SLOTS 0x1f
+/* In `info`: any component but the literal ones leads to the state that matches nothing. */
+#define PD_INFO_ONLY_LITERALS 0x20
+
+/* Where a component goes when it is none of the literal ones. A cuckoo table of edges for those follows it.
+ */
+struct pd_transitions {
+	struct pd_state otherwise;
+	__u32 wildcards; /* first row of an automaton over the component's bytes, whose result is a class */
+	__u32 classes;   /* the states of classes 1 and up, four to a line */
+	__u32 unused[10];
+};
+
+/* The outcome of the states between the pieces of one component. */
+#define PD_INSIDE_COMPONENT 0x3ffffffeU
+
+struct pd_edge {
+	struct pd_piece piece;
+	struct pd_state next; /* after a full piece, only leads to the rest of the component */
+	__u32 used;
+	__u32 displaced; /* a piece that belongs here is in its second slot */
+	__u32 unused[2];
+};
+
+struct pd_states {
+	struct pd_state state[4];
+};
+
+/*
+ * A row of an automaton over numbers: bytes of a name, or words of a key. next[i] is taken by symbols from
+ * pivot[i - 1] + 1 to pivot[i]. A step holds a line, or with PD_STEP_FINAL a result.
+ */
+struct pd_row {
+	__u32 pivot[7];
+	__u32 result; /* if the input ends here */
+	__u32 next[8];
+};
+
+/*
+ * Stands in for a row that would need many levels of inner rows, and picks one of them by arithmetic: each
+ * takes an equal span of symbols, and the first and last also those beyond.
+ */
+struct pd_spread {
+	__u32 low;   /* where the first span starts */
+	__u32 shift; /* log2 of a span */
+	__u32 last;  /* the number of the last span */
+	__u32 rows;  /* the first one's line; the others follow */
+	__u32 unused[3];
+	__u32 result; /* as a row's, with PD_ROW_IS_SPREAD */
+	__u32 unused_too[8];
+};
+
+#define PD_ROW_IS_SPREAD 0x80000000U
+
+#define PD_STEP_FINAL 0x80000000U /* whatever follows */
+#define PD_STEP_INNER 0x40000000U /* the same symbol picks again, from a narrower row */
+#define PD_STEP_VALUE 0x3fffffffU
+#define PD_MAX_ROW_LEVELS 8
+
+/* A rule's place: an index into the block's sources, and a line. Line 0 marks a built-in rule. */
+#define PD_ORIGIN(source, line) ((__u32)(source) << 22 | (line))
+#define PD_ORIGIN_SOURCE(origin) ((origin) >> 22)
+#define PD_ORIGIN_LINE(origin) ((origin)&PD_MAX_SOURCE_LINE)
+
+/* One matching rule. An entry with no rights ends a list. */
+struct pd_entry {
+	__u32 origin; /* in the index block: the first line of the boundary's block */
+	__u8 effect : 4;
+	__u8 high_rights : 4; /* see pd_entry_rights() */
+	__u8 rights;
+	__u8 conditions; /* all must hold */
+	__u8 guard;
+};
+
+static inline __attribute__((always_inline)) __u32 pd_entry_rights(const struct pd_entry *entry)
+{
+	return entry->high_rights << 8 | entry->rights;
+}
+
+/* The conditions of a PD_EXCEPT that takes nothing out of an instance selected higher up. */
+#define PD_EXCEPT_WHOLE_INSTANCES 1
+
+#define PD_OUTCOME_ENTRIES 6
+
+/* The rules that match one object. */
+struct pd_outcome {
+	struct pd_entry entry[PD_OUTCOME_ENTRIES];
+	struct pd_summary summary;
+	__u32 more;
+	/*
+	 * Equal for two directories when the rules treat all beneath them alike. The first is for checks
+	 * without PD_IF_HOST_MOUNT, the second for those with it.
+	 */
+	__u32 subtree_class[2];
+};
+
+/* The three names by which rules know a file. */
+enum pd_view {
+	PD_VIEW_VISIBLE, /* as the mount namespace shows it */
+	PD_VIEW_HOST,    /* inside a file system that the host has mounted */
+	PD_VIEW_FS,      /* inside any file system of one type */
+	PD_VIEWS,
+};
+
+enum pd_block_flag {
+	PD_BLOCK_AUDIT_MODE = 1,
+	PD_BLOCK_DEFAULT_ALLOW = 2,
+	PD_BLOCK_ACCEPT_LIST = 4,      /* it has allow.accept, so nobody else may connect */
+	PD_BLOCK_JUDGES_ACCEPT = 8,    /* it has an accept rule of any effect */
+	PD_BLOCK_MANAGES_CGROUPS = 16, /* it waives some of the cgroups guard */
+	PD_BLOCK_QUARANTINE = 32,      /* denies everything, and drops its sockets' packets */
+	PD_BLOCK_PROBE = 64,           /* denies everything without a record: proves that hooks fire */
+};
+
+struct pd_block {
+	__u64 id; /* a hash of the name, so it outlasts a change of policy */
+	__u32 flags;
+	__u32 lines;
+	struct pd_state visible; /* at the root directory; in the index block it finds launchers */
+	__u32 memfd;             /* outcome */
+	__u32 foreign;           /* outcome */
+	__u32 sources;           /* file names, PD_SOURCE_SIZE bytes each */
+	__u32 notes;             /* for user space alone */
+	union {
+		struct pd_state selectors; /* in the index block: at the root cgroup */
+		struct {
+			__u32 more_spaces; /* struct pd_more_spaces, as many as hold PD_MAX_SPACES */
+			__u32 unused[3];
+		};
+	};
+};
+
+#define PD_FIRST_SPACES 14
+#define PD_SPACES_A_LINE 16
+#define PD_MAX_SPACES (PD_FIRST_SPACES + 2 * PD_SPACES_A_LINE)
+
+struct pd_spaces {
+	__u32 first[PD_FIRST_SPACES]; /* a step */
+	/* Transitions whose edges lead from pd_file_system_piece() to where a view starts. */
+	__u32 file_systems, file_systems_info;
+};
+
+/* The first steps of further spaces. 0 stands for one with no rules. */
+struct pd_more_spaces {
+	__u32 first[PD_SPACES_A_LINE];
+};
+
+struct pd_name {
+	char text[PD_NAME_SIZE];
+};
+
+/* Fixed lines of each block. */
+#define PD_LINE_BLOCK 0
+#define PD_LINE_SPACES 1
+#define PD_LINE_NAME 2
+
+/* The rights of launcher entries in the index block. */
+enum pd_launcher {
+	PD_LAUNCHER_RUNTIME = 1,
+	PD_LAUNCHER_EXECUTOR = 2,
+};
+
+enum pd_binding_cause {
+	PD_BOUND_BY_HAND,
+	PD_BOUND_BY_ANNOTATION,
+	PD_EXCEPTED_BY_ANNOTATION, /* takes the cgroup out instead */
+};
+
+struct pd_binding {
+	__u64 cgroup;
+	__u64 boundary; /* struct pd_block's id */
+	__u64 cause;
+};
+
+struct pd_image {
+	__u32 layout;
+	__u32 lines;
+	__u32 boundaries;    /* their blocks follow this line, one after another */
+	__u32 index;         /* first line of the index block */
+	__u32 bindings;      /* for user space: this many struct pd_binding... */
+	__u32 bindings_line; /* ...start here, counted from the start of the image */
+	__u32 flags;         /* every block's flags together */
+	__u32 unused[9];
+};
+
+_Static_assert(sizeof(struct pd_state) == 16, "a state is copied as two words");
+_Static_assert(sizeof(struct pd_transitions) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_edge) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_states) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_row) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_spread) == PD_LINE, "one line");
+_Static_assert(__builtin_offsetof(struct pd_spread, result) == __builtin_offsetof(struct pd_row, result),
+               "it tells the two apart");
+_Static_assert(sizeof(struct pd_outcome) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_block) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_spaces) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_more_spaces) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_name) == PD_LINE, "one line");
+_Static_assert(sizeof(struct pd_image) == PD_LINE, "one line");
+_Static_assert(PD_SPACES <= PD_MAX_SPACES, "a block has room for every space");
+
+#endif

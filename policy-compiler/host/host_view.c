@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "policy-compiler/host/host_view.h"
+
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/words.h"
+
+#include <string.h>
+
+const struct pd_mount *pd_mount_of_path(const struct pd_mounts *mounts, const char *path)
+{
+	const struct pd_mount *deepest = NULL;
+
+	vec_each(mount, mounts)
+		if (!mount->hidden && pd_path_below(path, mount->point) &&
+		    (!deepest || strlen(mount->point) >= strlen(deepest->point)))
+			deepest = mount;
+	return deepest;
+}
+
+char *pd_mount_inner_path(const struct pd_mount *mount, const char *path)
+{
+	const char *rest = pd_path_below(path, mount->point);
+
+	return pd_format("%s%s", *rest && !strcmp(mount->root, "/") ? "" : mount->root, rest);
+}
+
+/* Where runtimes and login managers mount things for a while. */
+static bool is_scratch_area(const char *point)
+{
+	return !strncmp(point, "/run/", strlen("/run/")) || !strncmp(point, "/var/lib/", strlen("/var/lib/"));
+}
+
+/* A container's own root or /proc, or a volume bound from elsewhere, is not the host's for being mounted
+ * here. */
+static bool serves_a_container(const struct pd_mounts *mounts, const struct pd_mount *mount)
+{
+	static const char *const types[] = {"overlay",  "fuse.fuse-overlayfs",
+	                                    "nsfs",     "proc",
+	                                    "sysfs",    "devpts",
+	                                    "devtmpfs", "mqueue",
+	                                    "cgroup",   "cgroup2",
+	                                    "bpf"};
+
+	if (pd_word_find(mount->type, types, ARRAY_SIZE(types)) >= 0)
+		return true;
+	if (!is_scratch_area(mount->point))
+		return false;
+	vec_each(other, mounts)
+		if (other->device == mount->device && !is_scratch_area(other->point) &&
+		    pd_path_below(mount->root, other->root))
+			return true;
+	return false;
+}
+
+static void add_mount(struct pd_host *host, const struct pd_mount *mount, const struct pd_remainders *ends,
+                      bool lasting, struct pd_host_view *view)
+{
+	struct pd_path_pattern pattern = {.view = PD_VIEW_HOST, .device = mount->device};
+
+	if (host->identify(host, mount, &pattern.magic, &pattern.root_generation)) {
+		if (lasting && !view->unidentified)
+			view->unidentified = mount;
+		return;
+	}
+	vec_each(end, ends) {
+		pattern.glob = pd_path_join(mount->root, *end);
+		vec_push(&view->patterns, pattern);
+	}
+	if (!lasting)
+		return;
+	pd_text_printf(&view->lasting, "%s%s %u:%u", view->lasting.count ? ", " : "", mount->type,
+	               mount->device >> 20, mount->device & 0xfffff);
+	if (pattern.root_generation)
+		pd_text_printf(&view->lasting, " #%08x", pattern.root_generation);
+	if (strcmp(mount->root, "/") != 0)
+		pd_text_printf(&view->lasting, " [%s]", mount->root);
+	pd_text_printf(&view->lasting, " at %s", mount->point);
+}
+
+int pd_host_view_add(struct pd_host *host, const char *glob, bool guard, struct pd_host_view *view)
+{
+	CLEANUP(pd_text_free) struct pd_text directory = {0};
+	const struct pd_mounts *mounts;
+	const struct pd_mount *above;
+	int result = host->mounts(host, &mounts);
+
+	if (result)
+		return result;
+	pd_path_literal_start(glob, &directory);
+	above = pd_mount_of_path(mounts, directory.items);
+	vec_each(mount, mounts) {
+		bool below = mount != above;
+		struct pd_remainders ends = {0};
+
+		if (mount->hidden || (below && !pd_path_below(mount->point, directory.items)) ||
+		    !strcmp(mount->type, "autofs"))
+			continue;
+		pd_path_remainders(glob, mount->point, &ends);
+		if (ends.count && !(guard && below && serves_a_container(mounts, mount)))
+			add_mount(host, mount, &ends,
+			          !below ||
+			                  (mount->device >> 20 && !(guard && is_scratch_area(mount->point))),
+			          view);
+		vec_free(&ends);
+	}
+	return 0;
+}
+
+void pd_host_view_free(struct pd_host_view *view)
+{
+	vec_each(pattern, &view->patterns)
+		free(pattern->glob);
+	vec_free(&view->patterns);
+	pd_text_free(&view->lasting);
+}

@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A checked boundary, with its includes, guards and waivers folded in and the host's facts looked up. */
+#ifndef PADDOCK_MODEL_H
+#define PADDOCK_MODEL_H
+
+#include "bpf-lsm/abi/tables.h"
+#include "policy-compiler/base/memory.h"
+
+struct pd_source {
+	char *name;   /* as messages and the log show it */
+	char *text;   /* UTF-8 */
+	bool shipped; /* a guard or a rule set built into the program */
+};
+
+struct pd_position {
+	const struct pd_source *source;
+	unsigned line, column; /* from 1 */
+};
+
+struct pd_range {
+	uint32_t low, high; /* both included */
+};
+
+/* One spelling of a file rule, after braces, links, aliases and host mounts have multiplied it. */
+struct pd_path_pattern {
+	enum pd_view view;
+	/* PD_VIEW_HOST: the kernel's s_dev (major << 20 | minor), the magic, and for tmpfs the root inode's
+	 * generation, since anonymous device numbers are reused. PD_VIEW_FS: only the magic. */
+	uint32_t device, magic, root_generation;
+	uint8_t conditions; /* enum pd_condition */
+	char *glob;         /* absolute and without braces: see glob.h */
+};
+
+enum pd_object_type {
+	PD_OBJECT_ANY,
+	PD_OBJECT_PATHS, /* files; under `connect` and `listen`, named unix sockets */
+	PD_OBJECT_MEMFD,
+	PD_OBJECT_FOREIGN,
+	PD_OBJECT_ABSTRACT,
+	PD_OBJECT_DEVICE,
+	PD_OBJECT_INET,
+	PD_OBJECT_NUMBER,
+	PD_OBJECT_PEER, /* under `connect`, a unix socket's binder */
+};
+
+struct pd_object {
+	enum pd_object_type type;
+	union {
+		VEC(struct pd_path_pattern) paths;
+		struct pd_strings abstract; /* globs without braces and `@`, over the whole name */
+		struct {
+			struct pd_range type, major, minor;
+			uint8_t rights; /* PD_MAY_READ for `ro`, PD_MAY_MAKE for `make`, else all three */
+		} device;
+		struct {
+			enum pd_protocol protocol;
+			uint8_t version; /* 4, 6, or 0 for no address */
+			uint8_t prefix;
+			uint32_t address[4]; /* host byte order */
+			struct pd_range ports;
+		} inet;
+		struct pd_range number; /* capabilities, enum pd_interface or PD_SOCKET_KIND() */
+		struct {
+			enum pd_peer type; /* PD_PEER_UNKNOWN for `accept: any PORT` */
+			char *boundary;
+			struct pd_range ports; /* 0 to 65535 unless `accept` names some */
+		} peer;
+	};
+};
+
+/* What compiling learnt about a rule. */
+enum pd_finding {
+	PD_FOUND_MATCH = 1,     /* some object matches it */
+	PD_FOUND_EFFECT = 2,    /* an allow: for some object, no deny or guard cancels it */
+	PD_FOUND_UNGUARDED = 4, /* an allow: for some object, no guard cancels it */
+	PD_FOUND_NEEDED = 8,    /* for some object, no earlier rule of the same effect says as much */
+};
+
+struct pd_rule {
+	enum pd_effect effect;
+	enum pd_verb verb;
+	enum pd_guard guard; /* of PD_GUARD and PD_LIFT */
+	struct pd_object object;
+	char *text; /* the object as written */
+	struct pd_position at;
+	/* Set by pd_compile(). */
+	unsigned findings;
+	const struct pd_rule *cancelled_by; /* a deny or guard rule that beats this allow somewhere */
+	const struct pd_rule *covered_by;   /* an earlier rule that says as much somewhere */
+	const struct pd_rule
+	        *writable_by; /* of an allow to load or execute: an allow to write the same file */
+};
+
+enum pd_selector_type {
+	PD_SELECT_CGROUP, /* an absolute glob without braces */
+	PD_SELECT_UNIT,   /* a glob over one name, without braces */
+	PD_SELECT_CONTAINERS,
+	PD_SELECT_ANNOTATION, /* KEY=GLOB */
+};
+
+struct pd_selector {
+	enum pd_selector_type type;
+	bool except;
+	char *text;
+	struct pd_position at;
+};
+
+/* Text that travels with a compiled boundary, so that the kernel's copy describes itself. */
+enum pd_note_type {
+	PD_NOTE_END,
+	PD_NOTE_SELECTOR,  /* '+' or '-', a digit for enum pd_selector_type, the text */
+	PD_NOTE_FILE,      /* the boundary file's absolute path */
+	PD_NOTE_STATEMENT, /* one rule, include, waiver or setting, as `allow read /etc/hosts`: for diffs */
+	PD_NOTE_FACT,      /* something looked up on the host, with the answer: see pd_fact_check() */
+};
+
+struct pd_note {
+	enum pd_note_type type;
+	char *text;
+};
+
+struct pd_spec;
+
+struct pd_model {
+	char *name;
+	struct pd_position at;
+	bool audit_mode;
+	bool default_allow;
+	unsigned waived; /* bits of enum pd_guard: wholly, so their rules are absent */
+	unsigned partly_waived;
+	unsigned flags; /* PD_BLOCK_QUARANTINE or PD_BLOCK_PROBE: nothing is allowed, not even towards `self`
+	                 */
+	VEC(struct pd_rule) rules;
+	VEC(struct pd_selector) selectors;
+	VEC(struct pd_note) notes; /* selectors are added by pd_compile() */
+	struct pd_spec *spec;      /* what does not become tables: threat, waivers' reasons, expect, run */
+};
+
+/* The rights that a rule covers: allowing implies the weaker ones, denying the stronger. */
+uint8_t pd_rule_rights(const struct pd_rule *rule);
+
+#endif

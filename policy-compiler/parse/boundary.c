@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The keys of a boundary, but for its rules, selectors and `run`. */
+#include "policy-compiler/parse/parser.h"
+
+#include "policy-compiler/language/words.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define MAX_TOPICS 64
+
+enum {
+	KEY_BOUNDARY = PD_RULE_SET_KEYS,
+	KEY_THREAT,
+	KEY_SELECT,
+	KEY_MODE,
+	KEY_DEFAULT,
+	KEY_WAIVE,
+	KEY_EXPECT,
+	KEY_RUN,
+	KEYS,
+};
+
+static const char *const keys[KEYS] = {
+        PD_RULE_SET_KEY_NAMES, "boundary", "threat", "select", "mode", "default", "waive", "expect", "run"};
+
+bool pd_boundary_name_valid(const char *name)
+{
+	size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
+
+	return isalnum((unsigned char)name[0]) && !name[length] && length < PD_NAME_SIZE;
+}
+
+static int parse_name(struct pd_parser *parser, struct pd_model *model, const struct pd_yaml *node)
+{
+	const char *name;
+
+	if (!node)
+		return pd_error_with(
+		        parser->diagnostics, model->at,
+		        "name it, as in 'boundary: shop'; a rule set is checked through a boundary that includes it",
+		        "'boundary' is missing");
+	if (!(name = pd_yaml_text(parser->diagnostics, node, "the boundary's name")))
+		return -EINVAL;
+	model->at = node->at;
+	if (!pd_boundary_name_valid(name))
+		return pd_error_with(parser->diagnostics, node->at,
+		                     "use up to 63 of a-z A-Z 0-9 . _ -, starting with a letter or digit",
+		                     "'%.80s' cannot be a boundary's name", name);
+	if (!parser->options.reserved_names &&
+	    !strncasecmp(name, PD_RESERVED_PREFIX, strlen(PD_RESERVED_PREFIX)))
+		return pd_error_with(parser->diagnostics, node->at, "choose another name",
+		                     "names that start with '" PD_RESERVED_PREFIX
+		                     "' are reserved for paddock itself");
+	model->name = pd_keep(parser, pd_strdup(name));
+	return 0;
+}
+
+static int parse_topic(struct pd_parser *parser, struct pd_spec *spec, const char *topic,
+                       const struct pd_yaml *node)
+{
+	vec_push(&spec->threat, (struct pd_threat){.topic = pd_keep_copy(parser, topic)});
+	for (size_t i = 0; node->type != PD_YAML_NULL && i < pd_yaml_count(node); i++) {
+		const char *line =
+		        pd_yaml_text(parser->diagnostics, pd_yaml_item(node, i), "a threat's description");
+
+		if (!line)
+			return -EINVAL;
+		vec_push(&spec->threat.items[spec->threat.count - 1].lines, pd_keep_copy(parser, line));
+	}
+	return 0;
+}
+
+static int parse_threat(struct pd_parser *parser, struct pd_spec *spec, const struct pd_yaml *node)
+{
+	if (!node || node->type == PD_YAML_NULL)
+		return 0;
+	if (node->type != PD_YAML_MAPPING)
+		return parse_topic(parser, spec, "summary", node);
+	for (size_t i = 0; i < node->children.count; i += 2) {
+		const struct pd_yaml *key = node->children.items[i], *value = node->children.items[i + 1];
+
+		if (!pd_yaml_text(parser->diagnostics, key, "a key of 'threat'"))
+			return -EINVAL;
+		if (spec->threat.count == MAX_TOPICS)
+			return pd_error(parser->diagnostics, key->at, "'threat' has more than %u keys",
+			                MAX_TOPICS);
+		vec_each(earlier, &spec->threat)
+			if (!strcasecmp(earlier->topic, key->text))
+				return pd_error(parser->diagnostics, key->at,
+				                "duplicate key '%.80s' in 'threat'", key->text);
+		if (parse_topic(parser, spec, key->text, value))
+			return -EINVAL;
+	}
+	return 0;
+}
+
+/* The first word is the default. */
+static int parse_switch(struct pd_parser *parser, struct pd_draft *draft, const struct pd_yaml *node,
+                        const char *key, const char *const words[2], bool *second)
+{
+	AUTO_FREE char *what = pd_format("'%s'", key);
+	int choice = node ? pd_yaml_choice(parser->diagnostics, node, what, words, 2) : 0;
+
+	if (choice < 0)
+		return choice;
+	*second = choice;
+	pd_note_add(parser, &draft->own, PD_NOTE_STATEMENT, pd_format("%s %s", key, words[choice]));
+	return 0;
+}
+
+static int parse_only(struct pd_parser *parser, struct pd_draft *draft, struct pd_waiver *waiver,
+                      const struct pd_yaml *node)
+{
+	size_t first = draft->own.rules.count;
+	const char *previous = NULL;
+
+	if (pd_rules_parse(parser, &draft->own, node, PD_LIFT, waiver->guard))
+		return -EINVAL;
+	if (draft->own.rules.count == first)
+		return pd_error_with(parser->diagnostics, node->at,
+		                     "name what is waived, or delete 'only' to waive the whole guard",
+		                     "'only' is empty");
+	for (size_t i = first; i < draft->own.rules.count; i++) {
+		const struct pd_rule *rule = &draft->own.rules.items[i];
+
+		if (rule->text != previous)
+			vec_push(&waiver->only,
+			         pd_keep(parser, pd_format("%s %s", pd_verb_name(rule->verb), rule->text)));
+		previous = rule->text;
+	}
+	return 0;
+}
+
+static int parse_waiver(struct pd_parser *parser, struct pd_draft *draft, enum pd_guard guard,
+                        const struct pd_yaml *node)
+{
+	static const char *const parts[] = {"reason", "only"};
+	static const char *const not_reasons[] = {"true", "false", "yes", "no", "on", "off", "0", "1"};
+	const struct pd_yaml *fields[] = {node, NULL};
+	struct pd_model *model = &draft->boundary.model;
+	const char *reason;
+
+	if (node->type == PD_YAML_MAPPING &&
+	    pd_yaml_fields(parser->diagnostics, node, "a waiver", parts, 2, fields))
+		return -EINVAL;
+	reason = fields[0] ? fields[0]->text : NULL;
+	if (!reason || !*reason || pd_word_find(reason, not_reasons, ARRAY_SIZE(not_reasons)) >= 0)
+		return pd_error_with(parser->diagnostics, node->at,
+		                     "say why the workload needs it; to keep the guard, delete the waiver",
+		                     "the waiver of '%s' needs a reason", pd_guard_name(guard));
+	vec_push(&model->spec->waivers, (struct pd_waiver){guard, pd_keep_copy(parser, reason),
+	                                                   .whole = !fields[1], .at = node->at});
+	pd_note_add(parser, &draft->own, PD_NOTE_STATEMENT,
+	            pd_format("waive %s%s: %s", pd_guard_name(guard), fields[1] ? " in part" : "", reason));
+	if (!fields[1]) {
+		model->waived |= 1U << guard;
+		return 0;
+	}
+	model->partly_waived |= 1U << guard;
+	return parse_only(parser, draft, &model->spec->waivers.items[model->spec->waivers.count - 1],
+	                  fields[1]);
+}
+
+static int parse_waivers(struct pd_parser *parser, struct pd_draft *draft, const struct pd_yaml *node)
+{
+	const struct pd_yaml *guards[PD_GUARDS];
+	int result = pd_yaml_fields(parser->diagnostics, node, "'waive'", pd_guard_names, PD_GUARDS, guards);
+
+	for (enum pd_guard guard = 0; guard < PD_GUARDS; guard++)
+		if (guards[guard])
+			result = parse_waiver(parser, draft, guard, guards[guard]) ?: result;
+	return result;
+}
+
+static int parse_expected(struct pd_parser *parser, struct pd_spec *spec, const struct pd_yaml *node,
+                          bool allowed)
+{
+	const struct pd_yaml *verbs[PD_VERBS];
+
+	if (pd_yaml_fields(parser->diagnostics, node, allowed ? "'allowed'" : "'denied'", pd_verb_names,
+	                   PD_VERBS, verbs))
+		return -EINVAL;
+	for (enum pd_verb verb = 0; verb < PD_VERBS; verb++) {
+		for (size_t i = 0; i < pd_yaml_count(verbs[verb]); i++) {
+			const struct pd_yaml *item = pd_yaml_item(verbs[verb], i);
+
+			if (!pd_yaml_text(parser->diagnostics, item, "an expectation"))
+				return -EINVAL;
+			vec_push(&spec->expectations,
+			         (struct pd_expectation){allowed, verb, pd_keep_copy(parser, item->text),
+			                                 item->at});
+		}
+	}
+	return 0;
+}
+
+static int parse_expectations(struct pd_parser *parser, struct pd_spec *spec, const struct pd_yaml *node)
+{
+	static const char *const verdicts[] = {"allowed", "denied"};
+	const struct pd_yaml *fields[2];
+
+	return pd_yaml_fields(parser->diagnostics, node, "'expect'", verdicts, 2, fields)
+	               ?: parse_expected(parser, spec, fields[0], true)
+	               ?: parse_expected(parser, spec, fields[1], false);
+}
+
+int pd_boundary_parse(struct pd_parser *parser, struct pd_draft *draft, const struct pd_yaml *root)
+{
+	static const char *const modes[] = {"enforce", "audit"}, *const defaults[] = {"deny", "allow"};
+	struct pd_model *model = &draft->boundary.model;
+	const struct pd_yaml *fields[KEYS];
+	int result;
+
+	model->at = root->at;
+	if (pd_yaml_fields(parser->diagnostics, root, "a boundary", keys, KEYS, fields))
+		return -EINVAL;
+	result = parse_name(parser, model, fields[KEY_BOUNDARY]);
+	result = parse_threat(parser, model->spec, fields[KEY_THREAT]) ?: result;
+	result = pd_selectors_parse(parser, model, fields[KEY_SELECT]) ?: result;
+	result = parse_switch(parser, draft, fields[KEY_MODE], "mode", modes, &model->audit_mode) ?: result;
+	result = parse_switch(parser, draft, fields[KEY_DEFAULT], "default", defaults, &model->default_allow)
+	                 ?: result;
+	result = pd_rule_set_parse(parser, &draft->own, root, fields) ?: result;
+	result = parse_waivers(parser, draft, fields[KEY_WAIVE]) ?: result;
+	result = parse_expectations(parser, model->spec, fields[KEY_EXPECT]) ?: result;
+	result = pd_run_spec_parse(parser, draft, fields[KEY_RUN]) ?: result;
+	for (size_t i = 0; !result && i < pd_yaml_count(fields[PD_KEY_INCLUDE]); i++)
+		vec_push(&model->spec->includes,
+		         pd_keep_copy(parser, pd_yaml_item(fields[PD_KEY_INCLUDE], i)->text));
+	return result;
+}
+
+void pd_draft_free(struct pd_draft *draft)
+{
+	struct pd_model *model = &draft->boundary.model;
+	struct pd_spec *spec = model->spec;
+
+	vec_each(threat, &spec->threat)
+		vec_free(&threat->lines);
+	vec_each(waiver, &spec->waivers)
+		vec_free(&waiver->only);
+	vec_free(&spec->threat);
+	vec_free(&spec->includes);
+	vec_free(&spec->waivers);
+	vec_free(&spec->expectations);
+	vec_free(&spec->run.environment);
+	vec_free(&spec->run.credentials);
+	vec_free(&model->rules);
+	vec_free(&model->selectors);
+	vec_free(&model->notes);
+	vec_free(&draft->widenings);
+	pd_rule_set_free(&draft->own);
+	free(draft->boundary.block);
+	free(spec);
+	free(draft);
+}

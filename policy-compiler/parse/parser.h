@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the parts of the front end share. Unless said otherwise, functions return 0, or -EINVAL after an
+ * error. */
+#ifndef PADDOCK_PARSER_H
+#define PADDOCK_PARSER_H
+
+#include "policy-compiler/parse/yaml.h"
+#include "policy-compiler/policy.h"
+
+#define PD_MAX_INCLUDE_DEPTH 16
+#define PD_MAX_POLICY_RULES 1000000 /* an included rule counts once for each boundary */
+#define PD_MAX_POLICY_PATTERNS 1000000
+
+/* A link through which a rule grants more than it spells. */
+struct pd_widening {
+	const struct pd_path_pattern *patterns; /* identifies the rule, in each boundary that has a copy */
+	size_t written;                         /* the first patterns, which owe nothing to links */
+	const char *link;
+};
+
+/* The rules of one document. Boundaries copy them, and share what they point to. */
+struct pd_rule_set {
+	const char *path; /* absolute, or a shipped file's name */
+	const struct pd_source *source;
+	VEC(struct pd_rule) rules;
+	VEC(struct pd_note) notes;
+	VEC(struct pd_widening) widenings;
+	VEC(struct pd_rule_set *) includes;
+	bool names_workdir;
+	bool being_read;
+	const struct pd_model *taken_by; /* the latest, so that a set included twice counts once */
+};
+
+/* A rule set found in a directory, which some boundary should include. */
+struct pd_stray_set {
+	const char *path;
+	struct pd_position at;
+};
+
+/* What a boundary needs besides its model until it is compiled. */
+struct pd_draft {
+	struct pd_boundary boundary; /* first, so that one can be had from the other */
+	struct pd_rule_set own;
+	VEC(struct pd_widening) widenings;
+};
+
+static inline struct pd_draft *pd_draft_of(struct pd_boundary *boundary)
+{
+	return (struct pd_draft *)boundary;
+}
+
+struct pd_parser {
+	struct pd_host *host;
+	struct pd_policy_options options;
+	struct pd_diagnostics *diagnostics;
+	VEC(void *) kept;
+	VEC(struct pd_rule_set *) sets;
+	VEC(struct pd_stray_set) strays;
+	struct pd_rule_set *guards[PD_GUARDS];
+	const struct pd_source *amendments; /* the latest origin given to pd_policy_add_rule() */
+	unsigned include_depth;
+	size_t brace_budget, look_up_budget, rules, patterns;
+	bool exhausted; /* a limit was passed, so that every further rule would fail too */
+};
+
+/* Hands an allocation to the policy, and returns it. */
+void *pd_keep(struct pd_parser *parser, void *allocation);
+const char *pd_keep_copy(struct pd_parser *parser, const char *text);
+const struct pd_source *pd_source_new(struct pd_parser *parser, const char *name, const char *bytes,
+                                      size_t *length);
+/* Reads a file, and reports failure at `at`. Returns -EISDIR, unreported, for a directory. */
+int pd_source_read(struct pd_parser *parser, const char *path, struct pd_position at,
+                   const struct pd_source **source, size_t *length);
+
+static inline bool pd_parser_stopped(const struct pd_parser *parser)
+{
+	return parser->exhausted || pd_diagnostics_full(parser->diagnostics);
+}
+
+/* rules.c. `rule` gives the effect, guard, verb, text and position. */
+int pd_rule_parse(struct pd_parser *parser, struct pd_rule_set *set, struct pd_rule rule);
+/* A mapping from verbs to objects. */
+int pd_rules_parse(struct pd_parser *parser, struct pd_rule_set *set, const struct pd_yaml *node,
+                   enum pd_effect effect, enum pd_guard guard);
+void pd_note_add(struct pd_parser *parser, struct pd_rule_set *set, enum pd_note_type type, char *text);
+
+/* file_rule.c: fills in the object of a file verb, or of a unix socket's path. */
+int pd_file_rule_parse(struct pd_parser *parser, struct pd_rule_set *set, struct pd_rule *rule,
+                       const char *text);
+
+/* file_checks.c: what the host reveals about a user's glob. */
+struct pd_links;
+int pd_file_rule_check(struct pd_parser *parser, const struct pd_rule *rule, const char *glob);
+void pd_file_rule_tell_links(struct pd_parser *parser, const struct pd_rule *rule, const char *glob,
+                             const struct pd_links *links);
+
+/* rule_sets.c. The first keys of a boundary and of a rule set. */
+enum {
+	PD_KEY_VERSION,
+	PD_KEY_INCLUDE,
+	PD_KEY_ALLOW,
+	PD_KEY_DENY,
+	PD_KEY_AUDIT,
+	PD_RULE_SET_KEYS
+};
+#define PD_RULE_SET_KEY_NAMES "version", "include", "allow", "deny", "audit"
+
+int pd_rule_set_parse(struct pd_parser *parser, struct pd_rule_set *set, const struct pd_yaml *root,
+                      const struct pd_yaml *const *fields);
+/* Each is read once. NULL after an error. */
+struct pd_rule_set *pd_guard_rules(struct pd_parser *parser, enum pd_guard guard);
+void pd_rule_set_free(struct pd_rule_set *set);
+
+/* boundary.c, selectors.c, run_spec.c */
+int pd_boundary_parse(struct pd_parser *parser, struct pd_draft *draft, const struct pd_yaml *root);
+void pd_draft_free(struct pd_draft *draft);
+int pd_selectors_parse(struct pd_parser *parser, struct pd_model *model, const struct pd_yaml *node);
+int pd_run_spec_parse(struct pd_parser *parser, struct pd_draft *draft, const struct pd_yaml *node);
+
+/* assemble.c: folds includes and guards into the model, compiles it, and reports what that reveals. */
+int pd_draft_assemble(struct pd_parser *parser, struct pd_draft *draft);
+int pd_draft_compile(struct pd_parser *parser, struct pd_draft *draft);
+
+/* lint.c */
+void pd_lint(struct pd_parser *parser, const struct pd_boundary *boundary);
+
+#endif

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Rule sets: what a boundary shares with the files that it includes, and the shipped guards. */
+#include "policy-compiler/parse/parser.h"
+
+#include "policy-compiler/parse/shipped.h"
+#include "policy-compiler/language/words.h"
+
+#include <string.h>
+
+#define SHIPPED_SETS "rule-sets/"
+#define SUFFIX ".yaml"
+
+/* One file that must hold exactly one rule set. */
+struct reading {
+	struct pd_parser *parser;
+	struct pd_rule_set *set;
+	enum pd_guard guard; /* PD_GUARDS if it is none */
+	unsigned documents;
+};
+
+static int check_version(struct pd_parser *parser, const struct pd_yaml *root, const struct pd_yaml *version)
+{
+	if (!version)
+		return pd_error_with(parser->diagnostics, root->at, "start with 'version: 1'",
+		                     "'version' is missing");
+	if (!pd_yaml_text(parser->diagnostics, version, "'version'"))
+		return -EINVAL;
+	if (strcmp(version->text, "1") != 0 && strcmp(version->text, "1.0") != 0)
+		return pd_error_with(parser->diagnostics, version->at, "this paddock knows only 'version: 1'",
+		                     "unsupported version '%.80s'", version->text);
+	return 0;
+}
+
+static int take_guard(struct reading *reading, const struct pd_yaml *root)
+{
+	static const char *const keys[] = {"version", "deny", "except", "own"};
+	const struct pd_yaml *fields[ARRAY_SIZE(keys)];
+	struct pd_parser *parser = reading->parser;
+	int result = pd_yaml_fields(parser->diagnostics, root, "a guard", keys, ARRAY_SIZE(keys), fields);
+
+	result = result ?: check_version(parser, root, fields[0]);
+	result = result ?: pd_rules_parse(parser, reading->set, fields[1], PD_GUARD, reading->guard);
+	result = result ?: pd_rules_parse(parser, reading->set, fields[2], PD_LIFT, reading->guard);
+	for (size_t i = 0; !result && i < pd_yaml_count(fields[3]); i++) {
+		const struct pd_yaml *item = pd_yaml_item(fields[3], i);
+		struct pd_rule rule = {PD_OWN, PD_READ, reading->guard, .text = item->text, .at = item->at};
+
+		result = pd_yaml_text(parser->diagnostics, item, "a rule")
+		                 ? pd_rule_parse(parser, reading->set, rule)
+		                 : -EINVAL;
+	}
+	return result;
+}
+
+static int take_document(void *context, const struct pd_yaml *root)
+{
+	static const char *const keys[] = {PD_RULE_SET_KEY_NAMES};
+	const struct pd_yaml *fields[PD_RULE_SET_KEYS];
+	struct reading *reading = context;
+	struct pd_diagnostics *diagnostics = reading->parser->diagnostics;
+
+	if (reading->documents++)
+		return pd_error(diagnostics, root->at, "an included file holds only one document");
+	if (reading->guard != PD_GUARDS)
+		return take_guard(reading, root);
+	if (pd_yaml_find(root, "boundary"))
+		return pd_error_with(diagnostics, root->at,
+		                     "move the shared rules to a file with no 'boundary' key",
+		                     "this file is a boundary, and only a rule set can be included");
+	return pd_yaml_fields(diagnostics, root, "a rule set", keys, PD_RULE_SET_KEYS, fields)
+	               ?: pd_rule_set_parse(reading->parser, reading->set, root, fields);
+}
+
+/* The set is returned even after errors, so that they are reported once. */
+static struct pd_rule_set *read_set(struct pd_parser *parser, const char *path,
+                                    const struct pd_source *source, size_t length, enum pd_guard guard)
+{
+	struct pd_rule_set *set = pd_keep(parser, pd_alloc(1, sizeof(*set)));
+	struct reading reading = {parser, set, guard, 0};
+
+	*set = (struct pd_rule_set){.path = pd_keep_copy(parser, path), .source = source, .being_read = true};
+	vec_push(&parser->sets, set);
+	parser->include_depth++;
+	if (!pd_yaml_read(source, length, parser->diagnostics, take_document, &reading) && !reading.documents)
+		(void)pd_error_with(parser->diagnostics, ((struct pd_position){source, 1, 1}),
+		                    "a rule set needs at least 'version: 1'", "the included file is empty");
+	parser->include_depth--;
+	set->being_read = false;
+	return set;
+}
+
+static struct pd_rule_set *find_set(const struct pd_parser *parser, const char *path)
+{
+	vec_each(set, &parser->sets)
+		if (!strcmp((*set)->path, path))
+			return *set;
+	return NULL;
+}
+
+static struct pd_rule_set *shipped_set(struct pd_parser *parser, const char *name, enum pd_guard guard)
+{
+	for (const struct pd_shipped_file *file = pd_shipped_files; file->name; file++) {
+		struct pd_source *source;
+
+		if (strcasecmp(file->name, name) != 0)
+			continue;
+		if (find_set(parser, file->name))
+			return find_set(parser, file->name);
+		source = pd_keep(parser, pd_alloc(1, sizeof(*source)));
+		*source = (struct pd_source){(char *)file->name, (char *)file->text, .shipped = true};
+		return read_set(parser, file->name, source, strlen(file->text), guard);
+	}
+	return NULL;
+}
+
+struct pd_rule_set *pd_guard_rules(struct pd_parser *parser, enum pd_guard guard)
+{
+	AUTO_FREE char *name = NULL;
+
+	if (parser->guards[guard])
+		return parser->guards[guard];
+	name = pd_format("guards/%s" SUFFIX, pd_guard_name(guard));
+	parser->guards[guard] = shipped_set(parser, name, guard);
+	if (!parser->guards[guard])
+		(void)pd_error(parser->diagnostics, (struct pd_position){0},
+		               "this program was built without %s", name);
+	return parser->guards[guard];
+}
+
+static struct pd_rule_set *include_shipped(struct pd_parser *parser, const struct pd_yaml *item)
+{
+	AUTO_FREE char *name = pd_format(SHIPPED_SETS "%s" SUFFIX, item->text);
+	struct pd_rule_set *set = shipped_set(parser, name, PD_GUARDS);
+	CLEANUP(pd_strings_free) struct pd_strings names = {0};
+
+	if (set)
+		return set;
+	for (const struct pd_shipped_file *file = pd_shipped_files; file->name; file++)
+		if (!strncmp(file->name, SHIPPED_SETS, strlen(SHIPPED_SETS)))
+			vec_push(&names, pd_strndup(file->name + strlen(SHIPPED_SETS),
+			                            strlen(file->name) - strlen(SHIPPED_SETS SUFFIX)));
+	pd_diagnose(parser->diagnostics, PD_SEVERITY_ERROR, item->at,
+	            "no rule set is called '%.80s', and a file's name needs a slash or a dot", item->text);
+	pd_suggest_word(parser->diagnostics, item->text, (const char *const *)names.items, names.count);
+	return NULL;
+}
+
+static struct pd_rule_set *include_file(struct pd_parser *parser, const struct pd_yaml *item)
+{
+	const char *from = item->at.source->name, *slash = strrchr(from, '/');
+	int directory = slash && item->text[0] != '/' ? (int)(slash - from) + 1 : 0;
+	AUTO_FREE char *path =
+	        pd_format("%.*s%s", directory, from, item->text + (strncmp(item->text, "./", 2) ? 0 : 2));
+	AUTO_FREE char *absolute = NULL;
+	const struct pd_source *source;
+	size_t length;
+	int result = parser->host->locate(parser->host, path, &absolute);
+
+	if (!result && find_set(parser, absolute))
+		return find_set(parser, absolute);
+	if (parser->include_depth == PD_MAX_INCLUDE_DEPTH) {
+		(void)pd_error(parser->diagnostics, item->at, "includes are nested more than %u deep",
+		               PD_MAX_INCLUDE_DEPTH);
+		return NULL;
+	}
+	result = pd_source_read(parser, path, item->at, &source, &length);
+	if (result == -EISDIR)
+		(void)pd_error_with(parser->diagnostics, item->at, "include its files one by one",
+		                    "%s is a directory", path);
+	return result ? NULL : read_set(parser, absolute ? absolute : path, source, length, PD_GUARDS);
+}
+
+static int include(struct pd_parser *parser, struct pd_rule_set *set, const struct pd_yaml *item)
+{
+	struct pd_rule_set *included;
+
+	if (!pd_yaml_text(parser->diagnostics, item, "an include"))
+		return -EINVAL;
+	included = strpbrk(item->text, "/.") ? include_file(parser, item) : include_shipped(parser, item);
+	if (!included)
+		return -EINVAL;
+	if (included->being_read)
+		return pd_error_with(parser->diagnostics, item->at, "remove one include of the cycle",
+		                     "include cycle: %s includes itself", included->source->name);
+	vec_push(&set->includes, included);
+	if (!item->at.source->shipped)
+		pd_note_add(parser, set, PD_NOTE_STATEMENT, pd_format("include %s", item->text));
+	return 0;
+}
+
+int pd_rule_set_parse(struct pd_parser *parser, struct pd_rule_set *set, const struct pd_yaml *root,
+                      const struct pd_yaml *const *fields)
+{
+	int result = check_version(parser, root, fields[PD_KEY_VERSION]);
+
+	for (size_t i = 0; i < pd_yaml_count(fields[PD_KEY_INCLUDE]) && !pd_parser_stopped(parser); i++)
+		result = include(parser, set, pd_yaml_item(fields[PD_KEY_INCLUDE], i)) ?: result;
+	result = pd_rules_parse(parser, set, fields[PD_KEY_ALLOW], PD_ALLOW, 0) ?: result;
+	result = pd_rules_parse(parser, set, fields[PD_KEY_DENY], PD_DENY, 0) ?: result;
+	return pd_rules_parse(parser, set, fields[PD_KEY_AUDIT], PD_AUDIT, 0) ?: result;
+}
+
+void pd_rule_set_free(struct pd_rule_set *set)
+{
+	vec_free(&set->rules);
+	vec_free(&set->notes);
+	vec_free(&set->widenings);
+	vec_free(&set->includes);
+}

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From `verb: object` to rules. */
+#include "policy-compiler/parse/parser.h"
+
+#include "policy-compiler/host/facts.h"
+#include "policy-compiler/objects/object.h"
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/words.h"
+
+#include <string.h>
+
+void pd_note_add(struct pd_parser *parser, struct pd_rule_set *set, enum pd_note_type type, char *text)
+{
+	vec_push(&set->notes, (struct pd_note){type, pd_keep(parser, text)});
+}
+
+static int add_rule(struct pd_parser *parser, struct pd_rule_set *set, const struct pd_rule *rule)
+{
+	if (set->rules.count == PD_MAX_RULES) {
+		parser->exhausted = true;
+		return pd_error_with(parser->diagnostics, rule->at, "cover many names with one glob",
+		                     "this is rule %u, and a boundary holds at most %u", PD_MAX_RULES + 1,
+		                     PD_MAX_RULES);
+	}
+	vec_push(&set->rules, *rule);
+	return 0;
+}
+
+static int parse_abstract(struct pd_parser *parser, struct pd_rule *rule, const char *text,
+                          const struct pd_place *place)
+{
+	struct pd_strings *globs = &rule->object.abstract;
+	int result = pd_braces_expand(text, &parser->brace_budget, globs, place);
+
+	rule->object.type = PD_OBJECT_ABSTRACT;
+	pd_keep(parser, globs->items);
+	vec_each(glob, globs) {
+		pd_keep(parser, *glob);
+		result = result ?: pd_name_check(*glob, strlen(*glob), place);
+	}
+	return result;
+}
+
+static int parse_node(struct pd_parser *parser, struct pd_rule_set *set, struct pd_rule *rule,
+                      const char *text, const struct pd_place *place)
+{
+	AUTO_FREE char *glob = NULL, *number = NULL;
+	const struct pd_object *object = &rule->object;
+
+	if (pd_object_parse_node(parser->host, text, &rule->object, &glob, place))
+		return -EINVAL;
+	number = pd_format("%s %u:%u", object->device.type.low == PD_BLOCK ? "block" : "char",
+	                   object->device.major.low, object->device.minor.low);
+	pd_note_add(parser, set, PD_NOTE_FACT, pd_fact_make(PD_FACT_DEVICE, glob, number));
+	return 0;
+}
+
+/* Refuses objects that are well formed, but that would not do what they seem to. */
+static int check_meaning(const struct pd_rule *rule, const struct pd_place *place)
+{
+	static const uint32_t unspecified[4];
+	const struct pd_object *object = &rule->object;
+
+	if (object->type == PD_OBJECT_DEVICE && object->device.rights == PD_MAY_READ &&
+	    rule->effect != PD_ALLOW && rule->effect != PD_LIFT)
+		return pd_wrong(place,
+		                "to forbid only writing, allow the device with 'ro' under 'default: deny'",
+		                "'ro' narrows what is allowed, so it has no meaning under '%s'",
+		                pd_effect_name(rule->effect));
+	if (object->type == PD_OBJECT_INET && rule->verb != PD_LISTEN &&
+	    object->inet.prefix == (object->inet.version == 4 ? 32 : 128) &&
+	    !memcmp(object->inet.address, unspecified, sizeof(unspecified)))
+		return pd_wrong(
+		        place, "write 0.0.0.0/0 or ::/0 for every address, or 127.0.0.1 or ::1 for this host",
+		        "no connection has the unspecified address, so this rule would never match");
+	return 0;
+}
+
+static int parse_spellings(struct pd_parser *parser, struct pd_rule_set *set, struct pd_rule *rule,
+                           const struct pd_place *place)
+{
+	CLEANUP(pd_strings_free) struct pd_strings spellings = {0};
+
+	if (pd_braces_expand(rule->text, &parser->brace_budget, &spellings, place))
+		return -EINVAL;
+	vec_each(spelling, &spellings) {
+		bool node = rule->verb == PD_DEVICE && **spelling == '/';
+
+		if (node ? parse_node(parser, set, rule, *spelling, place)
+		         : pd_object_parse(rule->verb, *spelling, &rule->object, place))
+			return -EINVAL;
+		if (rule->object.type == PD_OBJECT_PEER)
+			pd_keep(parser, rule->object.peer.boundary);
+		if (check_meaning(rule, place) || add_rule(parser, set, rule))
+			return -EINVAL;
+	}
+	return 0;
+}
+
+int pd_rule_parse(struct pd_parser *parser, struct pd_rule_set *set, struct pd_rule rule)
+{
+	const struct pd_place place = {parser->diagnostics, rule.at};
+	const char *name = pd_unix_name(rule.verb, rule.text);
+
+	rule.text = pd_keep(parser, pd_strdup(rule.text));
+	if (strchr(rule.text, '\n'))
+		return pd_wrong(&place, "make a list, with a dash before each",
+		                "a rule cannot span several lines");
+	if (!rule.at.source->shipped && rule.effect == PD_LIFT)
+		pd_note_add(parser, set, PD_NOTE_STATEMENT,
+		            pd_format("waive %s only %s %s", pd_guard_name(rule.guard),
+		                      pd_verb_name(rule.verb), rule.text));
+	else if (!rule.at.source->shipped)
+		pd_note_add(parser, set, PD_NOTE_STATEMENT,
+		            pd_format("%s %s %s", pd_effect_name(rule.effect), pd_verb_name(rule.verb),
+		                      rule.text));
+
+	if (name && name[0] == '@')
+		return parse_abstract(parser, &rule, name + 1, &place) ?: add_rule(parser, set, &rule);
+	if (name || pd_verb_takes_files(rule.verb))
+		return pd_file_rule_parse(parser, set, &rule, name ? name : rule.text)
+		               ?: add_rule(parser, set, &rule);
+	return parse_spellings(parser, set, &rule, &place);
+}
+
+int pd_rules_parse(struct pd_parser *parser, struct pd_rule_set *set, const struct pd_yaml *node,
+                   enum pd_effect effect, enum pd_guard guard)
+{
+	AUTO_FREE char *what = pd_format("'%s'", effect == PD_LIFT ? "only" : pd_effect_name(effect));
+	const struct pd_yaml *verbs[PD_VERBS];
+	int result = pd_yaml_fields(parser->diagnostics, node, what, pd_verb_names, PD_VERBS, verbs);
+
+	for (enum pd_verb verb = 0; verb < PD_VERBS; verb++) {
+		struct pd_rule rule = {.effect = effect, .verb = verb, .guard = guard};
+
+		/* With no rule at all anyone could connect, and an empty list must not mean that. */
+		if (effect == PD_ALLOW && verb == PD_ACCEPT && verbs[verb] && !pd_yaml_count(verbs[verb])) {
+			rule.text = "self";
+			rule.at = verbs[verb]->at;
+			result = pd_rule_parse(parser, set, rule) ?: result;
+		}
+		for (size_t i = 0; i < pd_yaml_count(verbs[verb]); i++) {
+			const struct pd_yaml *item = pd_yaml_item(verbs[verb], i);
+
+			if (pd_parser_stopped(parser))
+				return -EINVAL;
+			rule.text = item->text;
+			rule.at = item->at;
+			if (!pd_yaml_text(parser->diagnostics, item, "a rule") ||
+			    pd_rule_parse(parser, set, rule))
+				result = -EINVAL;
+		}
+	}
+	return result;
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Files and directories of boundaries. */
+#include "policy-compiler/parse/parser.h"
+
+#include "policy-compiler/base/unicode.h"
+
+#include <string.h>
+
+struct adding {
+	struct pd_policy *policy;
+	const char *path; /* absolute, or NULL */
+	bool from_directory;
+	unsigned documents;
+};
+
+const struct pd_source *pd_source_new(struct pd_parser *parser, const char *name, const char *bytes,
+                                      size_t *length)
+{
+	struct pd_source *source = pd_keep(parser, pd_alloc(1, sizeof(*source)));
+	struct pd_text text = {0};
+
+	pd_text_add_saved(&text, bytes, *length);
+	*length = text.count;
+	source->name = pd_keep(parser, pd_strdup(name));
+	source->text = pd_keep(parser, pd_text_take(&text));
+	return source;
+}
+
+int pd_source_read(struct pd_parser *parser, const char *path, struct pd_position at,
+                   const struct pd_source **source, size_t *length)
+{
+	CLEANUP(pd_text_free) struct pd_text content = {0};
+	const struct pd_source unread = {.name = (char *)path};
+	int result = parser->host->read_file(parser->host, path, PD_MAX_FILE_SIZE, &content);
+
+	if (result == -EISDIR)
+		return result;
+	if (result == -EFBIG)
+		return pd_error_with(parser->diagnostics, ((struct pd_position){&unread, 1, 1}), "split it",
+		                     "the file is larger than %u MiB", PD_MAX_FILE_SIZE >> 20);
+	if (result)
+		return pd_error(parser->diagnostics, at, "cannot read %s: %s", path, strerror(-result));
+	*length = content.count;
+	*source = pd_source_new(parser, path, content.items, length);
+	return 0;
+}
+
+static int check_room(const struct pd_policy *policy, const struct pd_model *model)
+{
+	const struct pd_boundary *namesake = pd_policy_find(policy, model->name);
+	struct pd_parser *parser = policy->parser;
+
+	if (namesake)
+		return pd_error_with(parser->diagnostics, model->at, "rename one, or delete the copy",
+		                     "the boundary '%s' is already defined at %s:%u", model->name,
+		                     namesake->model.at.source->name, namesake->model.at.line);
+	if (policy->boundaries.count < PD_MAX_BOUNDARIES)
+		return 0;
+	parser->exhausted = true;
+	return pd_error_with(parser->diagnostics, model->at,
+	                     "one boundary can select many cgroups, each its own instance",
+	                     "this is boundary %u, and a policy holds at most %u", PD_MAX_BOUNDARIES + 1,
+	                     PD_MAX_BOUNDARIES);
+}
+
+static int take_boundary(void *context, const struct pd_yaml *root)
+{
+	struct adding *adding = context;
+	struct pd_parser *parser = adding->policy->parser;
+	struct pd_draft *draft;
+
+	if (parser->exhausted)
+		return -EINVAL;
+	if (!adding->documents++ && adding->from_directory && adding->path && pd_yaml_find(root, "version") &&
+	    !pd_yaml_find(root, "boundary")) {
+		vec_push(&parser->strays, (struct pd_stray_set){adding->path, root->at});
+		return 0;
+	}
+	draft = pd_alloc(1, sizeof(*draft));
+	draft->boundary.model.spec = pd_alloc(1, sizeof(struct pd_spec));
+	draft->boundary.model.spec->path = adding->path;
+	if (pd_boundary_parse(parser, draft, root) || check_room(adding->policy, &draft->boundary.model)) {
+		pd_draft_free(draft);
+		return -EINVAL;
+	}
+	vec_push(&adding->policy->boundaries, &draft->boundary);
+	return 0;
+}
+
+static int add_source(struct adding *adding, const struct pd_source *source, size_t length)
+{
+	struct pd_diagnostics *diagnostics = &adding->policy->diagnostics;
+	int result = pd_yaml_read(source, length, diagnostics, take_boundary, adding);
+
+	/* Commenting a file out is a common way to switch it off, and must not stop the others. */
+	if (!result && !adding->documents) {
+		pd_diagnose(diagnostics, adding->from_directory ? PD_SEVERITY_WARNING : PD_SEVERITY_ERROR,
+		            (struct pd_position){source, 1, 1}, "the file holds no boundary");
+		pd_suggest(diagnostics, "the least is 'version: 1' and 'boundary: NAME'");
+	}
+	return diagnostics->count[PD_SEVERITY_ERROR] ? -EINVAL : 0;
+}
+
+int pd_policy_add_text(struct pd_policy *policy, const char *name, const char *text, size_t length)
+{
+	const struct pd_source *source = pd_source_new(policy->parser, name, text, &length);
+
+	return add_source(&(struct adding){.policy = policy}, source, length);
+}
+
+static int add_file(struct pd_policy *policy, const char *path, bool from_directory)
+{
+	struct adding adding = {.policy = policy, .from_directory = from_directory};
+	struct pd_parser *parser = policy->parser;
+	const struct pd_source *source;
+	char *absolute;
+	size_t length;
+	int result = pd_source_read(parser, path, (struct pd_position){0}, &source, &length);
+
+	if (result)
+		return result;
+	if (!parser->host->locate(parser->host, path, &absolute))
+		adding.path = pd_keep(parser, absolute);
+	return add_source(&adding, source, length);
+}
+
+static bool ends_with(const char *name, const char *suffix)
+{
+	return strlen(name) >= strlen(suffix) && !strcasecmp(name + strlen(name) - strlen(suffix), suffix);
+}
+
+/* What editors, package managers and version control leave behind, and notes for people. */
+static bool is_litter(const char *name)
+{
+	static const char *const suffixes[] = {"~",        "#",         ".bak",     ".old",     ".orig",
+	                                       ".rej",     ".save",     ".swp",     ".swo",     ".tmp",
+	                                       ".md",      ".rpmnew",   ".rpmsave", ".rpmorig", ".pacnew",
+	                                       ".pacsave", ".disabled", "README"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
+		if (ends_with(name, suffixes[i]))
+			return true;
+	return name[0] == '.' || strstr(name, ".dpkg-") || strstr(name, ".ucf-") || strstr(name, ".apk-");
+}
+
+static int add_directory(struct pd_policy *policy, const char *directory)
+{
+	CLEANUP(pd_strings_free) struct pd_strings names = {0};
+	struct pd_parser *parser = policy->parser;
+	int result = parser->host->list_files(parser->host, directory, &names);
+
+	if (result)
+		return pd_error(parser->diagnostics, (struct pd_position){0}, "cannot list %s: %s", directory,
+		                strerror(-result));
+	vec_each(name, &names) {
+		AUTO_FREE char *path =
+		        pd_format("%s%s%s", directory, ends_with(directory, "/") ? "" : "/", *name);
+		CLEANUP(pd_strings_free) struct pd_strings inside = {0};
+		const struct pd_source ignored = {.name = path};
+
+		if (pd_parser_stopped(parser))
+			break;
+		if ((ends_with(*name, ".yaml") || ends_with(*name, ".yml")) && **name != '.')
+			add_file(policy, path, true);
+		else if (!is_litter(*name) && parser->host->list_files(parser->host, path, &inside))
+			pd_warn_with(parser->diagnostics, ((struct pd_position){&ignored, 0, 0}),
+			             "end its name with .yaml to load it, or with .disabled to silence this",
+			             "this file is not loaded");
+	}
+	return policy->diagnostics.count[PD_SEVERITY_ERROR] ? -EINVAL : 0;
+}
+
+int pd_policy_add_path(struct pd_policy *policy, const char *path)
+{
+	int result = add_file(policy, path, false);
+
+	return result == -EISDIR ? add_directory(policy, path) : result;
+}

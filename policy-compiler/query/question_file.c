@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Questions about files and named unix sockets: their links, mounts, owners and device numbers. */
+#include "policy-compiler/query/question.h"
+
+#include "policy-compiler/host/host_view.h"
+#include "policy-compiler/host/symlinks.h"
+#include "policy-compiler/objects/object.h"
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/words.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#define MOUNTED_AS " as /"
+
+static char *literal_path(const struct pd_asker *asker, const char *text, const struct pd_place *place)
+{
+	const char *rest = pd_path_below(text, "$WORKDIR") ?: pd_path_below(text, "${WORKDIR}");
+	CLEANUP(pd_text_free) struct pd_text path = {0};
+	AUTO_FREE char *whole = rest && asker->workdir ? pd_path_join(asker->workdir, rest) : pd_strdup(text);
+	AUTO_FREE char *glob = pd_path_normalize(whole, place);
+
+	if (!glob)
+		return NULL;
+	if (*pd_path_literal_start(glob, &path)) {
+		(void)pd_wrong(place,
+		               "ask about one file; write \\*, \\? or \\[ if its name has that character",
+		               "'%.200s' is not one object", text);
+		return NULL;
+	}
+	return pd_text_take(&path);
+}
+
+static const struct pd_mount *parent_of(const struct pd_mounts *mounts, const struct pd_mount *mount)
+{
+	vec_each(other, mounts)
+		if (other->id == mount->parent && other != mount && pd_path_below(mount->point, other->point))
+			return other;
+	return NULL;
+}
+
+/* A root_generation is read at a file system's own root, which the host may show though the process does not.
+ */
+static struct pd_host_name identify(const struct pd_asker *asker, struct pd_host *view,
+                                    const struct pd_mount *mount)
+{
+	struct pd_host_name name = {.device = mount->device};
+
+	if (view->identify(view, mount, &name.magic, &name.root_generation) &&
+	    asker->host->identify(asker->host, mount, &name.magic, &name.root_generation))
+		name.magic = pd_file_system_magic(mount->type);
+	return name;
+}
+
+/* `bound` says that a container has the file mounted from the host, by itself. */
+static void place_on_mounts(struct pd_question *question, const struct pd_asker *asker, struct pd_host *view,
+                            const char *path, bool bound)
+{
+	const struct pd_mount *first, *top;
+	const struct pd_mounts *mounts;
+
+	if (view->mounts(view, &mounts) || !(first = pd_mount_of_path(mounts, path)))
+		return;
+	top = asker->own_root && !bound ? pd_mount_of_path(mounts, "/") : NULL;
+	for (const struct pd_mount *mount = first; mount && question->host_names.count < PD_MAX_DEPTH;) {
+		struct pd_host_name name = identify(asker, view, mount);
+
+		name.file = pd_question_keep(question, pd_mount_inner_path(mount, path));
+		name.file_mount =
+		        bound ? name.file
+		              : pd_question_keep(question, pd_mount_inner_path(mount, first->point));
+		name.root = bound ? NULL : pd_question_keep(question, pd_strdup(mount->root));
+		name.outside_root =
+		        bound ||
+		        (top && !(top->device == mount->device && pd_path_below(mount->root, top->root)));
+		vec_push(&question->host_names, name);
+		if (mount == first) {
+			question->query.fs_magic = name.magic;
+			question->query.path[PD_VIEW_FS] = name.file;
+		}
+		/* A workload's own root lends its name to nothing mounted in it. */
+		mount = mount == top || parent_of(mounts, mount) == top ? NULL : parent_of(mounts, mount);
+	}
+}
+
+static void take_node(struct pd_query *query, const struct pd_asker *asker, const struct pd_node *node)
+{
+	bool creates = !node->mode && (query->verb == PD_WRITE || query->verb == PD_LISTEN);
+
+	if (creates || (node->mode && asker->knows_user && node->uid == asker->uid))
+		query->conditions |= PD_IF_OWNED;
+	if (query->verb == PD_WRITE && S_ISREG(node->mode) &&
+	    ((node->mode & S_ISUID) || ((node->mode & S_ISGID) && (node->mode & S_IXGRP))))
+		query->conditions |= PD_IF_SET_ID;
+	/* The log has `write` on a node only for its mode or its name. */
+	if ((!S_ISCHR(node->mode) && !S_ISBLK(node->mode)) || query->verb > PD_WRITE || asker->as_logged)
+		return;
+	*query = (struct pd_query){
+	        PD_DEVICE, PD_KIND_DEVICE, query->right, 0,
+	        .key = {S_ISBLK(node->mode) ? PD_BLOCK : PD_CHAR, node->major, node->minor}};
+}
+
+static void take_path(struct pd_question *question, const struct pd_asker *asker, const char *path,
+                      bool bound)
+{
+	struct pd_host *view = asker->view && !bound ? asker->view : asker->host;
+	AUTO_FREE char *number = pd_format("%u", asker->pid ? asker->pid : 1);
+	AUTO_FREE char *own_entry = pd_format("/proc/%u", asker->pid);
+	struct pd_query *query = &question->query;
+	struct pd_node node;
+	const char *resolved = pd_question_keep(question, pd_links_resolve(view, path, &node));
+	char *own;
+
+	if (asker->as_logged && strcmp(resolved, path) != 0) {
+		resolved = pd_question_keep(question, pd_strdup(path));
+		node = (struct pd_node){0};
+	}
+	own = pd_path_in_own_proc(resolved, number);
+	if (own && !asker->pid) {
+		struct pd_text words = {0};
+
+		pd_word_path(&words, resolved, strlen(resolved));
+		question->object = pd_text_take(&words);
+	}
+	if (own)
+		resolved = pd_question_keep(question, own);
+	if (own || pd_path_below(resolved, own_entry))
+		query->conditions |= PD_IF_PROC_SELF;
+	query->path[PD_VIEW_VISIBLE] = resolved;
+	question->mode = node.mode;
+	place_on_mounts(question, asker, view, resolved, bound);
+	/* Nothing is created in /proc, whose entries were not looked up. */
+	if (!pd_path_below(resolved, "/proc"))
+		take_node(query, asker, &node);
+}
+
+/* `host PATH [as VISIBLE]`: the host's file, as a container with it mounted would ask. */
+static int take_mounted(struct pd_question *question, const struct pd_asker *asker, const char *text,
+                        const struct pd_place *place)
+{
+	const char *as = strstr(text, MOUNTED_AS);
+	AUTO_FREE char *written = pd_strndup(text, as ? (size_t)(as - text) : strlen(text));
+	AUTO_FREE char *path = literal_path(asker, written, place);
+	char *visible = path && as ? literal_path(asker, as + strlen(MOUNTED_AS) - 1, place) : NULL;
+
+	if (!path || (as && !visible))
+		return -EINVAL;
+	take_path(question, asker, path, true);
+	if (visible)
+		question->query.path[PD_VIEW_VISIBLE] = pd_question_keep(question, visible);
+	if (question->query.kind != PD_KIND_DEVICE) {
+		free(question->object);
+		question->object = pd_format("%shost %s",
+		                             question->query.kind == PD_KIND_UNIX_PATH ? "unix " : "", text);
+	}
+	return 0;
+}
+
+/* `fs TYPE [PATH]`: under a name that no other rule knows. */
+static int take_typed(struct pd_question *question, const struct pd_asker *asker, const char *text,
+                      const struct pd_place *place)
+{
+	AUTO_FREE char *type = pd_strndup(text, strcspn(text, " \t"));
+	const char *rest = pd_after_keyword(text, type);
+	char *path;
+
+	question->query.fs_magic = pd_file_system_magic(type);
+	if (!question->query.fs_magic)
+		return pd_wrong(place, "paddock-boundary(5) lists the types",
+		                "unknown file system type '%.80s'", type);
+	if (!(path = literal_path(asker, *rest ? rest : "/", place)))
+		return -EINVAL;
+	question->query.path[PD_VIEW_FS] = pd_question_keep(question, path);
+	question->object = pd_format("fs %s", text);
+	return 0;
+}
+
+int pd_question_take_file(struct pd_question *question, const struct pd_asker *asker, const char *text,
+                          const struct pd_place *place)
+{
+	struct pd_query *query = &question->query;
+	bool file = pd_verb_takes_files(query->verb);
+	AUTO_FREE char *path = NULL;
+	const char *rest;
+
+	query->kind = file ? PD_KIND_FILE : PD_KIND_UNIX_PATH;
+	if (file)
+		query->right = 1 << query->verb;
+	if (file && (!strcasecmp(text, "memfd") || !strcasecmp(text, "foreign"))) {
+		query->kind = strcasecmp(text, "memfd") ? PD_KIND_FOREIGN : PD_KIND_MEMFD;
+		return 0;
+	}
+	if (query->verb == PD_WRITE && (rest = pd_after_keyword(text, "set-id"))) {
+		query->conditions |= PD_IF_SET_ID;
+		text = rest;
+	}
+	if (file && (rest = pd_after_keyword(text, "owned"))) {
+		query->conditions |= PD_IF_OWNED;
+		text = rest;
+	}
+	if (file && (rest = pd_after_keyword(text, "fs")))
+		return take_typed(question, asker, rest, place);
+	if ((rest = pd_after_keyword(text, "host")))
+		return take_mounted(question, asker, rest, place);
+	if (!(path = literal_path(asker, text, place)))
+		return -EINVAL;
+	take_path(question, asker, path, false);
+	return 0;
+}

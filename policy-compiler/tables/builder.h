@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A block under construction: its lines, the clauses that patterns stand for, and the limit on effort. */
+#ifndef PADDOCK_BUILDER_H
+#define PADDOCK_BUILDER_H
+
+#include "policy-compiler/base/intern.h"
+#include "policy-compiler/language/model.h"
+
+/* What it means that a pattern matches. */
+struct pd_clause {
+	struct pd_entry entry;
+	uint8_t own_right; /* the one that the verb names, without those implied */
+	bool on_files;
+	struct pd_rule *rule; /* gets the findings; may be NULL */
+};
+
+struct pd_line_bytes {
+	uint64_t word[PD_LINE / 8];
+};
+
+struct pd_builder {
+	VEC(struct pd_line_bytes) lines;
+	VEC(struct pd_clause) clauses;
+	bool default_allow;
+	struct pd_interned outcomes;
+	struct pd_words outcome_lines;
+	uint64_t effort;
+	bool exhausted;
+	uint32_t culprit; /* a clause that was being compiled then, plus one */
+};
+
+/* Starts with the fixed lines. */
+void pd_builder_init(struct pd_builder *builder);
+void pd_builder_free(struct pd_builder *builder);
+
+/* Returns the first of `count` new, zeroed lines. */
+uint32_t pd_builder_add_lines(struct pd_builder *builder, size_t count);
+uint32_t pd_builder_add_bytes(struct pd_builder *builder, const void *bytes, size_t length);
+/* Valid until lines are added. */
+void *pd_builder_line(const struct pd_builder *builder, uint32_t line);
+
+/* Accounts for work, in steps of a few nanoseconds or half a byte each. Returns false once it is too much. */
+bool pd_builder_spend(struct pd_builder *builder, size_t steps);
+
+uint32_t pd_builder_add_clause(struct pd_builder *builder, struct pd_clause clause);
+
+/* Hands over the lines as a block. */
+struct pd_block *pd_builder_take(struct pd_builder *builder);
+
+#endif

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "policy-compiler/tables/evaluate.h"
+
+#include "bpf-lsm/match/select.h"
+
+static struct pd_state view_state(const struct pd_block *block, const struct pd_query *query,
+                                  enum pd_view view)
+{
+	const char *path = query->path[view];
+	pd_table table = (uintptr_t)block;
+	struct pd_state state = block->visible;
+
+	if (!path)
+		return (struct pd_state){0};
+	if (view == PD_VIEW_HOST)
+		pd_start_view(table, &state, view, query->host_device, query->host_magic,
+		              query->host_root_generation);
+	else if (view == PD_VIEW_FS)
+		pd_start_view(table, &state, view, 0, query->fs_magic, 0);
+	while (*(path += strspn(path, "/"))) {
+		size_t length = strcspn(path, "/");
+
+		pd_step_name(table, &state, (uintptr_t)path, length);
+		path += length;
+	}
+	return state;
+}
+
+static void match_views(const struct pd_block *block, const struct pd_query *query, struct pd_match *match)
+{
+	uint32_t flags = query->kind == PD_KIND_FOREIGN ? PD_DENY_ONLY : 0;
+	size_t depth = 0;
+
+	for (const char *byte = query->path[PD_VIEW_VISIBLE]; byte && *byte; byte++)
+		depth += *byte == '/';
+	if (depth > PD_MAX_DEPTH)
+		match->failure = PD_BY_TOO_DEEP;
+	for (int view = 0; view < PD_VIEWS; view++)
+		pd_match_add(match, view_state(block, query, view).outcome | flags);
+}
+
+static void match_peer(pd_table table, const struct pd_query *query, uint32_t port, struct pd_match *match)
+{
+	const struct pd_query_peer *peer = &query->peer;
+
+	pd_match_peer(table, match, query->verb,
+	              peer->type == PD_PEER_BOUNDARY ? PD_PEER_UNKNOWN : peer->type, 0, port);
+	for (unsigned i = 0; i < peer->count; i++)
+		pd_match_peer(table, match, query->verb, PD_PEER_BOUNDARY, peer->boundary[i], port);
+}
+
+static void match_key(pd_table table, const struct pd_query *query, struct pd_match *match)
+{
+	struct pd_key key;
+
+	memcpy(key.word, query->key, sizeof(key.word));
+	pd_match_add(match, pd_find_key(table, pd_space_of(query->verb, query->kind), &key));
+	if (query->verb == PD_ACCEPT)
+		match_peer(table, query, key.word[query->kind == PD_KIND_INET4 ? 1 : 4] & UINT16_MAX, match);
+}
+
+static void match_query(const struct pd_block *block, const struct pd_query *query, struct pd_match *match)
+{
+	pd_table table = (uintptr_t)block;
+
+	switch (query->kind) {
+	case PD_KIND_FOREIGN:
+		match->needs_allow = true;
+		pd_match_add(match, block->foreign);
+		match_views(block, query, match);
+		break;
+	case PD_KIND_FILE:
+	case PD_KIND_UNIX_PATH:
+		match_views(block, query, match);
+		break;
+	case PD_KIND_MEMFD:
+		pd_match_add(match, block->memfd);
+		break;
+	case PD_KIND_UNIX_ABSTRACT:
+		pd_match_add(match,
+		             pd_find_bytes(table,
+		                           pd_space_start(table, pd_space_of(query->verb, query->kind)),
+		                           (uintptr_t)query->abstract, query->abstract_length));
+		break;
+	case PD_KIND_PEER:
+		match_peer(table, query, query->verb == PD_ACCEPT ? query->key[1] : 0, match);
+		break;
+	default:
+		match_key(table, query, match);
+		break;
+	}
+	if (query->verb == PD_CONNECT &&
+	    (query->kind == PD_KIND_UNIX_PATH || query->kind == PD_KIND_UNIX_ABSTRACT))
+		match_peer(table, query, 0, match);
+}
+
+struct pd_answer pd_evaluate(const struct pd_block *block, const struct pd_query *query)
+{
+	struct pd_match match = {.conditions = query->conditions};
+	struct pd_verdict verdict;
+
+	match_query(block, query, &match);
+	verdict = pd_weigh((uintptr_t)block, &match, query->verb,
+	                   query->verb == PD_DEVICE ? query->right : pd_verb_right(query->verb));
+	return (struct pd_answer){
+	        .allowed = verdict.allowed,
+	        .reason = verdict.reason,
+	        .origin = verdict.origin,
+	        .guard = verdict.guard,
+	        .audited = verdict.audit_origin != 0,
+	        .audit_origin = verdict.audit_origin,
+	};
+}
+
+bool pd_evaluate_alike_beneath(const struct pd_block *block, const char *path)
+{
+	return !view_state(block, &(struct pd_query){.path[PD_VIEW_VISIBLE] = path}, PD_VIEW_VISIBLE)
+	                .transitions;
+}
+
+bool pd_evaluate_own_mount(const struct pd_block *block, const struct pd_query *mount_root)
+{
+	return view_state(block, mount_root, PD_VIEW_HOST).summary.allowed & PD_SUMMARY_OWN;
+}
+
+bool pd_evaluate_guarded_mount(const struct pd_block *block, const struct pd_query *mount_root)
+{
+	return PD_INFO_REACH_MOUNTED(view_state(block, mount_root, PD_VIEW_HOST).info) &&
+	       !pd_evaluate_own_mount(block, mount_root);
+}
+
+bool pd_evaluate_knows_file_system(const struct pd_block *block, const struct pd_query *query)
+{
+	struct pd_state start;
+
+	return pd_start_view((uintptr_t)block, &start, PD_VIEW_HOST, query->host_device, query->host_magic,
+	                     query->host_root_generation);
+}
+
+struct pd_membership pd_evaluate_cgroup(const struct pd_image *image, const struct pd_cgroup_level *levels,
+                                        size_t count)
+{
+	const struct pd_block *lines = (const struct pd_block *)image;
+	pd_table index = (uintptr_t)&lines[image->index];
+	struct pd_state state = lines[image->index].selectors;
+	struct pd_membership membership = {0};
+	struct pd_stack stack = {0};
+
+	for (size_t i = 0; i < count && i < PD_MAX_LEVELS; i++) {
+		struct pd_key id = pd_binding_key(levels[i].id);
+
+		pd_step_name(index, &state, (uintptr_t)levels[i].name, strlen(levels[i].name));
+		pd_begin_level(&stack, levels[i].made_inside);
+		stack.cursor.line = state.outcome;
+		stack.bindings = pd_find_key(index, PD_SPACE_BINDING, &id);
+		while (pd_select_next(index, &stack))
+			continue;
+	}
+	membership.count = stack.count;
+	membership.overflow = stack.overflow;
+	for (unsigned i = 0; i < stack.count; i++) {
+		membership.instance[i].block = &lines[PD_INSTANCE_BLOCK(stack.instance[i])];
+		membership.instance[i].level = PD_INSTANCE_LEVEL(stack.instance[i]);
+		membership.instance[i].named = PD_INSTANCE_NAMED(stack.instance[i]);
+	}
+	return membership;
+}

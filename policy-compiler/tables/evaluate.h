@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Asks compiled tables what the kernel would, through the matching code that the kernel runs. */
+#ifndef PADDOCK_EVALUATE_H
+#define PADDOCK_EVALUATE_H
+
+#include "policy-compiler/language/model.h"
+
+/* The task or socket at the other end, as the asking instance sees it. */
+struct pd_query_peer {
+	enum pd_peer type; /* PD_PEER_SELF does not stand for its boundaries: list them too */
+	unsigned count;
+	uint64_t boundary[PD_MAX_STACKED]; /* IDs of those that it is under */
+};
+
+/* The facts that a hook would gather. */
+struct pd_query {
+	enum pd_verb verb;
+	enum pd_kind kind;
+	enum pd_right right;
+	uint8_t conditions;         /* enum pd_condition */
+	uint32_t key[PD_KEY_WORDS]; /* see enum pd_kind; PD_KIND_PEER uses `peer` instead */
+	/* Files and named unix sockets: absolute, with links resolved. NULL where a view does not apply. */
+	const char *path[PD_VIEWS];
+	uint32_t host_device, host_magic, host_root_generation; /* as in struct pd_path_pattern */
+	uint32_t fs_magic;
+	const char *abstract;
+	size_t abstract_length;
+	/* PD_KIND_PEER; also the binder of a unix socket under `connect`, and the client under `accept`. */
+	struct pd_query_peer peer;
+};
+
+struct pd_answer {
+	bool allowed; /* by the rules, whatever the mode */
+	enum pd_reason reason;
+	uint32_t origin; /* PD_BY_RULE and PD_BY_GUARD; line 0 is a built-in allow towards `self` */
+	enum pd_guard guard;
+	bool audited;
+	uint32_t audit_origin;
+};
+
+struct pd_answer pd_evaluate(const struct pd_block *block, const struct pd_query *query);
+
+/* Whether the rules for visible paths treat all beneath this one as they treat the path itself. */
+bool pd_evaluate_alike_beneath(const struct pd_block *block, const char *path);
+
+/* Whether a mount whose root has this PD_VIEW_HOST path is a volume or a per-container file. */
+bool pd_evaluate_own_mount(const struct pd_block *block, const struct pd_query *mount_root);
+
+/* Whether `host-mounts` may deny something beneath such a mount, which is not the workload's own. */
+bool pd_evaluate_guarded_mount(const struct pd_block *block, const struct pd_query *mount_root);
+/* Whether a `host` rule knows the query's file system. If none does, the mount continues its parent's name.
+ */
+bool pd_evaluate_knows_file_system(const struct pd_block *block, const struct pd_query *query);
+
+/* One level of a cgroup's path. */
+struct pd_cgroup_level {
+	const char *name;
+	uint64_t id;      /* 0 if unknown: bindings then do not match */
+	bool made_inside; /* by a confined task */
+};
+
+struct pd_membership {
+	unsigned count;
+	bool overflow; /* more boundaries than can stack: everything is denied */
+	struct {
+		const struct pd_block *block;
+		unsigned level; /* of its top cgroup; the root's children are 1 */
+		bool named;     /* it counts as `boundary NAME` */
+	} instance[PD_MAX_STACKED];
+};
+
+/* `levels` starts below the root cgroup. */
+struct pd_membership pd_evaluate_cgroup(const struct pd_image *image, const struct pd_cgroup_level *levels,
+                                        size_t count);
+
+#endif

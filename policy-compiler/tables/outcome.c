@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "policy-compiler/tables/outcome.h"
+
+#include "bpf-lsm/match/platform.h"
+
+static bool is_selector(const struct pd_entry *entry)
+{
+	return entry->effect == PD_SELECT || entry->effect == PD_EXCEPT;
+}
+
+/* Whether `wider` applies whenever `entry` does. */
+static bool holds_whenever(const struct pd_entry *wider, const struct pd_entry *entry)
+{
+	return !(wider->conditions & ~entry->conditions);
+}
+
+/* The rights that entries of one effect and guard give wherever `entry` applies. */
+static uint8_t rights_wherever(const struct pd_entry *entries, size_t count, uint8_t effect, uint8_t guard,
+                               const struct pd_entry *entry)
+{
+	uint8_t rights = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (entries[i].effect == effect && entries[i].guard == guard &&
+		    holds_whenever(&entries[i], entry))
+			rights |= entries[i].rights;
+	return rights;
+}
+
+/* A boundary's selectors are neighbours, with its exceptions first: the first of them decides. */
+static void reduce_selectors(const struct pd_builder *builder, const struct pd_words *clauses,
+                             struct pd_entries *entries)
+{
+	vec_each(number, clauses) {
+		const struct pd_entry *entry = &builder->clauses.items[*number].entry;
+
+		if (!entries->count || entries->items[entries->count - 1].origin != entry->origin)
+			vec_push(entries, *entry);
+	}
+}
+
+static void note_allow(struct pd_clause *allow, struct pd_clause *const *kept,
+                       const struct pd_entries *entries)
+{
+	bool denied = false, guarded = false;
+
+	for (size_t i = 0; i < entries->count; i++) {
+		const struct pd_entry *other = &entries->items[i];
+		uint8_t rights = holds_whenever(other, &allow->entry) ? other->rights : 0;
+
+		for (size_t j = 0; other->effect == PD_GUARD && j < entries->count; j++)
+			if (entries->items[j].effect == PD_LIFT && entries->items[j].guard == other->guard)
+				rights &= ~entries->items[j].rights;
+		if ((other->effect != PD_DENY && other->effect != PD_GUARD) || !(rights & allow->own_right))
+			continue;
+		/* A guard is the more useful to name, since it comes with a waiver to offer. */
+		if (other->effect == PD_GUARD || !allow->rule->cancelled_by)
+			allow->rule->cancelled_by = kept[i]->rule;
+		guarded |= other->effect == PD_GUARD;
+		denied = true;
+	}
+	allow->rule->findings |= (denied ? 0 : PD_FOUND_EFFECT) | (guarded ? 0 : PD_FOUND_UNGUARDED);
+}
+
+static void note_writable_code(struct pd_clause *allow, struct pd_clause *const *kept,
+                               const struct pd_entries *entries)
+{
+	const struct pd_rule *writer = NULL;
+
+	if (!allow->on_files || !(allow->own_right & (PD_MAY_LOAD | PD_MAY_EXECUTE)))
+		return;
+	for (size_t i = 0; i < entries->count; i++) {
+		const struct pd_entry *other = &entries->items[i];
+
+		if ((other->effect == PD_DENY || other->effect == PD_GUARD) && !other->conditions &&
+		    other->rights & (PD_MAY_WRITE | allow->own_right))
+			return;
+		if (other->effect == PD_ALLOW && other->rights & PD_MAY_WRITE && !writer)
+			writer = kept[i]->rule;
+	}
+	if (!allow->rule->writable_by)
+		allow->rule->writable_by = writer;
+}
+
+static void note_cover(struct pd_clause *clause, struct pd_clause *const *kept,
+                       const struct pd_entries *entries)
+{
+	for (size_t i = 0; i < entries->count && !clause->rule->covered_by; i++)
+		if (kept[i]->rule != clause->rule && entries->items[i].effect == clause->entry.effect &&
+		    entries->items[i].rights & clause->own_right)
+			clause->rule->covered_by = kept[i]->rule;
+}
+
+void pd_outcome_reduce(struct pd_builder *builder, const struct pd_words *clauses, struct pd_entries *entries)
+{
+	AUTO_FREE struct pd_clause **kept = NULL;
+
+	entries->count = 0;
+	if (!clauses->count)
+		return;
+	if (is_selector(&builder->clauses.items[clauses->items[0]].entry)) {
+		reduce_selectors(builder, clauses, entries);
+		return;
+	}
+	kept = pd_alloc(clauses->count, sizeof(struct pd_clause *));
+	vec_each(number, clauses) {
+		struct pd_clause *clause = &builder->clauses.items[*number];
+		const struct pd_entry *entry = &clause->entry;
+		bool needed = entry->rights & ~rights_wherever(entries->items, entries->count, entry->effect,
+		                                               entry->guard, entry);
+
+		if (clause->rule)
+			clause->rule->findings |= PD_FOUND_MATCH | (needed ? PD_FOUND_NEEDED : 0);
+		if (needed) {
+			kept[entries->count] = clause;
+			vec_push(entries, *entry);
+		} else if (clause->rule) {
+			note_cover(clause, kept, entries);
+		}
+	}
+	pd_builder_spend(builder, clauses->count * (entries->count + 4));
+	vec_each(number, clauses) {
+		struct pd_clause *clause = &builder->clauses.items[*number];
+
+		if (clause->rule && clause->entry.effect == PD_ALLOW) {
+			note_allow(clause, kept, entries);
+			note_writable_code(clause, kept, entries);
+		}
+	}
+}
+
+/* Without those that a waiver beside it lifts. */
+static uint8_t standing_rights(const struct pd_entry *entries, size_t count, const struct pd_entry *entry)
+{
+	if (entry->effect != PD_GUARD)
+		return entry->rights;
+	return entry->rights & ~rights_wherever(entries, count, PD_LIFT, entry->guard, entry);
+}
+
+struct pd_summary pd_outcome_summary(const struct pd_entry *entries, size_t count)
+{
+	struct pd_summary summary = {0};
+
+	for (size_t i = 0; i < count; i++) {
+		const struct pd_entry *entry = &entries[i];
+		bool doubts =
+		        entry->effect == PD_DENY || entry->effect == PD_GUARD || entry->effect == PD_AUDIT;
+
+		if (entry->effect == PD_OWN)
+			summary.allowed |= PD_SUMMARY_OWN;
+		if (entry->effect == PD_ALLOW && !entry->conditions)
+			summary.allowed |= entry->rights;
+		if (entry->effect == PD_ALLOW && !(entry->conditions & ~PD_IF_OWNED))
+			summary.allowed_if_owned |= entry->rights;
+		if (!doubts || entry->conditions & PD_IF_SET_ID)
+			continue;
+		summary.doubtful_if_host_mount |= standing_rights(entries, count, entry);
+		if (!(entry->conditions & PD_IF_HOST_MOUNT))
+			summary.doubtful |= standing_rights(entries, count, entry);
+	}
+	return summary;
+}
+
+/* The rights for which this entry changes a verdict that no other, less conditional one would. */
+static uint8_t deciding_rights(const struct pd_entry *entries, size_t count, size_t index)
+{
+	const struct pd_entry *entry = &entries[index];
+	uint8_t rights = standing_rights(entries, count, entry);
+
+	if (entry->effect != PD_DENY)
+		rights &= ~rights_wherever(entries, count, PD_DENY, 0, entry);
+	for (size_t i = 0; i < count; i++)
+		if (entries[i].effect == entry->effect && entries[i].guard == entry->guard &&
+		    holds_whenever(&entries[i], entry) &&
+		    (entries[i].conditions != entry->conditions || i < index))
+			rights &= ~entries[i].rights;
+	return rights;
+}
+
+uint64_t pd_outcome_signature(const struct pd_builder *builder, const struct pd_entry *entries, size_t count,
+                              bool host_mount)
+{
+	uint64_t signature = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct pd_entry *entry = &entries[i];
+		uint64_t kind = entry->effect << 16 | entry->guard << 8 | entry->conditions;
+
+		if (entry->effect == PD_AUDIT || entry->effect == PD_OWN || is_selector(entry) ||
+		    (entry->effect == PD_ALLOW && builder->default_allow) ||
+		    (entry->conditions & PD_IF_HOST_MOUNT && !host_mount))
+			continue;
+		/* A sum over single rights, so that neither order nor grouping matters. */
+		for (unsigned rights = deciding_rights(entries, count, i); rights; rights &= rights - 1)
+			signature += pd_mix(pd_mix(PD_MIX, kind), rights & -rights);
+	}
+	return signature;
+}
+
+uint32_t pd_outcome_emit(struct pd_builder *builder, const struct pd_entry *entries, size_t count,
+                         const uint32_t subtree_class[2])
+{
+	size_t lines = count ? (count + PD_OUTCOME_ENTRIES - 1) / PD_OUTCOME_ENTRIES : 1;
+	AUTO_FREE uint32_t *key = NULL;
+	struct pd_outcome *outcome;
+	uint32_t number, first;
+
+	if (!count && !subtree_class[0] && !subtree_class[1])
+		return 0;
+	key = pd_alloc(count + 1, sizeof(*entries));
+	memcpy(key, subtree_class, 2 * sizeof(*subtree_class));
+	if (count)
+		memcpy(key + 2, entries, count * sizeof(*entries));
+	number = pd_intern(&builder->outcomes, key, 2 * (count + 1));
+	if (number < builder->outcome_lines.count)
+		return builder->outcome_lines.items[number];
+
+	first = pd_builder_add_lines(builder, lines);
+	vec_push(&builder->outcome_lines, first);
+	outcome = pd_builder_line(builder, first);
+	outcome->summary = pd_outcome_summary(entries, count);
+	memcpy(outcome->subtree_class, subtree_class, sizeof(outcome->subtree_class));
+	for (size_t i = 0; i < count; i++)
+		outcome[i / PD_OUTCOME_ENTRIES].entry[i % PD_OUTCOME_ENTRIES] = entries[i];
+	for (uint32_t i = 1; i < lines; i++)
+		outcome[i - 1].more = first + i;
+	return first;
+}
+
+uint32_t pd_outcome_of(void *context, const struct pd_words *clauses)
+{
+	struct pd_entries entries = {0};
+	uint32_t line;
+
+	pd_outcome_reduce(context, clauses, &entries);
+	line = pd_outcome_emit(context, entries.items, entries.count, (const uint32_t[]){0, 0});
+	vec_free(&entries);
+	return line;
+}

@@ -1,0 +1,375 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "policy-compiler/tables/path_automaton.h"
+
+#include "bpf-lsm/match/scan.h"
+#include "policy-compiler/base/glob.h"
+#include "policy-compiler/tables/number_automaton.h"
+
+/* An automaton over bytes that tells which of a set of wildcards a name matches: its class. */
+struct classifier {
+	uint32_t step;
+	struct pd_interned classes; /* sets of texts; class 0 is the empty one */
+};
+
+struct use {
+	uint32_t text;
+	uint32_t position;
+};
+
+struct uses {
+	struct use *items;
+	size_t count, capacity;
+};
+
+struct construction {
+	struct pd_builder *builder;
+	struct pd_path_automaton *automaton;
+	struct pd_interned state_sets, known_sets, wildcard_sets;
+	VEC(struct classifier) classifiers;
+	struct pd_entries entries;
+	struct pd_words set, scratch;
+	/* Of the transitions in hand. */
+	struct pd_words always;
+	struct uses literals, wildcards;
+};
+
+static void add_segment(struct pd_path_automaton *automaton, const char *glob, size_t length, bool repeats,
+                        uint32_t clause)
+{
+	struct pd_segment segment = {.clause = clause, .type = PD_SEGMENT_ANY, .repeats = repeats};
+	struct pd_text name = {0};
+
+	if (length == 2 && !memcmp(glob, "**", 2)) {
+		segment.repeats = true;
+	} else if (pd_glob_literal(glob, length, &name)) {
+		segment.type = PD_SEGMENT_LITERAL;
+		segment.text = pd_intern_bytes(&automaton->texts, name.items, name.count);
+	} else if (length != 1 || glob[0] != '*') {
+		segment.type = PD_SEGMENT_WILDCARD;
+	}
+	/* The stepper compares at most this much literally; longer names occur only in unusual file systems.
+	 */
+	if (segment.type == PD_SEGMENT_WILDCARD || name.count >= (size_t)PD_MAX_PIECES * PD_PIECE ||
+	    (name.count && memchr(name.items, '\0', name.count))) {
+		segment.type = PD_SEGMENT_WILDCARD;
+		segment.text = pd_intern_bytes(&automaton->texts, glob, length);
+	}
+	vec_push(&automaton->segments, segment);
+	pd_text_free(&name);
+}
+
+void pd_path_automaton_add(struct pd_path_automaton *automaton, uint32_t root, const char *lead,
+                           const char *glob, uint32_t clause)
+{
+	size_t first = automaton->segments.count;
+	bool open_ended = false;
+
+	while (automaton->roots.count <= root)
+		vec_push(&automaton->roots, (struct pd_words){0});
+	vec_push(&automaton->roots.items[root], (uint32_t)first);
+	if (lead)
+		add_segment(automaton, lead, strlen(lead), true, clause);
+	while (*(glob += strspn(glob, "/"))) {
+		size_t length = strcspn(glob, "/");
+
+		add_segment(automaton, glob, length, false, clause);
+		glob += length;
+	}
+	for (; automaton->segments.count > first; automaton->segments.count--) {
+		const struct pd_segment *last = &automaton->segments.items[automaton->segments.count - 1];
+
+		if (last->type != PD_SEGMENT_ANY || !last->repeats)
+			break;
+		open_ended = true;
+	}
+	vec_push(&automaton->segments,
+	         (struct pd_segment){.clause = clause, .type = PD_SEGMENT_END, .repeats = open_ended});
+}
+
+/* Adds the position, and those reached by passing over repeats. */
+static void enter(const struct construction *work, struct pd_words *set, uint32_t position)
+{
+	const struct pd_segment *segments = work->automaton->segments.items;
+
+	vec_push(set, position);
+	while (segments[position].repeats && segments[position].type != PD_SEGMENT_END)
+		vec_push(set, ++position);
+}
+
+static void advance(const struct construction *work, struct pd_words *set, uint32_t position)
+{
+	enter(work, set, position + !work->automaton->segments.items[position].repeats);
+}
+
+static uint32_t close_transitions(struct construction *work)
+{
+	struct pd_path_automaton *automaton = work->automaton;
+	struct pd_path_transitions transitions = {.loops = true};
+	uint32_t number;
+
+	work->scratch.count = 0;
+	vec_each(position, &work->set) {
+		const struct pd_segment *segment = &automaton->segments.items[*position];
+
+		if (segment->type != PD_SEGMENT_END || segment->repeats)
+			vec_push(&work->scratch, *position);
+		transitions.loops &= segment->type == PD_SEGMENT_END;
+	}
+	number = pd_intern(&work->known_sets, work->scratch.items, work->scratch.count);
+	if (number == automaton->transition_sets.count)
+		vec_push(&automaton->transition_sets, transitions);
+	return number;
+}
+
+/* Turns `set` into a state. */
+static uint32_t close_state(struct construction *work)
+{
+	struct pd_path_automaton *automaton = work->automaton;
+	struct pd_path_state state = {.first_entry = automaton->entries.count};
+	uint32_t number;
+
+	pd_words_make_set(&work->set);
+	pd_builder_spend(work->builder, 4 * work->set.count + 8);
+	number = pd_intern(&work->state_sets, work->set.items, work->set.count);
+	if (number < automaton->states.count)
+		return number;
+
+	pd_builder_spend(work->builder, 16 * work->set.count + 200);
+	state.transitions = close_transitions(work);
+	state.final = automaton->transition_sets.items[state.transitions].loops &&
+	              work->scratch.count == work->set.count;
+	work->scratch.count = 0;
+	vec_each(position, &work->set)
+		if (automaton->segments.items[*position].type == PD_SEGMENT_END)
+			vec_push(&work->scratch, automaton->segments.items[*position].clause);
+	pd_words_make_set(&work->scratch);
+	pd_outcome_reduce(work->builder, &work->scratch, &work->entries);
+	vec_each(entry, &work->entries)
+		vec_push(&automaton->entries, *entry);
+	state.entry_count = work->entries.count;
+	state.summary = pd_outcome_summary(work->entries.items, work->entries.count);
+	vec_push(&automaton->states, state);
+	return number;
+}
+
+static int compare_uses(const void *left, const void *right)
+{
+	const struct use *a = left, *b = right;
+
+	if (a->text != b->text)
+		return a->text < b->text ? -1 : 1;
+	return (a->position > b->position) - (a->position < b->position);
+}
+
+/* Sorts the transitions's positions by what they take. */
+static void split_positions(struct construction *work, uint32_t transitions)
+{
+	size_t count;
+	const uint32_t *set = pd_interned_words(&work->known_sets, transitions, &count);
+
+	work->always.count = work->literals.count = work->wildcards.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		const struct pd_segment *segment = &work->automaton->segments.items[set[i]];
+
+		if (segment->type == PD_SEGMENT_LITERAL)
+			vec_push(&work->literals, (struct use){segment->text, set[i]});
+		else if (segment->type == PD_SEGMENT_WILDCARD)
+			vec_push(&work->wildcards, (struct use){segment->text, set[i]});
+		else
+			advance(work, &work->always, set[i]);
+	}
+	if (work->literals.count > 1)
+		qsort(work->literals.items, work->literals.count, sizeof(struct use), compare_uses);
+	if (work->wildcards.count > 1)
+		qsort(work->wildcards.items, work->wildcards.count, sizeof(struct use), compare_uses);
+}
+
+static size_t first_use(const struct uses *uses, uint32_t text)
+{
+	size_t low = 0, high = uses->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (uses->items[middle].text < text)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static uint32_t class_of(void *context, const struct pd_words *texts)
+{
+	return pd_intern(context, texts->items, texts->count);
+}
+
+static void blame(struct construction *work, uint32_t position)
+{
+	if (!work->builder->culprit)
+		work->builder->culprit = work->automaton->segments.items[position].clause + 1;
+}
+
+static const struct classifier *find_classifier(struct construction *work)
+{
+	struct pd_number_patterns patterns = {0};
+	struct classifier classifier = {0};
+	uint32_t number, culprit = 0;
+
+	work->scratch.count = 0;
+	vec_each(use, &work->wildcards)
+		vec_push(&work->scratch, use->text);
+	pd_words_make_set(&work->scratch);
+	number = pd_intern(&work->wildcard_sets, work->scratch.items, work->scratch.count);
+	if (number < work->classifiers.count)
+		return &work->classifiers.items[number];
+
+	pd_intern(&classifier.classes, NULL, 0);
+	vec_each(text, &work->scratch) {
+		size_t length;
+		const char *glob = pd_interned_bytes(&work->automaton->texts, *text, &length);
+
+		if (pd_builder_spend(work->builder, 50 * length))
+			pd_number_add_glob(&patterns, glob, length, *text);
+	}
+	if (work->scratch.count)
+		classifier.step =
+		        pd_number_build(work->builder, &patterns, class_of, &classifier.classes, &culprit);
+	if (work->builder->exhausted && first_use(&work->wildcards, culprit) < work->wildcards.count)
+		blame(work, work->wildcards.items[first_use(&work->wildcards, culprit)].position);
+	vec_push(&work->classifiers, classifier);
+	return &work->classifiers.items[number];
+}
+
+/* Makes `set` the positions after any name of this class. */
+static void start_set(struct construction *work, const struct classifier *classifier, uint32_t class)
+{
+	size_t count;
+	const uint32_t *texts = pd_interned_words(&classifier->classes, class, &count);
+	const struct uses *uses = &work->wildcards;
+
+	work->set.count = 0;
+	pd_words_add(&work->set, work->always.items, work->always.count);
+	for (size_t i = 0; i < count; i++)
+		for (size_t j = first_use(uses, texts[i]); j < uses->count && uses->items[j].text == texts[i];
+		     j++)
+			advance(work, &work->set, uses->items[j].position);
+}
+
+static uint32_t classify(const struct construction *work, uint32_t step, uint32_t text)
+{
+	struct pd_block *block = pd_builder_line(work->builder, PD_LINE_BLOCK);
+	size_t length;
+	const char *name = pd_interned_bytes(&work->automaton->texts, text, &length);
+
+	block->lines = work->builder->lines.count;
+	return step ? pd_find_bytes((uintptr_t)block, step, (uintptr_t)name, length) : 0;
+}
+
+static void expand_transitions(struct construction *work, uint32_t number)
+{
+	struct pd_path_automaton *automaton = work->automaton;
+	struct pd_path_transitions transitions = automaton->transition_sets.items[number];
+	const struct classifier *classifier;
+
+	split_positions(work, number);
+	classifier = find_classifier(work);
+	start_set(work, classifier, 0);
+	transitions.otherwise = close_state(work);
+	transitions.wildcards = classifier->step;
+	transitions.first_class = automaton->classes.count;
+	transitions.class_count = pd_interned_count(&classifier->classes) - 1;
+	for (uint32_t class = 1; class <= transitions.class_count && !work->builder->exhausted; class ++) {
+		start_set(work, classifier, class);
+		vec_push(&automaton->classes, close_state(work));
+	}
+	transitions.first_edge = automaton->edges.count;
+	for (size_t i = 0; i < work->literals.count && pd_builder_spend(work->builder, 250);
+	     transitions.edge_count++) {
+		struct pd_path_edge edge = {.text = work->literals.items[i].text};
+		uint32_t class = classify(work, classifier->step, edge.text);
+
+		edge.fallback = class ? automaton->classes.items[transitions.first_class + class - 1]
+		                      : transitions.otherwise;
+		start_set(work, classifier, class);
+		for (; i < work->literals.count && work->literals.items[i].text == edge.text; i++)
+			advance(work, &work->set, work->literals.items[i].position);
+		edge.state = close_state(work);
+		vec_push(&automaton->edges, edge);
+	}
+	automaton->transition_sets.items[number] = transitions;
+}
+
+/* States multiply when a pattern can be at many positions at once. */
+static void blame_busiest(struct construction *work, uint32_t transitions)
+{
+	size_t count, run = 0, longest = 0;
+	const uint32_t *set = pd_interned_words(&work->known_sets, transitions, &count);
+	const struct pd_segment *segments = work->automaton->segments.items;
+	uint32_t busiest = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		run = i && segments[set[i]].clause == segments[set[i - 1]].clause ? run + 1 : 1;
+		if (run >= longest) {
+			longest = run;
+			busiest = set[i];
+		}
+	}
+	if (count)
+		blame(work, busiest);
+}
+
+static void construction_free(struct construction *work)
+{
+	pd_interned_free(&work->state_sets);
+	pd_interned_free(&work->known_sets);
+	pd_interned_free(&work->wildcard_sets);
+	vec_each(classifier, &work->classifiers)
+		pd_interned_free(&classifier->classes);
+	vec_free(&work->classifiers);
+	vec_free(&work->entries);
+	vec_free(&work->set);
+	vec_free(&work->scratch);
+	vec_free(&work->always);
+	vec_free(&work->literals);
+	vec_free(&work->wildcards);
+}
+
+void pd_path_automaton_build(struct pd_builder *builder, struct pd_path_automaton *automaton)
+{
+	struct construction work = {.builder = builder, .automaton = automaton};
+
+	close_state(&work);
+	vec_each(root, &automaton->roots) {
+		work.set.count = 0;
+		vec_each(start, root)
+			enter(&work, &work.set, *start);
+		vec_push(&automaton->root_states, close_state(&work));
+	}
+	for (uint32_t transitions = 0; transitions < automaton->transition_sets.count && !builder->exhausted;
+	     transitions++) {
+		expand_transitions(&work, transitions);
+		if (builder->exhausted)
+			blame_busiest(&work, transitions);
+	}
+	construction_free(&work);
+	if (!builder->exhausted)
+		pd_subtree_classes_find(builder, automaton);
+	if (!builder->exhausted)
+		pd_path_automaton_emit(builder, automaton);
+}
+
+void pd_path_automaton_free(struct pd_path_automaton *automaton)
+{
+	vec_free(&automaton->segments);
+	pd_interned_free(&automaton->texts);
+	vec_each(root, &automaton->roots)
+		vec_free(root);
+	vec_free(&automaton->roots);
+	vec_free(&automaton->root_states);
+	vec_free(&automaton->states);
+	vec_free(&automaton->transition_sets);
+	vec_free(&automaton->edges);
+	vec_free(&automaton->classes);
+	vec_free(&automaton->entries);
+}

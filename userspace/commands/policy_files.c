@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/commands/policy_files.h"
+
+#include "userspace/system/files.h"
+#include "userspace/output/output.h"
+#include "userspace/run/run.h"
+
+void pd_diagnostics_print(const struct pd_diagnostics *diagnostics)
+{
+	AUTO_TEXT struct pd_text text = {0};
+
+	vec_each(diagnostic, &diagnostics->list)
+		pd_diagnostic_format(&text, diagnostic, pd_wants_colour(stderr));
+	if (diagnostics->omitted || pd_diagnostics_full(diagnostics))
+		pd_text_printf(&text, "paddock: note: only the first %u of a kind are shown\n",
+		               PD_MAX_DIAGNOSTICS);
+	if (text.count)
+		fputs(text.items, stderr);
+}
+
+struct json_object *pd_diagnostics_json(const struct pd_diagnostics *diagnostics)
+{
+	struct json_object *array = json_object_new_array();
+
+	vec_each(diagnostic, &diagnostics->list) {
+		struct json_object *object = pd_json_append_object(array);
+
+		pd_json_add_text(object, "severity", pd_severity_name(diagnostic->severity));
+		pd_json_add_text(object, "file", diagnostic->file);
+		pd_json_add_number(object, "line", diagnostic->line);
+		pd_json_add_number(object, "column", diagnostic->column);
+		pd_json_add_text(object, "message", diagnostic->message);
+		pd_json_add_text(object, "suggestion", diagnostic->suggestion);
+	}
+	return array;
+}
+
+int pd_policy_status(const struct pd_policy *policy)
+{
+	size_t errors = policy->diagnostics.count[PD_SEVERITY_ERROR];
+
+	if (!errors)
+		return PD_EXIT_DONE;
+	return errors == policy->failed_expectations ? PD_EXIT_FINDING : PD_EXIT_BAD_INPUT;
+}
+
+int pd_policy_examine(struct pd_policy *policy, char *const *paths, size_t count, const char *workdir)
+{
+	for (size_t i = 0; i < count; i++)
+		pd_policy_add_path(policy, paths[i]);
+	vec_each(boundary, &policy->boundaries)
+		if (workdir && (*boundary)->model.spec->run.present)
+			pd_run_add_rules(policy, *boundary, workdir);
+	pd_policy_compile(policy);
+	return pd_policy_status(policy);
+}
+
+int pd_policy_load(struct pd_policy *policy, char *const *paths, size_t count)
+{
+	int status = pd_policy_examine(policy, paths, count, NULL);
+
+	pd_diagnostics_print(&policy->diagnostics);
+	return status;
+}

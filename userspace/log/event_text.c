@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/log/event_text.h"
+
+#include "policy-compiler/language/words.h"
+#include "userspace/system/workload.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#define NANOSECONDS 1000000000LL
+
+const char *pd_event_verdict(const struct pd_event *event)
+{
+	switch (event->logged) {
+	case PD_LOGGED_WOULD_DENY:
+		return "would-deny";
+	case PD_LOGGED_AUDITED:
+		return "audited";
+	default:
+		return "denied";
+	}
+}
+
+char *pd_event_object(const struct pd_event *event)
+{
+	struct pd_text words = {0};
+
+	if (event->flags & PD_EVENT_OBJECT_CUT)
+		pd_text_printf(&words, "...");
+	pd_word_object(&words, &(struct pd_checked){.verb = event->verb,
+	                                            .kind = event->kind,
+	                                            .right = event->right,
+	                                            .key = event->key,
+	                                            .text = event->text + event->text_start,
+	                                            .text_length = event->text_length});
+	return pd_text_take(&words);
+}
+
+char *pd_event_rule(const struct pd_event *event)
+{
+	struct pd_text words = {0};
+
+	/* The guard's name goes in a field of its own. */
+	pd_word_decider(&words, event->reason == PD_BY_GUARD ? PD_BY_RULE : event->reason, event->guard,
+	                event->source, event->line);
+	return pd_text_take(&words);
+}
+
+static char *cgroup_of(const struct pd_event *event)
+{
+	return pd_format("%s%s", event->cgroup, event->flags & PD_EVENT_CGROUP_CUT ? "..." : "");
+}
+
+static int64_t clock_now(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NANOSECONDS + now.tv_nsec;
+}
+
+/* RFC 3339, in UTC. */
+static char *wall_time(uint64_t since_boot)
+{
+	int64_t time = clock_now(CLOCK_REALTIME) - clock_now(CLOCK_BOOTTIME) + (int64_t)since_boot;
+	time_t seconds = time / NANOSECONDS;
+	char whole[32] = "";
+	struct tm parts;
+
+	if (gmtime_r(&seconds, &parts))
+		strftime(whole, sizeof(whole), "%FT%T", &parts);
+	return pd_format("%s.%03dZ", whole, (int)(time % NANOSECONDS / 1000000));
+}
+
+struct json_object *pd_event_json(const struct pd_event *event)
+{
+	AUTO_FREE char *object = pd_event_object(event), *rule = pd_event_rule(event),
+	               *cgroup = cgroup_of(event);
+	AUTO_FREE char *first = wall_time(event->first_time), *last = wall_time(event->last_time);
+	struct pd_workload workload = pd_workload_of(event->cgroup);
+	struct json_object *json = json_object_new_object();
+
+	pd_json_add_text(json, "time", last);
+	pd_json_add_text(json, "verdict", pd_event_verdict(event));
+	pd_json_add_text(json, "boundary", event->boundary);
+	pd_json_add_text(json, "cgroup", cgroup);
+	pd_json_add_number(json, "pid", event->pid);
+	pd_json_add_number(json, "uid", event->uid);
+	pd_json_add_text(json, "comm", event->comm);
+	pd_json_add_text(json, "verb", pd_verb_name(event->verb));
+	pd_json_add_text(json, "object", object);
+	pd_json_add_text(json, "rule", rule);
+	pd_json_add_number(json, "count", event->count);
+	if (event->reason == PD_BY_GUARD)
+		pd_json_add_text(json, "guard", pd_guard_name(event->guard));
+	if (event->first_time != event->last_time)
+		pd_json_add_text(json, "first_time", first);
+	pd_workload_add_json(json, &workload);
+	return json;
+}
+
+char *pd_event_sentence(const struct pd_event *event)
+{
+	struct pd_workload workload = pd_workload_of(event->cgroup);
+	AUTO_FREE char *object = pd_event_object(event),
+	               *place = pd_workload_words(&workload) ?: cgroup_of(event);
+	struct pd_text words = {0};
+
+	pd_text_printf(&words, "%s %s, by %s: ", pd_verb_name(event->verb), object, event->boundary);
+	pd_word_decider(&words, event->reason, event->guard, event->source, event->line);
+	pd_text_printf(&words, "; %s[%u] uid %u in %s", event->comm, event->pid, event->uid, place);
+	if (event->count > 1)
+		pd_text_printf(&words, ", %" PRIu64 " times", (uint64_t)event->count);
+	return pd_text_take(&words);
+}
+
+void pd_event_print(FILE *stream, const struct pd_event *event)
+{
+	AUTO_FREE char *time = wall_time(event->last_time), *sentence = pd_event_sentence(event);
+
+	fprintf(stream, "%s ", time);
+	pd_print_in(stream, event->logged == PD_LOGGED_DENIED ? PD_RED : PD_YELLOW, "%s",
+	            pd_event_verdict(event));
+	pd_print_in(stream, PD_PLAIN, " %s", sentence);
+	fputc('\n', stream);
+}

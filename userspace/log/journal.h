@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Sends log records to systemd's journal, by its native protocol. These explain their failures. */
+#ifndef PADDOCK_JOURNAL_H
+#define PADDOCK_JOURNAL_H
+
+#include "bpf-lsm/abi/state.h"
+
+/* Returns a descriptor. */
+int pd_journal_open(void);
+/* Each key of the record's JSON becomes a field: `verb` as PADDOCK_VERB. */
+int pd_journal_event(int journal, const struct pd_event *event);
+int pd_journal_loss(int journal, const char *message, __u64 count);
+
+#endif

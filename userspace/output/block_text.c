@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/output/block_text.h"
+
+#include "userspace/system/files.h"
+
+#include <string.h>
+
+const char *pd_block_mode(const struct pd_block *block)
+{
+	if (block->flags & PD_BLOCK_QUARANTINE)
+		return "quarantine";
+	return block->flags & PD_BLOCK_AUDIT_MODE ? "audit" : "enforce";
+}
+
+static char *selector_words(const char *note)
+{
+	const char *except = note[0] == '-' ? "except " : "";
+
+	switch (note[1] - '0') {
+	case PD_SELECT_CGROUP:
+		return pd_format("%scgroups %s", except, note + 2);
+	case PD_SELECT_UNIT:
+		return pd_format("%sunits %s", except, note + 2);
+	case PD_SELECT_ANNOTATION:
+		return pd_format("%scontainers annotation %s", except, note + 2);
+	default:
+		return pd_format("%scontainers all", except);
+	}
+}
+
+void pd_block_selectors(const struct pd_block *block, struct pd_strings *selectors)
+{
+	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_SELECTOR, note));)
+		vec_push(selectors, selector_words(note));
+}
+
+bool pd_block_selects_by_annotation(const struct pd_block *block)
+{
+	const char *note = NULL;
+
+	while ((note = pd_block_note(block, PD_NOTE_SELECTOR, note)) && note[1] != '0' + PD_SELECT_ANNOTATION)
+		;
+	return note;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static void sorted_statements(const struct pd_block *block, struct pd_strings *lines)
+{
+	AUTO_STRINGS struct pd_strings selectors = {0};
+
+	vec_reserve(lines, 1);
+	if (!block)
+		return;
+	pd_block_selectors(block, &selectors);
+	vec_each(selector, &selectors)
+		vec_push(lines, pd_format("select %s", *selector));
+	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_STATEMENT, note));)
+		vec_push(lines, pd_strdup(note));
+	qsort(lines->items, lines->count, sizeof(char *), compare_lines);
+}
+
+void pd_block_difference(const struct pd_block *block, const struct pd_block *other, struct pd_strings *lines)
+{
+	AUTO_STRINGS struct pd_strings ours = {0}, theirs = {0};
+
+	sorted_statements(block, &ours);
+	sorted_statements(other, &theirs);
+	vec_each(line, &ours) {
+		if ((line == ours.items || compare_lines(line, line - 1)) &&
+		    !bsearch(line, theirs.items, theirs.count, sizeof(char *), compare_lines))
+			vec_push(lines, pd_strdup(*line));
+	}
+}

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/system/files.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <sys/stat.h>
+
+int pd_file_read(int directory, const char *path, size_t limit, char **text)
+{
+	AUTO_CLOSE int fd = openat(directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	AUTO_TEXT struct pd_text whole = {0};
+	struct stat status;
+	char piece[4096];
+	ssize_t length;
+
+	if (fd < 0 || fstat(fd, &status))
+		return -errno;
+	if (!S_ISREG(status.st_mode))
+		return -EINVAL;
+	while ((length = read(fd, piece, sizeof(piece))) > 0) {
+		if (whole.count + length > limit)
+			return -EFBIG;
+		pd_text_add(&whole, piece, length);
+	}
+	if (length < 0)
+		return -errno;
+	*text = pd_text_take(&whole);
+	return 0;
+}
+
+int pd_file_write(int directory, const char *path, const char *text)
+{
+	AUTO_CLOSE int fd = openat(directory, path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	ssize_t written = fd < 0 ? -1 : write(fd, text, strlen(text));
+
+	if (written < 0)
+		return -errno;
+	return (size_t)written == strlen(text) ? 0 : -EIO;
+}
+
+int pd_file_create(int directory, const char *path, const void *bytes, size_t length, mode_t mode)
+{
+	AUTO_CLOSE int fd = openat(directory, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	ssize_t written = fd < 0 || fchmod(fd, mode) ? -1 : write(fd, bytes, length);
+
+	if (written < 0)
+		return -errno;
+	return (size_t)written == length ? 0 : -ENOSPC;
+}
+
+int pd_directory_open(int directory, const char *path)
+{
+	int fd = openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+static int compare_names(const struct dirent **left, const struct dirent **right)
+{
+	return strcmp((*left)->d_name, (*right)->d_name);
+}
+
+int pd_directory_list(int directory, const char *path, struct pd_strings *names)
+{
+	AUTO_FREE struct dirent **entries = NULL;
+	int count = scandirat(directory, path, &entries, NULL, compare_names);
+
+	if (count < 0)
+		return -errno;
+	for (int i = 0; i < count; i++) {
+		if (strcmp(entries[i]->d_name, ".") != 0 && strcmp(entries[i]->d_name, "..") != 0)
+			vec_push(names, pd_strdup(entries[i]->d_name));
+		free(entries[i]);
+	}
+	return 0;
+}
+
+int pd_tree_remove(int directory, const char *path)
+{
+	AUTO_STRINGS struct pd_strings names = {0};
+	AUTO_CLOSE int inner = -1;
+	int result;
+
+	if (!unlinkat(directory, path, 0) || errno == ENOENT)
+		return 0;
+	if (errno != EISDIR)
+		return -errno;
+	inner = openat(directory, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (inner < 0)
+		return -errno;
+	result = pd_directory_list(inner, ".", &names);
+	for (size_t i = 0; !result && i < names.count; i++)
+		result = pd_tree_remove(inner, names.items[i]);
+	if (!result && unlinkat(directory, path, AT_REMOVEDIR) && errno != ENOENT)
+		return -errno;
+	return result;
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Descriptors, small files and directories. These print nothing, and return 0 or -errno. */
+#ifndef PADDOCK_FILES_H
+#define PADDOCK_FILES_H
+
+#include "policy-compiler/base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static inline void pd_close(int *fd)
+{
+	int saved = errno;
+
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+	errno = saved;
+}
+
+#define AUTO_CLOSE CLEANUP(pd_close)
+#define AUTO_TEXT CLEANUP(pd_text_free)
+#define AUTO_STRINGS CLEANUP(pd_strings_free)
+
+static inline int pd_take_fd(int *fd)
+{
+	int taken = *fd;
+
+	*fd = -1;
+	return taken;
+}
+
+/* `text` is to be freed. -EFBIG past `limit` bytes; -EINVAL unless it is a regular file. */
+int pd_file_read(int directory, const char *path, size_t limit, char **text);
+/* One write to an existing file, as cgroupfs and procfs want it. */
+int pd_file_write(int directory, const char *path, const char *text);
+/* A new file with exactly that mode. */
+int pd_file_create(int directory, const char *path, const void *bytes, size_t length, mode_t mode);
+/* A descriptor or -errno. */
+int pd_directory_open(int directory, const char *path);
+/* Appends the names, sorted, without `.` and `..`. */
+int pd_directory_list(int directory, const char *path, struct pd_strings *names);
+/* Follows no link. What is already absent counts as removed. */
+int pd_tree_remove(int directory, const char *path);
+
+#endif

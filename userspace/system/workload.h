@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Names the unit or container behind a cgroup's path. It is for people: no verdict depends on it. */
+#ifndef PADDOCK_WORKLOAD_H
+#define PADDOCK_WORKLOAD_H
+
+#include "userspace/output/output.h"
+
+#define PD_CONTAINER_ID_LENGTH 64
+
+/* Each is empty where it does not apply. */
+struct pd_workload {
+	char unit[256];
+	const char *runtime;
+	char container[PD_CONTAINER_ID_LENGTH + 1];
+	char name[128];
+};
+
+struct pd_workload pd_workload_of(const char *cgroup);
+/* As `unit shop.service`, `podman 3f2a9c1b7d44 (web)`, or NULL if it is neither. To be freed. */
+char *pd_workload_words(const struct pd_workload *workload);
+/* Adds `unit`, or `runtime`, `container` and `container_name`, as far as they are known. */
+void pd_workload_add_json(struct json_object *object, const struct pd_workload *workload);
+
+#endif
