@@ -54,6 +54,8 @@ struct pd_strings {
 
 void pd_strings_free(struct pd_strings *strings);
 
+#define AUTO_STRINGS CLEANUP(pd_strings_free)
+
 /* Growing bytes, always followed by a NUL once anything was added. All zeroes is empty. */
 struct pd_text {
 	char *items;
@@ -65,5 +67,7 @@ void pd_text_printf(struct pd_text *text, const char *format, ...) PRINTF_LIKE(2
 /* Hands the string to the caller and leaves `text` empty. */
 char *pd_text_take(struct pd_text *text) __attribute__((returns_nonnull));
 void pd_text_free(struct pd_text *text);
+
+#define AUTO_TEXT CLEANUP(pd_text_free)
 
 #endif

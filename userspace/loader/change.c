@@ -186,6 +186,8 @@ static int install(struct pd_change *change, const struct pd_image *image)
 	uint32_t old_flags = live->image ? live->image->flags : 0;
 	int result = pd_hooks_ensure(old_flags | image->flags, &change->loaded_programs);
 
+	if (!result)
+		result = pd_pins_raise_layout();
 	/* The live image has the probe too, so a failure can come while the policy is still unchanged. */
 	if (!result && live->image)
 		result = prove_enforcement();
@@ -231,7 +233,7 @@ static void lift_all_at_once(void)
 	AUTO_FREE struct pd_image *empty = NULL;
 	struct pd_compile_error error;
 
-	if (pd_pins_layout_is_ours() && !pd_live_open(&live) && live.image &&
+	if (pd_pins_layout_is_readable() && !pd_live_open(&live) && live.image &&
 	    !pd_link(NULL, 0, NULL, 0, &empty, &error))
 		pd_publish(&live, empty);
 }

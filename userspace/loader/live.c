@@ -24,7 +24,7 @@ static int map_image(int tables, struct pd_live *live)
 		return -errno;
 	live->image = image;
 	live->mapped = (size_t)info.max_entries * PD_LINE;
-	return image->layout == PD_LAYOUT && image->lines <= info.max_entries ? 0 : -EBADMSG;
+	return pd_layout_is_readable(image->layout) && image->lines <= info.max_entries ? 0 : -EBADMSG;
 }
 
 static int map_current_image(const struct pd_control *control, struct pd_live *live)

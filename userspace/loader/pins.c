@@ -2,6 +2,7 @@
 #include "userspace/loader/pins.h"
 
 #include "bpf-lsm/abi/tables.h"
+#include "policy-compiler/language/words.h"
 #include "userspace/output/output.h"
 
 #include <limits.h>
@@ -9,6 +10,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#define NEXT_LAYOUT "next-layout"
 #define QUOTED(number) #number
 #define TEXT_OF(number) QUOTED(number)
 
@@ -84,11 +86,23 @@ void pd_pins_unlock(int *lock)
 	pd_close(lock);
 }
 
-bool pd_pins_layout_is_ours(void)
+bool pd_layout_is_readable(uint32_t layout)
 {
-	AUTO_FREE char *layout = pd_label_read(PD_PINS, "layout");
+	return layout >= PD_OLDEST_LAYOUT && layout <= PD_LAYOUT;
+}
 
-	return layout && !strcmp(layout, TEXT_OF(PD_LAYOUT));
+/* 0 if there is none, or it is no number. */
+static uint32_t pinned_layout(void)
+{
+	AUTO_FREE char *label = pd_label_read(PD_PINS, "layout");
+	uint32_t layout;
+
+	return label && pd_word_number(label, UINT32_MAX, &layout) ? layout : 0;
+}
+
+bool pd_pins_layout_is_readable(void)
+{
+	return pd_layout_is_readable(pinned_layout());
 }
 
 int pd_pins_check_layout(void)
@@ -102,12 +116,12 @@ int pd_pins_check_layout(void)
 		                 geteuid() ? " (only root can)" : "");
 	}
 	/* It is read again because a first load may have begun meanwhile. */
-	if (pd_pins_layout_is_ours())
+	if (pd_pins_layout_is_readable())
 		return 0;
 	pd_print_error(
-	        "the pinned state has layout %s, and this build reads only layout %d; it is left as it is, "
-	        "and goes on enforcing",
-	        layout ?: "unknown", PD_LAYOUT);
+	        "the pinned state has layout %s, and this build reads only layouts %d to %d; it is left as it "
+	        "is, and goes on enforcing",
+	        layout ?: "unknown", PD_OLDEST_LAYOUT, PD_LAYOUT);
 	pd_print_hint(
 	        "use the build that loaded it, or reboot; `paddock unload` and then `paddock apply` works "
 	        "too, with nothing enforced in between");
@@ -122,4 +136,16 @@ int pd_pins_prepare(void)
 	if (!result && mkdir(PD_PINNED_MAPS, 0700) && errno != EEXIST)
 		return pd_failed(errno, "cannot make " PD_PINNED_MAPS);
 	return result;
+}
+
+int pd_pins_raise_layout(void)
+{
+	if (pinned_layout() == PD_LAYOUT)
+		return 0;
+	/* Replaced in one step, since readers take no lock. A killed loader may have left the new one. */
+	unlink(PD_PINS "/" NEXT_LAYOUT);
+	if (symlink(TEXT_OF(PD_LAYOUT), PD_PINS "/" NEXT_LAYOUT) ||
+	    rename(PD_PINS "/" NEXT_LAYOUT, PD_PINS "/layout"))
+		return pd_failed(errno, "cannot replace " PD_PINS "/layout");
+	return 0;
 }

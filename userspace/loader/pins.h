@@ -2,7 +2,7 @@
 /*
  * Paddock's directory in bpffs, which is all the state that it keeps:
  *
- *   layout          a symbolic link whose text is PD_LAYOUT
+ *   layout          a symbolic link whose text is the PD_LAYOUT of the last build that changed anything
  *   maps/NAME       the maps of bpf-lsm/maps.h
  *   hooks-DIGEST/   the links of one load: see hooks.h
  *   retired/ID      a detached program that is yet to be freed: see release.h
@@ -38,10 +38,16 @@ int pd_label_write(const char *directory, const char *name, const char *text);
 int pd_pins_lock(void);
 /* Removes the directory if it is empty. */
 void pd_pins_unlock(int *lock);
-bool pd_pins_layout_is_ours(void);
+bool pd_layout_is_readable(uint32_t layout);
+bool pd_pins_layout_is_readable(void);
 /* Fails if there is pinned state that this build cannot read. */
 int pd_pins_check_layout(void);
 /* Under the lock: gets an empty directory ready for a load. */
 int pd_pins_prepare(void);
+/*
+ * Under the lock, once only this build's programs are attached and before it publishes: keeps older builds
+ * away, such as a `run` that started before an upgrade and would put its own programs back.
+ */
+int pd_pins_raise_layout(void);
 
 #endif

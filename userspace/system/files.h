@@ -20,8 +20,6 @@ static inline void pd_close(int *fd)
 }
 
 #define AUTO_CLOSE CLEANUP(pd_close)
-#define AUTO_TEXT CLEANUP(pd_text_free)
-#define AUTO_STRINGS CLEANUP(pd_strings_free)
 
 static inline int pd_take_fd(int *fd)
 {
