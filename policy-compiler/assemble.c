@@ -2,6 +2,7 @@
 /* From a parsed boundary to its model and its block. */
 #include "policy-compiler/parse/parser.h"
 
+#include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/compile.h"
 #include "policy-compiler/objects/object.h"
 #include "policy-compiler/base/path_glob.h"

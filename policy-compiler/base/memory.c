@@ -5,11 +5,18 @@
 #include <stdio.h>
 #include <string.h>
 
+static int exit_status = 3;
+
+void pd_memory_set_exit_status(int status)
+{
+	exit_status = status;
+}
+
 static void *checked(void *pointer)
 {
 	if (!pointer) {
 		fputs("paddock: error: out of memory\n", stderr);
-		exit(3);
+		exit(exit_status);
 	}
 	return pointer;
 }

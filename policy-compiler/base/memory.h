@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Allocation, growing arrays and text. Input is bounded, so running out of memory ends the process with 3. */
+/* Allocation, growing arrays and text. Input is bounded, so running out of memory ends the process. */
 #ifndef PADDOCK_MEMORY_H
 #define PADDOCK_MEMORY_H
 
@@ -17,6 +17,9 @@ static inline void pd_free_pointer(void *pointer)
 {
 	free(*(void **)pointer);
 }
+
+/* The status with which running out of memory exits. It is 3 unless this is called. */
+void pd_memory_set_exit_status(int status);
 
 /* Zeroed. */
 void *pd_alloc(size_t count, size_t size) __attribute__((returns_nonnull));

@@ -5,6 +5,10 @@
 
 #include "bpf-lsm/abi/tables.h"
 #include "policy-compiler/base/memory.h"
+#include "policy-compiler/language/selector.h"
+
+/* The boundaries that a policy may have. An image keeps one more place, for the loader's probe. */
+#define PD_MAX_LOADED (PD_MAX_BOUNDARIES - 1)
 
 struct pd_source {
 	char *name;   /* as messages and the log show it */
@@ -91,13 +95,6 @@ struct pd_rule {
 	        *writable_by; /* of an allow to load or execute: an allow to write the same file */
 };
 
-enum pd_selector_type {
-	PD_SELECT_CGROUP, /* an absolute glob without braces */
-	PD_SELECT_UNIT,   /* a glob over one name, without braces */
-	PD_SELECT_CONTAINERS,
-	PD_SELECT_ANNOTATION, /* KEY=GLOB */
-};
-
 struct pd_selector {
 	enum pd_selector_type type;
 	bool except;
@@ -108,7 +105,7 @@ struct pd_selector {
 /* Text that travels with a compiled boundary, so that the kernel's copy describes itself. */
 enum pd_note_type {
 	PD_NOTE_END,
-	PD_NOTE_SELECTOR,  /* '+' or '-', a digit for enum pd_selector_type, the text */
+	PD_NOTE_SELECTOR,  /* see pd_block_next_selector() */
 	PD_NOTE_FILE,      /* the boundary file's absolute path */
 	PD_NOTE_STATEMENT, /* one rule, include, waiver or setting, as `allow read /etc/hosts`: for diffs */
 	PD_NOTE_FACT,      /* something looked up on the host, with the answer: see pd_fact_check() */

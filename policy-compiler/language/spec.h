@@ -52,6 +52,9 @@ enum pd_limit {
 	PD_LIMITS,
 };
 
+/* The keys under `limits`. */
+extern const char *const pd_limit_names[PD_LIMITS];
+
 struct pd_run_spec {
 	bool present;
 	struct pd_position at;

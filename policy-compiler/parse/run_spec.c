@@ -99,20 +99,18 @@ static int parse_quantity(struct pd_parser *parser, const struct pd_yaml *node, 
 
 static int parse_limits(struct pd_parser *parser, struct pd_draft *draft, const struct pd_yaml *node)
 {
-	static const char *const keys[PD_LIMITS] = {"cpu",     "memory", "processes", "io",
-	                                            "storage", "egress", "output",    "time"};
 	uint64_t *limits = draft->boundary.model.spec->run.limit;
 	const struct pd_yaml *fields[PD_LIMITS];
-	int result = pd_yaml_fields(parser->diagnostics, node, "'limits'", keys, PD_LIMITS, fields);
+	int result = pd_yaml_fields(parser->diagnostics, node, "'limits'", pd_limit_names, PD_LIMITS, fields);
 
 	for (int i = 0; i < PD_LIMITS; i++) {
 		if (!fields[i])
 			continue;
-		if (parse_quantity(parser, fields[i], keys[i], &measures[i], &limits[i]))
+		if (parse_quantity(parser, fields[i], pd_limit_names[i], &measures[i], &limits[i]))
 			result = -EINVAL;
 		else
 			pd_note_add(parser, &draft->own, PD_NOTE_STATEMENT,
-			            pd_format("run limit %s %s", keys[i], fields[i]->text));
+			            pd_format("run limit %s %s", pd_limit_names[i], fields[i]->text));
 	}
 	return result;
 }

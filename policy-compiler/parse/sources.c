@@ -54,13 +54,12 @@ static int check_room(const struct pd_policy *policy, const struct pd_model *mod
 		return pd_error_with(parser->diagnostics, model->at, "rename one, or delete the copy",
 		                     "the boundary '%s' is already defined at %s:%u", model->name,
 		                     namesake->model.at.source->name, namesake->model.at.line);
-	if (policy->boundaries.count < PD_MAX_BOUNDARIES)
+	if (policy->boundaries.count < PD_MAX_LOADED)
 		return 0;
 	parser->exhausted = true;
-	return pd_error_with(parser->diagnostics, model->at,
-	                     "one boundary can select many cgroups, each its own instance",
-	                     "this is boundary %u, and a policy holds at most %u", PD_MAX_BOUNDARIES + 1,
-	                     PD_MAX_BOUNDARIES);
+	return pd_error_with(
+	        parser->diagnostics, model->at, "one boundary can select many cgroups, each its own instance",
+	        "this is boundary %u, and a policy holds at most %u", PD_MAX_LOADED + 1, PD_MAX_LOADED);
 }
 
 static int take_boundary(void *context, const struct pd_yaml *root)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/query/question.h"
 
-#include "policy-compiler/tables/compile.h"
+#include "policy-compiler/tables/block.h"
 #include "policy-compiler/base/glob.h"
 #include "policy-compiler/objects/object.h"
 #include "policy-compiler/base/path_glob.h"

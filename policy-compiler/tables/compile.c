@@ -3,10 +3,12 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "bpf-lsm/match/names.h"
 #include "policy-compiler/tables/transitions.h"
 #include "policy-compiler/tables/lower.h"
+#include "policy-compiler/tables/block.h"
 
 struct sources {
 	struct pd_interned seen;
@@ -112,22 +114,24 @@ static void build_automata(struct pd_builder *builder, struct pd_patterns *patte
 	vec_free(&patterns->foreign);
 }
 
+static void add_note(struct pd_text *notes, enum pd_note_type type, const char *text)
+{
+	pd_text_printf(notes, "%c%s%c", type, text, '\0');
+}
+
 static uint32_t add_notes(struct pd_builder *builder, const struct pd_model *model)
 {
-	struct pd_text notes = {0};
-	uint32_t line;
+	AUTO_TEXT struct pd_text notes = {0};
 
-	vec_each(selector, &model->selectors)
-		pd_text_printf(&notes, "%c%c%d%s%c", PD_NOTE_SELECTOR, selector->except ? '-' : '+',
-		               selector->type, selector->text ? selector->text : "", '\0');
-	vec_each(note, &model->notes) {
-		pd_text_add(&notes, &(char){note->type}, 1);
-		pd_text_add(&notes, note->text, strlen(note->text) + 1);
+	vec_each(selector, &model->selectors) {
+		AUTO_FREE char *text = pd_selector_note(selector);
+
+		add_note(&notes, PD_NOTE_SELECTOR, text);
 	}
+	vec_each(note, &model->notes)
+		add_note(&notes, note->type, note->text);
 	pd_text_add(&notes, &(char){PD_NOTE_END}, 1);
-	line = pd_builder_add_bytes(builder, notes.items, notes.count);
-	pd_text_free(&notes);
-	return line;
+	return pd_builder_add_bytes(builder, notes.items, notes.count);
 }
 
 static uint32_t flags_of(const struct pd_model *model)
@@ -178,34 +182,4 @@ int pd_compile(struct pd_model *model, struct pd_block **block, struct pd_compil
 	header->notes = notes;
 	*block = header;
 	return 0;
-}
-
-uint64_t pd_boundary_id(const char *name)
-{
-	uint64_t id = PD_MIX;
-
-	for (; *name; name++)
-		id = pd_mix(id, (unsigned char)*name);
-	/* 0 stands for no boundary. */
-	return id | 1;
-}
-
-const char *pd_block_name(const struct pd_block *block)
-{
-	return (const char *)(block + PD_LINE_NAME);
-}
-
-const char *pd_block_source(const struct pd_block *block, uint32_t origin)
-{
-	return (const char *)(block + block->sources) + (size_t)PD_ORIGIN_SOURCE(origin) * PD_SOURCE_SIZE;
-}
-
-const char *pd_block_note(const struct pd_block *block, enum pd_note_type type, const char *previous)
-{
-	const char *note = previous ? previous + strlen(previous) + 1 : (const char *)(block + block->notes);
-
-	for (; *note != PD_NOTE_END; note += strlen(note) + 1)
-		if (*note == (char)type)
-			return note + 1;
-	return NULL;
 }

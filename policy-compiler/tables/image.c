@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Joins blocks into an image, with an index block that says which cgroups they confine. */
-#include "policy-compiler/tables/compile.h"
+#include "policy-compiler/tables/image.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -8,22 +7,13 @@
 
 #include "policy-compiler/tables/path_automaton.h"
 #include "policy-compiler/tables/number_automaton.h"
+#include "policy-compiler/tables/block.h"
+#include "policy-compiler/language/engines.h"
+#include "bpf-lsm/abi/launchers.h"
 
 enum root {
 	ROOT_SELECTORS,
 	ROOT_LAUNCHERS,
-};
-
-#define HEX8 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
-#define CONTAINER_ID HEX8 HEX8 HEX8 HEX8 HEX8 HEX8 HEX8 HEX8
-
-/* As the systemd and cgroupfs drivers name them. A monitor's name has `conmon-` before the ID. */
-static const char *const container_cgroups[] = {
-        "docker-" CONTAINER_ID ".scope",         "libpod-" CONTAINER_ID ".scope",
-        "cri-containerd-" CONTAINER_ID ".scope", "nerdctl-" CONTAINER_ID ".scope",
-        "crio-" CONTAINER_ID ".scope",           "libpod-" CONTAINER_ID,
-        "libpod-payload-" CONTAINER_ID,          "crio-" CONTAINER_ID,
-        "*:cri-containerd:" CONTAINER_ID,        CONTAINER_ID,
 };
 
 static const char *const program_directories[] = {
@@ -40,9 +30,11 @@ static const char *const program_directories[] = {
         "/var/lib/k0s/bin",
 };
 
-/* bpf-lsm/hooks/launch.h looks at a file only if its name starts like one of these. */
-static const char *const runtimes[] = {"runc", "crun", "youki"};
-static const char *const executors[] = {"/usr/lib/systemd/systemd-executor", "/lib/systemd/systemd-executor"};
+#define LISTED(name) name,
+
+static const char *const runtimes[] = {PD_RUNTIME_NAMES(LISTED)};
+static const char *const executors[] = {"/usr/lib/systemd/" PD_EXECUTOR_NAME,
+                                        "/lib/systemd/" PD_EXECUTOR_NAME};
 
 struct placed {
 	uint64_t id;
@@ -64,6 +56,29 @@ static void add_cgroup_pattern(struct pd_path_automaton *automaton, const char *
 	pd_path_automaton_add(automaton, ROOT_SELECTORS, lead, pattern, clause);
 }
 
+static void add_selector(struct pd_path_automaton *automaton, const struct pd_stored_selector *selector,
+                         uint32_t clause)
+{
+	AUTO_STRINGS struct pd_strings globs = {0};
+
+	switch (selector->type) {
+	case PD_SELECT_CGROUP:
+		add_cgroup_pattern(automaton, NULL, selector->text, selector->except, clause);
+		break;
+	case PD_SELECT_UNIT:
+		add_cgroup_pattern(automaton, "*.slice", selector->text, selector->except, clause);
+		break;
+	case PD_SELECT_CONTAINERS:
+		pd_container_name_globs(&globs);
+		vec_each(glob, &globs)
+			add_cgroup_pattern(automaton, "**", *glob, selector->except, clause);
+		break;
+	case PD_SELECT_ANNOTATION: /* no cgroup's name shows it, so the loader makes bindings */
+	case PD_SELECTOR_TYPES:
+		break;
+	}
+}
+
 /* A boundary's clauses, in the order in which they win. */
 enum group {
 	EXCEPTED_UNITS,
@@ -71,6 +86,13 @@ enum group {
 	SELECTED,
 	GROUPS,
 };
+
+static enum group group_of(const struct pd_stored_selector *selector)
+{
+	if (!selector->except)
+		return SELECTED;
+	return selector->type == PD_SELECT_UNIT ? EXCEPTED_UNITS : EXCEPTED_OTHERS;
+}
 
 static void add_selectors(struct pd_builder *builder, struct pd_path_automaton *automaton,
                           const struct pd_block *block, uint32_t line, enum group group)
@@ -84,19 +106,9 @@ static void add_selectors(struct pd_builder *builder, struct pd_path_automaton *
 	 */
 	if (group == EXCEPTED_OTHERS && block->flags & PD_BLOCK_MANAGES_CGROUPS)
 		builder->clauses.items[clause].entry.conditions = PD_EXCEPT_WHOLE_INSTANCES;
-	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_SELECTOR, note));) {
-		int type = note[1] - '0';
-
-		if (group != (note[0] == '+'           ? SELECTED
-		              : type == PD_SELECT_UNIT ? EXCEPTED_UNITS
-		                                       : EXCEPTED_OTHERS))
-			continue;
-		if (type == PD_SELECT_CGROUP || type == PD_SELECT_UNIT)
-			add_cgroup_pattern(automaton, type == PD_SELECT_UNIT ? "*.slice" : NULL, note + 2,
-			                   except, clause);
-		for (size_t i = 0; type == PD_SELECT_CONTAINERS && i < ARRAY_SIZE(container_cgroups); i++)
-			add_cgroup_pattern(automaton, "**", container_cgroups[i], except, clause);
-	}
+	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);)
+		if (group_of(&selector) == group)
+			add_selector(automaton, &selector, clause);
 }
 
 static void add_launchers(struct pd_builder *builder, struct pd_path_automaton *automaton)
@@ -228,17 +240,4 @@ int pd_link(const struct pd_block *const *blocks, size_t count, const struct pd_
 		memcpy(*image + lines, blocks[i], (size_t)blocks[i]->lines * PD_LINE);
 	memcpy(*image + lines, index, (size_t)index->lines * PD_LINE);
 	return 0;
-}
-
-const struct pd_block *pd_image_block(const struct pd_image *image, const struct pd_block *previous)
-{
-	const struct pd_block *next =
-	        previous ? previous + previous->lines : (const struct pd_block *)(image + 1);
-
-	return next < (const struct pd_block *)(image + image->index) ? next : NULL;
-}
-
-const struct pd_binding *pd_image_bindings(const struct pd_image *image)
-{
-	return (const struct pd_binding *)(image + image->bindings_line);
 }

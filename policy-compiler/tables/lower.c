@@ -2,7 +2,7 @@
 #include "policy-compiler/tables/lower.h"
 
 #include "bpf-lsm/match/weigh.h"
-#include "policy-compiler/tables/compile.h"
+#include "policy-compiler/tables/block.h"
 
 static const struct pd_range everything = {0, UINT32_MAX};
 

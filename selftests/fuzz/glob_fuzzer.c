@@ -3,6 +3,7 @@
  * The input is globs, one a line, and last a path. The compiled automaton must match the path exactly when
  * one of the globs does by itself.
  */
+#include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/compile.h"
 #include "policy-compiler/tables/evaluate.h"
 #include "policy-compiler/base/path_glob.h"

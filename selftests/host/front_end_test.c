@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The front end against made-up hosts: links, mounts, facts, amendments and the log's words. */
+#include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/compile.h"
 #include "policy-compiler/host/facts.h"
 #include "policy-compiler/policy.h"
@@ -11,6 +12,7 @@
 #include <sys/stat.h>
 
 #include "kselftest_harness.h"
+#include "policy-compiler/tables/image.h"
 
 struct world {
 	struct fake_host fake, container;

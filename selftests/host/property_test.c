@@ -4,6 +4,7 @@
  * its own seed: SEED=N starts at that one, and ROUNDS=N runs more.
  */
 #include "bpf-lsm/match/scan.h"
+#include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/compile.h"
 #include "policy-compiler/tables/evaluate.h"
 #include "policy-compiler/policy.h"
@@ -13,6 +14,7 @@
 #include <inttypes.h>
 
 #include "kselftest_harness.h"
+#include "policy-compiler/tables/image.h"
 
 #define OBJECTS 200
 #define DIRECTORIES 24

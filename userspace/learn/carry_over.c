@@ -2,7 +2,7 @@
 /* A loaded boundary's events show only what it lacks, so what it has is read back from its notes. */
 #include "userspace/learn/proposal.h"
 
-#include "policy-compiler/tables/compile.h"
+#include "policy-compiler/tables/block.h"
 #include "policy-compiler/objects/object.h"
 #include "policy-compiler/language/words.h"
 

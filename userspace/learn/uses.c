@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/learn/uses.h"
 
-#include "policy-compiler/tables/compile.h"
+#include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/evaluate.h"
 #include "policy-compiler/language/words.h"
 

@@ -11,6 +11,7 @@
 #include "userspace/loader/release.h"
 #include "userspace/loader/requirements.h"
 #include "userspace/output/output.h"
+#include "policy-compiler/tables/image.h"
 
 int pd_change_begin(struct pd_change *change)
 {

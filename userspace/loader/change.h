@@ -8,9 +8,6 @@
 
 #include "userspace/loader/cgroups.h"
 
-/* The probe takes one place. */
-#define PD_MAX_LOADED (PD_MAX_BOUNDARIES - 1)
-
 /* All zeroes has not begun. */
 struct pd_change {
 	struct pd_live live;                 /* as it was at the start */

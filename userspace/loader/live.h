@@ -4,6 +4,7 @@
 #define PADDOCK_LIVE_H
 
 #include "bpf-lsm/abi/state.h"
+#include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/compile.h"
 
 #include <string.h>

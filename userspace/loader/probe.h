@@ -3,6 +3,7 @@
 #ifndef PADDOCK_PROBE_H
 #define PADDOCK_PROBE_H
 
+#include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/compile.h"
 
 #define PD_PROBE_NAME "paddock-probe"

@@ -3,6 +3,7 @@
 #ifndef PADDOCK_BLOCK_TEXT_H
 #define PADDOCK_BLOCK_TEXT_H
 
+#include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/compile.h"
 
 /* `enforce`, `audit` or `quarantine`. */

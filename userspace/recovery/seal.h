@@ -3,6 +3,7 @@
 #ifndef PADDOCK_SEAL_H
 #define PADDOCK_SEAL_H
 
+#include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/compile.h"
 #include "userspace/recovery/record.h"
 

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The container engines, and the names that they give to the cgroups of containers. */
+#ifndef PADDOCK_ENGINES_H
+#define PADDOCK_ENGINES_H
+
+#include "policy-compiler/base/memory.h"
+
+#define PD_CONTAINER_ID_LENGTH 64
+
+struct pd_container_name {
+	const char *engine; /* `docker`, `podman`...; `container` if the path does not tell */
+	char id[PD_CONTAINER_ID_LENGTH + 1];
+};
+
+/* Whether the last component of the cgroup's `path` is one that `containers: all` selects, and if so whose.
+ */
+bool pd_container_name_parse(const char *path, struct pd_container_name *name);
+/* Appends globs over one component, which together match the same names. */
+void pd_container_name_globs(struct pd_strings *globs);
+
+#endif

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "policy-compiler/tables/block.h"
+
+#include "bpf-lsm/match/names.h"
+
+#include <string.h>
+
+uint64_t pd_boundary_id(const char *name)
+{
+	uint64_t id = PD_MIX;
+
+	for (; *name; name++)
+		id = pd_mix(id, (unsigned char)*name);
+	/* 0 stands for no boundary. */
+	return id | 1;
+}
+
+const char *pd_block_name(const struct pd_block *block)
+{
+	return (const char *)(block + PD_LINE_NAME);
+}
+
+const char *pd_block_source(const struct pd_block *block, uint32_t origin)
+{
+	return (const char *)(block + block->sources) + (size_t)PD_ORIGIN_SOURCE(origin) * PD_SOURCE_SIZE;
+}
+
+const char *pd_block_note(const struct pd_block *block, enum pd_note_type type, const char *previous)
+{
+	const char *note = previous ? previous + strlen(previous) + 1 : (const char *)(block + block->notes);
+
+	for (; *note != PD_NOTE_END; note += strlen(note) + 1)
+		if (*note == (char)type)
+			return note + 1;
+	return NULL;
+}
+
+/* The note of a selector is '+' to select or '-' to except, one digit for its type, and its text. */
+#define SELECTOR_TEXT_OFFSET 2
+
+_Static_assert(PD_SELECTOR_TYPES <= 10, "a selector's type is stored as one digit");
+
+char *pd_selector_note(const struct pd_selector *selector)
+{
+	return pd_format("%c%d%s", selector->except ? '-' : '+', selector->type, selector->text ?: "");
+}
+
+bool pd_block_next_selector(const struct pd_block *block, struct pd_stored_selector *selector)
+{
+	const char *previous = selector->text ? selector->text - SELECTOR_TEXT_OFFSET : NULL;
+	const char *note = pd_block_note(block, PD_NOTE_SELECTOR, previous);
+
+	if (!note)
+		return false;
+	*selector = (struct pd_stored_selector){
+	        .type = note[1] - '0', .except = note[0] == '-', .text = note + SELECTOR_TEXT_OFFSET};
+	return true;
+}
+
+const struct pd_block *pd_image_block(const struct pd_image *image, const struct pd_block *previous)
+{
+	const struct pd_block *next =
+	        previous ? previous + previous->lines : (const struct pd_block *)(image + 1);
+
+	return next < (const struct pd_block *)(image + image->index) ? next : NULL;
+}
+
+const struct pd_binding *pd_image_bindings(const struct pd_image *image)
+{
+	return (const struct pd_binding *)(image + image->bindings_line);
+}
