@@ -3,7 +3,7 @@
 #ifndef PADDOCK_CORE_CHECK_H
 #define PADDOCK_CORE_CHECK_H
 
-#include "bpf-lsm/core/known_mounts.h"
+#include "bpf-lsm/core/mount_cache.h"
 
 enum pd_check_flag {
 	PD_CHECK_QUIET = 1,   /* the kernel is probing, and wants no record */

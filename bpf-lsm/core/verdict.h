@@ -66,7 +66,8 @@ PD_INLINE int pd_decide(struct pd_check *check, bool has_task)
 		return 0;
 	if (check->count > PD_MAX_STACKED)
 		pd_match_fail(check, PD_BY_TOO_MANY_BOUNDARIES);
-	verdict = pd_weigh(pd_instance_table(&check->subject), &check->match, check->verb, check->right);
+	verdict = pd_evaluate_match(pd_instance_table(&check->subject), &check->match, check->verb,
+	                            check->right);
 	PD_FORGET(&verdict);
 	if (!verdict.allowed || verdict.audit_origin)
 		pd_conclude(check, &verdict, has_task);

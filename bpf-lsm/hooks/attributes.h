@@ -3,7 +3,7 @@
 #ifndef PADDOCK_HOOKS_ATTRIBUTES_H
 #define PADDOCK_HOOKS_ATTRIBUTES_H
 
-#include "bpf-lsm/hooks/mount_notes.h"
+#include "bpf-lsm/core/mount_notes.h"
 #include "bpf-lsm/hooks/opens.h"
 #include "bpf-lsm/hooks/privilege.h"
 

@@ -3,7 +3,7 @@
 #ifndef PADDOCK_HOOKS_NAMES_H
 #define PADDOCK_HOOKS_NAMES_H
 
-#include "bpf-lsm/core/shortcut.h"
+#include "bpf-lsm/core/fast_path.h"
 
 /* Returns whether more than the shortcut is needed. */
 PD_INLINE bool pd_ask_name(struct pd_check *check, enum pd_verb verb, const struct path *directory,
@@ -95,7 +95,8 @@ int pd_path_mknod(const __u64 *context)
 PD_FUNCTION int pd_match_allows(const struct pd_check *check, __u32 verb)
 {
 	return check &&
-	       pd_weigh(pd_instance_table(&check->subject), &check->match, verb, pd_verb_right(verb)).allowed;
+	       pd_evaluate_match(pd_instance_table(&check->subject), &check->match, verb, pd_verb_right(verb))
+	               .allowed;
 }
 
 /*

@@ -3,7 +3,7 @@
 #ifndef PADDOCK_HOOKS_OPENS_H
 #define PADDOCK_HOOKS_OPENS_H
 
-#include "bpf-lsm/core/shortcut.h"
+#include "bpf-lsm/core/fast_path.h"
 #include "bpf-lsm/hooks/ipc.h"
 
 #define PD_LOADING_SLOTS 1024

@@ -7,7 +7,7 @@
 #define PADDOCK_HOOKS_PACKETS_H
 
 #include "bpf-lsm/core/peers.h"
-#include "bpf-lsm/hooks/internet.h"
+#include "bpf-lsm/core/addresses.h"
 
 enum {
 	PD_DROP,

@@ -4,7 +4,7 @@
 #define PADDOCK_HOOKS_SOCKETS_H
 
 #include "bpf-lsm/core/files.h"
-#include "bpf-lsm/hooks/internet.h"
+#include "bpf-lsm/core/addresses.h"
 
 #define PD_PLAIN_SOCKET (-1)
 

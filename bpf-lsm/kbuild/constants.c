@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Compares bpf-lsm/constants.h with the kernel's own definitions. */
+/* Compares bpf-lsm/base/constants.h with the kernel's own definitions. */
 #include <linux/btrfs.h>
 #include <linux/cgroup.h>
 #include <linux/fs.h>
@@ -17,10 +17,10 @@
 #include <asm/unistd.h>
 #include <asm/unistd_32_ia32.h>
 
-#include "bpf-lsm/constants.h"
+#include "bpf-lsm/base/constants.h"
 
 #define SAME(ours, theirs, name) \
-	static_assert((u64)(ours) == (u64)(theirs), name " differs from bpf-lsm/constants.h");
+	static_assert((u64)(ours) == (u64)(theirs), name " differs from bpf-lsm/base/constants.h");
 #define CHECK_CONSTANT(name, value) SAME(K_##name, name, #name)
 #define CHECK_CALL(name, number, compat_number) \
 	SAME(K_NR_##name, __NR_##name, "system call " #name) \

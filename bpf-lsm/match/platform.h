@@ -18,7 +18,7 @@ typedef __u64 pd_table;
 
 #ifdef __bpf__
 
-#include "bpf-lsm/maps.h"
+#include "bpf-lsm/base/maps.h"
 
 #define PD_INLINE static __always_inline
 /*

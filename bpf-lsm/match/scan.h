@@ -6,7 +6,7 @@
 #ifndef PADDOCK_MATCH_SCAN_H
 #define PADDOCK_MATCH_SCAN_H
 
-#include "bpf-lsm/match/names.h"
+#include "bpf-lsm/match/components.h"
 
 #define PD_MAX_SCAN 4096
 #define PD_MAX_SCAN_TURNS (PD_MAX_PIECES + PD_MAX_ROW_LEVELS * PD_MAX_SCAN)
@@ -171,7 +171,7 @@ PD_INLINE void pd_scan_name(struct pd_scan *scan, struct pd_state *state, __u32 
 		pd_state_break(state);
 }
 
-PD_INLINE void pd_step_name(pd_table table, struct pd_state *state, __u64 name, __u32 length)
+PD_INLINE void pd_step_component(pd_table table, struct pd_state *state, __u64 name, __u32 length)
 {
 	if (length > PD_MAX_SCAN)
 		pd_state_break(state);

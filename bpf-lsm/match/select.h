@@ -3,7 +3,7 @@
 #ifndef PADDOCK_MATCH_SELECT_H
 #define PADDOCK_MATCH_SELECT_H
 
-#include "bpf-lsm/match/weigh.h"
+#include "bpf-lsm/match/evaluate.h"
 
 /* An instance in one word: its block's first line, the level of its top cgroup, and whether it is named. */
 #define PD_INSTANCE(block, level, named) ((__u32)(block) | (__u32)(level) << 24 | (__u32)(named) << 29)

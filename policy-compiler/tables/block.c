@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/tables/block.h"
 
-#include "bpf-lsm/match/names.h"
+#include "bpf-lsm/match/components.h"
 
 #include <string.h>
 

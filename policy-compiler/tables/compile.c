@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bpf-lsm/match/names.h"
+#include "bpf-lsm/match/components.h"
 #include "policy-compiler/tables/transitions.h"
 #include "policy-compiler/tables/lower.h"
 #include "policy-compiler/tables/block.h"

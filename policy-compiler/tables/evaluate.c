@@ -20,7 +20,7 @@ static struct pd_state view_state(const struct pd_block *block, const struct pd_
 	while (*(path += strspn(path, "/"))) {
 		size_t length = strcspn(path, "/");
 
-		pd_step_name(table, &state, (uintptr_t)path, length);
+		pd_step_component(table, &state, (uintptr_t)path, length);
 		path += length;
 	}
 	return state;
@@ -100,8 +100,8 @@ struct pd_answer pd_evaluate(const struct pd_block *block, const struct pd_query
 	struct pd_verdict verdict;
 
 	match_query(block, query, &match);
-	verdict = pd_weigh((uintptr_t)block, &match, query->verb,
-	                   query->verb == PD_DEVICE ? query->right : pd_verb_right(query->verb));
+	verdict = pd_evaluate_match((uintptr_t)block, &match, query->verb,
+	                            query->verb == PD_DEVICE ? query->right : pd_verb_right(query->verb));
 	return (struct pd_answer){
 	        .allowed = verdict.allowed,
 	        .reason = verdict.reason,
@@ -149,7 +149,7 @@ struct pd_membership pd_evaluate_cgroup(const struct pd_image *image, const stru
 	for (size_t i = 0; i < count && i < PD_MAX_LEVELS; i++) {
 		struct pd_key id = pd_binding_key(levels[i].id);
 
-		pd_step_name(index, &state, (uintptr_t)levels[i].name, strlen(levels[i].name));
+		pd_step_component(index, &state, (uintptr_t)levels[i].name, strlen(levels[i].name));
 		pd_begin_level(&stack, levels[i].made_inside);
 		stack.cursor.line = state.outcome;
 		stack.bindings = pd_find_key(index, PD_SPACE_BINDING, &id);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/tables/lower.h"
 
-#include "bpf-lsm/match/weigh.h"
+#include "bpf-lsm/match/evaluate.h"
 #include "policy-compiler/tables/block.h"
 
 static const struct pd_range everything = {0, UINT32_MAX};

@@ -18,7 +18,7 @@ class Source(unittest.TestCase):
             for load in re.finditer(r"->\s*d_inode\b", text):
                 functions = re.findall(r"(?m)^\w[^(\n]*?(\w+)\(", text[:load.start()])
                 loads.append((str(path), *functions[-1:]))
-        self.assertEqual(loads, [("bpf-lsm/kernel.h", "pd_inode_of")])
+        self.assertEqual(loads, [("bpf-lsm/base/kernel.h", "pd_inode_of")])
 
     def test_the_object_holds_no_source_lines(self):
         """The kernel would keep a table of them for each program, some megabytes in all."""

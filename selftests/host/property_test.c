@@ -145,7 +145,7 @@ static uint32_t likeness_of(const struct pd_block *block, const char *directory)
 	pd_table table = (uintptr_t)block;
 
 	for (const char *name = directory; *name; name = strchrnul(name + 1, '/'))
-		pd_step_name(table, &state, (uintptr_t)name + 1, strcspn(name + 1, "/"));
+		pd_step_component(table, &state, (uintptr_t)name + 1, strcspn(name + 1, "/"));
 	return state.outcome ? ((const struct pd_outcome *)block)[state.outcome].likeness[0] : 0;
 }
 

@@ -3,7 +3,7 @@
  * Paddock's directory in bpffs, which is all the state that it keeps:
  *
  *   layout          a symbolic link whose text is the PD_LAYOUT of the last build that changed anything
- *   maps/NAME       the maps of bpf-lsm/maps.h
+ *   maps/NAME       the maps of bpf-lsm/base/maps.h
  *   hooks-DIGEST/   the links of one load: see hooks.h
  *   retired/ID      a detached program that is yet to be freed: see release.h
  *   taps/ID/        locked by each tap's reader

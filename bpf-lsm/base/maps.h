@@ -3,7 +3,7 @@
 #ifndef PADDOCK_MAPS_H
 #define PADDOCK_MAPS_H
 
-#include "bpf-lsm/kernel.h"
+#include "bpf-lsm/base/kernel.h"
 #include "bpf-lsm/abi/state.h"
 
 #define PINNED_ARRAY(name, value_type, entries, flags) \

@@ -14,7 +14,7 @@
 #include <bpf/bpf_endian.h>
 #include <bpf/bpf_helpers.h>
 
-#include "bpf-lsm/constants.h"
+#include "bpf-lsm/base/constants.h"
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 

@@ -3,8 +3,8 @@
  * The common case of a file check: plainly allowed, not far from its mount's root. It never denies: any doubt
  * goes to files.h.
  */
-#ifndef PADDOCK_CORE_SHORTCUT_H
-#define PADDOCK_CORE_SHORTCUT_H
+#ifndef PADDOCK_CORE_FAST_PATH_H
+#define PADDOCK_CORE_FAST_PATH_H
 
 #include "bpf-lsm/core/descent.h"
 #include "bpf-lsm/core/files.h"

@@ -3,8 +3,8 @@
  * Remembers where mounts stand. An entry holds until the policy changes, a mount changes in the same
  * namespace, or a directory above the mount's root is renamed. What other tenants do leaves it alone.
  */
-#ifndef PADDOCK_CORE_KNOWN_MOUNTS_H
-#define PADDOCK_CORE_KNOWN_MOUNTS_H
+#ifndef PADDOCK_CORE_MOUNT_CACHE_H
+#define PADDOCK_CORE_MOUNT_CACHE_H
 
 #include "bpf-lsm/core/mounts.h"
 

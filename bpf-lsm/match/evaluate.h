@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* From the rules that match an object to a verdict. */
-#ifndef PADDOCK_MATCH_WEIGH_H
-#define PADDOCK_MATCH_WEIGH_H
+#ifndef PADDOCK_MATCH_EVALUATE_H
+#define PADDOCK_MATCH_EVALUATE_H
 
 #include "bpf-lsm/match/scan.h"
 
@@ -76,6 +76,7 @@ PD_INLINE int pd_next_entry(pd_table table, struct pd_cursor *cursor, struct pd_
 {
 	const struct pd_outcome *outcome;
 	__u64 index = cursor->index;
+	bool found;
 
 	if (!cursor->line)
 		return 0;
@@ -84,109 +85,122 @@ PD_INLINE int pd_next_entry(pd_table table, struct pd_cursor *cursor, struct pd_
 	if (!outcome || index >= PD_OUTCOME_ENTRIES)
 		return -1;
 	*entry = outcome->entry[index];
+	found = pd_entry_rights(entry);
 	cursor->index++;
-	if (cursor->index == PD_OUTCOME_ENTRIES || !entry->rights)
-		*cursor = (struct pd_cursor){.line = entry->rights ? outcome->more : 0};
-	return entry->rights != 0;
+	if (cursor->index == PD_OUTCOME_ENTRIES || !found)
+		*cursor = (struct pd_cursor){.line = found ? outcome->more : 0};
+	return found;
 }
 
+/* What the entries seen so far come to. Of each effect, the first entry is the one that the log names. */
 struct pd_tally {
 	struct pd_cursor cursor;
-	__u32 guard_origin[16];
-	__u32 allow_origin, deny_origin, audit_origin;
-	__u16 guards, lifted;
+	__u32 allow_origin, deny_origin, audit_origin, guard_origin;
+	__u32 lifted; /* a set of guards */
+	__u8 guard;   /* the lowest that denies, if `guarded` */
 	__u8 outcomes_begun, deny_only;
-	__u8 allowed, denied, complete;
-	__u8 unused[3];
+	__u8 allowed, denied, guarded, complete;
+	__u8 unused[5];
 };
 
-struct pd_weighing {
+PD_INLINE bool pd_is_lifted(const struct pd_tally *tally, __u32 guard)
+{
+	return tally->lifted >> guard % PD_MAX_GUARDS & 1;
+}
+
+PD_INLINE void pd_tally_entry(struct pd_tally *tally, const struct pd_entry *entry)
+{
+	if (entry->effect == PD_DENY && !tally->denied) {
+		tally->denied = true;
+		tally->deny_origin = entry->origin;
+	} else if (entry->effect == PD_GUARD && !pd_is_lifted(tally, entry->guard) &&
+	           (!tally->guarded || entry->guard < tally->guard)) {
+		tally->guarded = true;
+		tally->guard = entry->guard;
+		tally->guard_origin = entry->origin;
+	} else if (entry->effect == PD_AUDIT && !tally->audit_origin) {
+		tally->audit_origin = entry->origin;
+	} else if (entry->effect == PD_ALLOW && !tally->deny_only && !tally->allowed) {
+		tally->allowed = true;
+		tally->allow_origin = entry->origin;
+	} else if (entry->effect == PD_LIFT) {
+		tally->lifted |= 1U << entry->guard % PD_MAX_GUARDS;
+	}
+}
+
+/*
+ * After the last entry. If the guard that was chosen has since been lifted, the entries are read once more,
+ * now with every waiver known. An origin for each guard would spare that, but the stack has no room for them.
+ * Returns whether the tally is complete.
+ */
+PD_INLINE bool pd_end_round(struct pd_tally *tally)
+{
+	if (tally->guarded && pd_is_lifted(tally, tally->guard)) {
+		tally->guarded = false;
+		tally->outcomes_begun = 0;
+		return false;
+	}
+	tally->complete = true;
+	return true;
+}
+
+struct pd_evaluation {
 	struct pd_tally tally;
 	const struct pd_match *match;
 	pd_table table;
 	__u64 right;
 };
 
-PD_LOOP_BODY_CHANGING(pd_tally_entry, struct pd_weighing, weighing, &weighing->tally)
+PD_LOOP_BODY_CHANGING(pd_evaluation_turn, struct pd_evaluation, evaluation, &evaluation->tally)
 {
-	const struct pd_match *match = weighing->match;
-	struct pd_tally *tally = &weighing->tally;
+	const struct pd_match *match = evaluation->match;
+	struct pd_tally *tally = &evaluation->tally;
 	struct pd_entry entry;
-	__u64 guard;
 	int found;
 
 	if (!tally->cursor.line) {
 		__u64 next = tally->outcomes_begun++;
 
 		PD_OPAQUE(next);
-		if (next >= match->count || next >= PD_MAX_OUTCOMES) {
-			tally->complete = true;
-			return true;
-		}
+		if (next >= match->count || next >= PD_MAX_OUTCOMES)
+			return pd_end_round(tally);
 		tally->cursor.line = match->outcome[next] & ~PD_DENY_ONLY;
-		tally->deny_only = match->outcome[next] >> 31;
+		tally->deny_only = !!(match->outcome[next] & PD_DENY_ONLY);
 	}
-	found = pd_next_entry(weighing->table, &tally->cursor, &entry);
-	if (found <= 0)
-		return found < 0;
-	if (!(entry.rights & weighing->right) || entry.conditions & ~match->conditions)
-		return false;
-	guard = entry.guard % 16;
-	if (entry.effect == PD_DENY && !tally->denied) {
-		tally->denied = true;
-		tally->deny_origin = entry.origin;
-	} else if (entry.effect == PD_GUARD && !(tally->guards >> guard & 1)) {
-		tally->guards |= 1 << guard;
-		tally->guard_origin[guard] = entry.origin;
-	} else if (entry.effect == PD_AUDIT && !tally->audit_origin) {
-		tally->audit_origin = entry.origin;
-	} else if (entry.effect == PD_ALLOW && !tally->deny_only && !tally->allowed) {
-		tally->allowed = true;
-		tally->allow_origin = entry.origin;
-	} else if (entry.effect == PD_LIFT) {
-		tally->lifted |= 1 << guard;
-	}
-	return false;
+	found = pd_next_entry(evaluation->table, &tally->cursor, &entry);
+	if (found > 0 && pd_entry_rights(&entry) & evaluation->right &&
+	    !(entry.conditions & ~match->conditions))
+		pd_tally_entry(tally, &entry);
+	return found < 0;
 }
 
 /* A list has at most one entry for each effect, guard, set of conditions and right. */
-#define PD_MAX_ENTRIES (1 << 16)
-
-/* The number of the lowest bit set, of 16. */
-PD_INLINE __u64 pd_lowest_bit(__u32 bits)
-{
-	__u32 lowest = bits & -bits;
-
-	return pd_above(0, lowest & 0xff00) * 8 + pd_above(0, lowest & 0xf0f0) * 4 +
-	       pd_above(0, lowest & 0xcccc) * 2 + pd_above(0, lowest & 0xaaaa);
-}
+#define PD_MAX_ENTRIES (1 << 18)
+#define PD_MAX_EVALUATION_TURNS (2 * PD_MAX_OUTCOMES * PD_MAX_ENTRIES)
 
 /* A deny or a guard denies; otherwise an allow allows; otherwise the default decides. */
-PD_INLINE struct pd_verdict pd_weigh(pd_table table, const struct pd_match *match, __u32 verb, __u32 right)
+PD_INLINE struct pd_verdict pd_evaluate_match(pd_table table, const struct pd_match *match, __u32 verb,
+                                              __u32 right)
 {
-	struct pd_weighing weighing = {.match = match, .table = table, .right = right};
-	const struct pd_tally *tally = &weighing.tally;
+	struct pd_evaluation evaluation = {.match = match, .table = table, .right = right};
+	const struct pd_tally *tally = &evaluation.tally;
 	struct pd_verdict verdict = {.reason = PD_BY_RULE};
 	const struct pd_block *block;
-	__u32 guards;
 
 	if (match->failure)
 		return (struct pd_verdict){.reason = match->failure};
-	PD_LOOP(PD_MAX_OUTCOMES * PD_MAX_ENTRIES, pd_tally_entry, &weighing);
+	PD_LOOP(PD_MAX_EVALUATION_TURNS, pd_evaluation_turn, &evaluation);
 	block = pd_line(table, PD_LINE_BLOCK);
 	if (!block || !tally->complete)
 		return (struct pd_verdict){.reason = PD_BY_UNREADABLE};
 
 	verdict.audit_origin = tally->audit_origin;
-	guards = tally->guards & ~tally->lifted;
 	if (tally->denied) {
 		verdict.origin = tally->deny_origin;
-	} else if (guards) {
-		__u64 guard = pd_lowest_bit(guards);
-
+	} else if (tally->guarded) {
 		verdict.reason = PD_BY_GUARD;
-		verdict.guard = guard;
-		verdict.origin = tally->guard_origin[guard];
+		verdict.guard = tally->guard;
+		verdict.origin = tally->guard_origin;
 	} else if (tally->allowed) {
 		verdict.allowed = true;
 		verdict.origin = tally->allow_origin;

@@ -4,8 +4,8 @@
  * so it is noted there. The kernel skips a tracing program while another task is preempted inside it; then
  * the mount is known only if a single one could have been used.
  */
-#ifndef PADDOCK_HOOKS_MOUNT_NOTES_H
-#define PADDOCK_HOOKS_MOUNT_NOTES_H
+#ifndef PADDOCK_CORE_MOUNT_NOTES_H
+#define PADDOCK_CORE_MOUNT_NOTES_H
 
 #include "bpf-lsm/hooks/privilege.h"
 

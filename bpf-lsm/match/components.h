@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The parts of a step of the automata that take one for each name of a path. */
-#ifndef PADDOCK_MATCH_NAMES_H
-#define PADDOCK_MATCH_NAMES_H
+#ifndef PADDOCK_MATCH_COMPONENTS_H
+#define PADDOCK_MATCH_COMPONENTS_H
 
 #include "bpf-lsm/match/numbers.h"
 

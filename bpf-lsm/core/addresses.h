@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Addresses of IP sockets, read as the kernel will read them. */
-#ifndef PADDOCK_HOOKS_INTERNET_H
-#define PADDOCK_HOOKS_INTERNET_H
+#ifndef PADDOCK_CORE_ADDRESSES_H
+#define PADDOCK_CORE_ADDRESSES_H
 
 #include "bpf-lsm/core/keys.h"
 
