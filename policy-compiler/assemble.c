@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From a parsed boundary to its model and its block. */
-#include "policy-compiler/parse/parser.h"
+#include "policy-compiler/assemble.h"
 
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/words.h"
+#include "policy-compiler/objects/object.h"
+#include "policy-compiler/parse/rule_sets.h"
+#include "policy-compiler/query/question.h"
 #include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/compile.h"
-#include "policy-compiler/objects/object.h"
-#include "policy-compiler/base/path_glob.h"
-#include "policy-compiler/query/question.h"
-#include "policy-compiler/language/words.h"
 
 #include <string.h>
 
@@ -19,7 +19,7 @@ struct totals {
 	size_t files, rules;
 };
 
-static void copy_set(struct pd_draft *draft, const struct pd_rule_set *set)
+static void copy_set(struct pd_boundary_draft *draft, const struct pd_rule_set *set)
 {
 	struct pd_model *model = &draft->boundary.model;
 
@@ -32,7 +32,7 @@ static void copy_set(struct pd_draft *draft, const struct pd_rule_set *set)
 	model->spec->names_workdir |= set->names_workdir;
 }
 
-static void take_set(struct pd_draft *draft, struct pd_rule_set *set, struct totals *totals)
+static void take_set(struct pd_boundary_draft *draft, struct pd_rule_set *set, struct totals *totals)
 {
 	if (set->taken_by == &draft->boundary.model)
 		return;
@@ -96,7 +96,7 @@ static int lift_for_allow(struct pd_parser *parser, struct pd_model *model, stru
 	return 0;
 }
 
-int pd_draft_assemble(struct pd_parser *parser, struct pd_draft *draft)
+int pd_draft_assemble(struct pd_parser *parser, struct pd_boundary_draft *draft)
 {
 	struct pd_model *model = &draft->boundary.model;
 	struct totals totals = {0};
@@ -156,9 +156,8 @@ static bool may_replace(const struct pd_boundary *boundary, const char *link)
 	return pd_evaluate(boundary->block, &query).allowed;
 }
 
-/* Root inside the boundary makes links that look like the administrator's. Returns whether any rule changed.
- */
-static bool drop_replaceable_links(struct pd_parser *parser, struct pd_draft *draft)
+/* Root in the boundary makes links that look like the administrator's. Returns whether a rule changed. */
+static bool drop_replaceable_links(struct pd_parser *parser, struct pd_boundary_draft *draft)
 {
 	struct pd_model *model = &draft->boundary.model;
 	size_t next = 0;
@@ -212,7 +211,7 @@ static int check_guarded(struct pd_parser *parser, const struct pd_model *model)
 	return result;
 }
 
-int pd_draft_compile(struct pd_parser *parser, struct pd_draft *draft)
+int pd_draft_compile(struct pd_parser *parser, struct pd_boundary_draft *draft)
 {
 	if (compile(parser, &draft->boundary))
 		return -EINVAL;

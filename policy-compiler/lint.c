@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Warnings about rules that are valid, but probably not what their author wants. */
-#include "policy-compiler/parse/parser.h"
+#include "policy-compiler/lint.h"
 
-#include "policy-compiler/objects/object.h"
+#include "policy-compiler/language/rights.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/objects/object.h"
+#include "policy-compiler/parse/rule_sets.h"
 
 #include <string.h>
 
@@ -36,6 +37,14 @@ static bool opens(enum pd_guard guard, const struct pd_rule *rule)
 	}
 }
 
+/* Files and named sockets share their rights, so a rule about one file verb can restrict other verbs. */
+static bool restricts_verb(const struct pd_rule *rule, enum pd_verb verb)
+{
+	if (pd_verb_takes_files(rule->verb) && (pd_verb_takes_files(verb) || pd_verb_takes_sockets(verb)))
+		return pd_rule_rights(rule) & pd_verb_right(verb);
+	return rule->verb == verb;
+}
+
 static bool guards_verb(struct pd_parser *parser, enum pd_guard guard, enum pd_verb verb)
 {
 	const struct pd_rule_set *set = pd_guard_rules(parser, guard);
@@ -43,9 +52,7 @@ static bool guards_verb(struct pd_parser *parser, enum pd_guard guard, enum pd_v
 	for (size_t i = 0; set && i < set->rules.count; i++) {
 		const struct pd_rule *rule = &set->rules.items[i];
 
-		if (rule->effect == PD_GUARD &&
-		    (rule->verb == verb || (rule->verb == PD_READ && pd_verb_takes_files(verb)) ||
-		     (rule->verb <= PD_WRITE && verb == PD_LISTEN)))
+		if (rule->effect == PD_GUARD && restricts_verb(rule, verb))
 			return true;
 	}
 	return false;

@@ -1,10 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "policy-compiler/parse/parser.h"
+#include "policy-compiler/policy.h"
 
-#include "policy-compiler/host/symlinks.h"
+#include "policy-compiler/assemble.h"
 #include "policy-compiler/base/path_glob.h"
-#include "policy-compiler/query/question.h"
+#include "policy-compiler/host/symlinks.h"
+#include "policy-compiler/language/path_syntax.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/lint.h"
+#include "policy-compiler/parse/boundary.h"
+#include "policy-compiler/parse/parser.h"
+#include "policy-compiler/parse/rule_sets.h"
+#include "policy-compiler/parse/rules.h"
+#include "policy-compiler/parse/sources.h"
+#include "policy-compiler/query/question.h"
 
 #include <string.h>
 
@@ -15,6 +23,7 @@ struct pd_policy *pd_policy_new(struct pd_host *host, const struct pd_policy_opt
 
 	*parser = (struct pd_parser){.host = host,
 	                             .diagnostics = &policy->diagnostics,
+	                             .boundaries = &policy->boundaries,
 	                             .brace_budget = PD_BRACE_BUDGET,
 	                             .look_up_budget = PD_LOOK_UP_BUDGET};
 	if (options)
@@ -44,23 +53,19 @@ void pd_policy_free(struct pd_policy *policy)
 	free(policy);
 }
 
-void *pd_keep(struct pd_parser *parser, void *allocation)
+int pd_policy_add_path(struct pd_policy *policy, const char *path)
 {
-	vec_push(&parser->kept, allocation);
-	return allocation;
+	return pd_sources_add_path(policy->parser, path);
 }
 
-const char *pd_keep_copy(struct pd_parser *parser, const char *text)
+int pd_policy_add_text(struct pd_policy *policy, const char *name, const char *text, size_t length)
 {
-	return pd_keep(parser, pd_strdup(text));
+	return pd_sources_add_text(policy->parser, name, text, length);
 }
 
 struct pd_boundary *pd_policy_find(const struct pd_policy *policy, const char *name)
 {
-	vec_each(boundary, &policy->boundaries)
-		if (!strcmp((*boundary)->model.name, name))
-			return *boundary;
-	return NULL;
+	return pd_parser_find(policy->parser, name);
 }
 
 int pd_policy_add_rule(struct pd_policy *policy, struct pd_boundary *boundary, enum pd_effect effect,

@@ -7,33 +7,18 @@
 #ifndef PADDOCK_POLICY_H
 #define PADDOCK_POLICY_H
 
-#include "policy-compiler/language/diagnostics.h"
 #include "policy-compiler/host/host.h"
+#include "policy-compiler/language/diagnostics.h"
 #include "policy-compiler/language/spec.h"
-
-#define PD_MAX_FILE_SIZE (8U << 20)
-#define PD_RESERVED_PREFIX "paddock-"
-
-struct pd_policy_options {
-	/* Absolute. Without it a rule that names $WORKDIR is an error. */
-	const char *workdir;
-	bool reserved_names; /* the text is the program's own, so it may use PD_RESERVED_PREFIX */
-	bool lint;           /* add warnings about doubtful rules, and notes about links */
-	bool skip_expectations;
-};
-
-struct pd_boundary {
-	struct pd_model model;  /* with the guards' rules, whose sources are `shipped` */
-	struct pd_block *block; /* set by pd_policy_compile() */
-};
+#include "policy-compiler/parse/options.h"
 
 struct pd_parser;
 
 struct pd_policy {
-	VEC(struct pd_boundary *) boundaries;
+	struct pd_boundaries boundaries;
 	struct pd_diagnostics diagnostics;
-	size_t failed_expectations; /* each is also an error: if they are the only ones, the exit status is 1
-	                             */
+	/* Each is also an error. If they are the only ones, the exit status is 1. */
+	size_t failed_expectations;
 	struct pd_parser *parser;
 };
 
@@ -70,8 +55,5 @@ void pd_policy_rename(struct pd_policy *policy, struct pd_boundary *boundary, co
 
 /* Adds the guards, compiles each boundary and checks its `expect`. Call it once. */
 int pd_policy_compile(struct pd_policy *policy);
-
-/* Whether the name is 1 to 63 letters, digits, `.`, `_` and `-`, starting with a letter or digit. */
-bool pd_boundary_name_valid(const char *name);
 
 #endif

@@ -115,3 +115,17 @@ void pd_words_make_set(struct pd_words *words)
 			words->items[kept++] = words->items[i];
 	words->count = kept;
 }
+
+size_t pd_words_longest_run(const struct pd_words *words)
+{
+	size_t run = 0, longest = 0, found = 0;
+
+	for (size_t i = 0; i < words->count; i++) {
+		run = i && words->items[i] == words->items[i - 1] ? run + 1 : 1;
+		if (run >= longest) {
+			longest = run;
+			found = i;
+		}
+	}
+	return found;
+}

@@ -37,5 +37,7 @@ void pd_interned_free(struct pd_interned *interned);
 void pd_words_add(struct pd_words *words, const uint32_t *added, size_t count);
 /* Sorts, and drops repeats. */
 void pd_words_make_set(struct pd_words *words);
+/* The index of the last word of the longest run of equal ones; of several such runs, the last. 0 if empty. */
+size_t pd_words_longest_run(const struct pd_words *words);
 
 #endif

@@ -59,7 +59,7 @@ const char *pd_path_below(const char *path, const char *directory)
 const char *pd_path_literal_start(const char *glob, struct pd_text *path)
 {
 	for (glob = without_root(glob); *glob; glob += pd_name_length(glob) + 1) {
-		CLEANUP(pd_text_free) struct pd_text name = {0};
+		AUTO_TEXT struct pd_text name = {0};
 		size_t length = pd_name_length(glob);
 
 		if (plain_length(glob + 1, length) == length)
@@ -172,8 +172,7 @@ void pd_path_add_spellings(struct pd_strings *globs, const char *glob)
 	add_once(globs, pd_strdup(glob));
 	for (size_t i = 0; i < ARRAY_SIZE(merged); i++) {
 		add_respelt(globs, glob, merged[i].modern, merged[i].older);
-		/* Like any link beneath **, /var/run is not followed: all of /var does not mean all of /run.
-		 */
+		/* Like any link beneath **, /var/run is not followed: /var does not take in /run. */
 		if (!pd_path_below(glob, "/var/**"))
 			add_respelt(globs, glob, merged[i].older, merged[i].modern);
 	}

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/base/unicode.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <string.h>
 
 static bool is_surrogate(uint32_t character)
@@ -50,43 +52,32 @@ bool pd_is_invisible(uint32_t character)
 	return false;
 }
 
-static void add_character(struct pd_text *text, uint32_t character)
+static int add_utf16(struct pd_text *text, const char *bytes, size_t length)
 {
-	size_t size = character < 0x80 ? 1 : character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
-	unsigned char bytes[4];
+	/* No character is more than half as long again in UTF-8. */
+	size_t room = 2 * length;
+	AUTO_FREE char *converted = pd_alloc(room, 1);
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	char *in = (char *)bytes, *out = converted;
+	int result = -ENOTSUP;
 
-	for (size_t i = size - 1; i > 0; i--, character >>= 6)
-		bytes[i] = 0x80 | (character & 0x3f);
-	bytes[0] = size == 1 ? character : (0xff00U >> size | character) & 0xff;
-	pd_text_add(text, bytes, size);
-}
-
-/* A lone surrogate or an odd last byte becomes invalid UTF-8, which the reader then reports in place. */
-static void add_utf16(struct pd_text *text, const unsigned char *bytes, size_t length, bool big)
-{
-	for (size_t i = 0; i + 1 < length; i += 2) {
-		uint32_t unit = bytes[i + !big] << 8 | bytes[i + big];
-		uint32_t next = i + 3 < length ? bytes[i + 2 + !big] << 8 | bytes[i + 2 + big] : 0;
-
-		if (unit >> 10 == 0x36 && next >> 10 == 0x37) {
-			unit = 0x10000 + ((unit & 0x3ff) << 10 | (next & 0x3ff));
-			i += 2;
-		}
-		add_character(text, unit);
+	if ((intptr_t)converter != -1) {
+		result = iconv(converter, &in, &length, &out, &room) == (size_t)-1 ? -EILSEQ : 0;
+		iconv_close(converter);
 	}
-	if (length % 2)
-		pd_text_add(text, "\xff", 1);
+	pd_text_add(text, converted, out - converted);
+	return result;
 }
 
-void pd_text_add_saved(struct pd_text *text, const char *bytes, size_t length)
+int pd_text_add_saved(struct pd_text *text, const char *bytes, size_t length)
 {
-	bool little = length >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || (bytes[0] && !bytes[1]));
-	bool big = length >= 2 && (!memcmp(bytes, "\xfe\xff", 2) || (!bytes[0] && bytes[1]));
 	size_t kept = text->count;
+	int result = 0;
 
-	pd_text_add(text, bytes, little || big ? 0 : length);
-	if (little || big)
-		add_utf16(text, (const unsigned char *)bytes, length, big);
+	if (length >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2)))
+		result = add_utf16(text, bytes, length);
+	else
+		pd_text_add(text, bytes, length);
 
 	for (size_t i = kept, start = kept; i < text->count; i++) {
 		const char *here = text->items + i;
@@ -101,6 +92,7 @@ void pd_text_add_saved(struct pd_text *text, const char *bytes, size_t length)
 	}
 	text->count = kept;
 	text->items[kept] = '\0';
+	return result;
 }
 
 void pd_text_add_visible(struct pd_text *text, const char *bytes, size_t length)

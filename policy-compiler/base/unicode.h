@@ -12,8 +12,11 @@ size_t pd_utf8_count(const char *text, size_t length);
 /* Controls, direction marks, and spaces other than U+0020. */
 bool pd_is_invisible(uint32_t character);
 
-/* Appends UTF-8 with LF line ends and no byte-order mark. Anything but UTF-16 is taken for UTF-8. */
-void pd_text_add_saved(struct pd_text *text, const char *bytes, size_t length);
+/*
+ * Appends UTF-8 with LF line ends and no byte-order mark. The bytes are UTF-16 if they start with its mark.
+ * Returns 0, -EILSEQ after appending what precedes invalid UTF-16, or -ENOTSUP if libc has no converter.
+ */
+int pd_text_add_saved(struct pd_text *text, const char *bytes, size_t length);
 /* Appends the bytes, with invisible characters and invalid UTF-8 as `\xNN`. */
 void pd_text_add_visible(struct pd_text *text, const char *bytes, size_t length);
 

@@ -2,17 +2,17 @@
 /* A fact is a letter for its type, its subject, a tab, and the answer. Subjects are globs, so hold no tab. */
 #include "policy-compiler/host/facts.h"
 
-#include "policy-compiler/host/host_view.h"
-#include "policy-compiler/host/symlinks.h"
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/base/unicode.h"
+#include "policy-compiler/host/host_view.h"
+#include "policy-compiler/host/symlinks.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
 static void answer_device(struct pd_host *host, const char *glob, struct pd_text *answer)
 {
-	CLEANUP(pd_text_free) struct pd_text path = {0};
+	AUTO_TEXT struct pd_text path = {0};
 	struct pd_node node;
 
 	pd_path_literal_start(glob, &path);
@@ -43,7 +43,7 @@ static void answer_mounts(struct pd_host *host, const char *glob, bool guard, st
 
 void pd_fact_add_links(struct pd_text *answer, const char *glob, const struct pd_strings *targets)
 {
-	CLEANUP(pd_strings_free) struct pd_strings spellings = {0};
+	AUTO_STRINGS struct pd_strings spellings = {0};
 
 	if (targets->count)
 		pd_path_add_spellings(&spellings, glob);
@@ -59,7 +59,7 @@ char *pd_fact_make(enum pd_fact_type type, const char *glob, const char *answer)
 
 char *pd_fact_check(struct pd_host *host, const char *fact)
 {
-	CLEANUP(pd_text_free) struct pd_text now = {0}, visible = {0};
+	AUTO_TEXT struct pd_text now = {0}, visible = {0};
 	const char *before = strchr(fact, '\t');
 	AUTO_FREE char *glob = NULL, *sentence = NULL;
 

@@ -38,8 +38,7 @@ struct pd_mounts {
 
 /* Each returns 0 or -errno. The host owns whatever is const. */
 struct pd_host {
-	/* For boundary files, by the caller's own paths. -EFBIG past `limit` bytes; -EISDIR for a directory.
-	 */
+	/* For boundary files, by the caller's paths. -EFBIG past `limit` bytes; -EISDIR for a directory. */
 	int (*read_file)(struct pd_host *host, const char *path, size_t limit, struct pd_text *content);
 	int (*list_files)(struct pd_host *host, const char *directory, struct pd_strings *sorted_names);
 	int (*locate)(struct pd_host *host, const char *path, char **absolute);

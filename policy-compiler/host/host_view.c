@@ -79,7 +79,7 @@ static void add_mount(struct pd_host *host, const struct pd_mount *mount, const 
 
 int pd_host_view_add(struct pd_host *host, const char *glob, bool guard, struct pd_host_view *view)
 {
-	CLEANUP(pd_text_free) struct pd_text directory = {0};
+	AUTO_TEXT struct pd_text directory = {0};
 	const struct pd_mounts *mounts;
 	const struct pd_mount *above;
 	int result = host->mounts(host, &mounts);

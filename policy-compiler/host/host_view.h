@@ -6,14 +6,14 @@
 #include "policy-compiler/host/host.h"
 #include "policy-compiler/language/model.h"
 
-struct pd_patterns {
+struct pd_path_patterns {
 	struct pd_path_pattern *items;
 	size_t count, capacity;
 };
 
 /* All zeroes is empty. */
 struct pd_host_view {
-	struct pd_patterns patterns; /* owns the globs */
+	struct pd_path_patterns patterns; /* owns the globs */
 	struct pd_text lasting; /* describes the mounts whose change would leave the patterns out of date */
 	const struct pd_mount *unidentified; /* the first that got no pattern for that reason */
 };

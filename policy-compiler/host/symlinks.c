@@ -140,7 +140,7 @@ static void follow_matches(const struct search *search, const struct walk *walk,
 /* `recorded` links have been accounted for by a wider glob. */
 static void follow(const struct search *search, struct walk *walk, const char *glob, size_t recorded)
 {
-	CLEANUP(pd_text_free) struct pd_text literal = {0};
+	AUTO_TEXT struct pd_text literal = {0};
 	const char *rest = pd_path_literal_start(glob, &literal);
 
 	enter_all(search, walk, literal.items);

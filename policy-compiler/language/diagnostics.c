@@ -133,7 +133,7 @@ static unsigned distance(const char *a, const char *b)
 void pd_suggest_word(struct pd_diagnostics *diagnostics, const char *wrong, const char *const *words,
                      size_t count)
 {
-	CLEANUP(pd_text_free) struct pd_text all = {0};
+	AUTO_TEXT struct pd_text all = {0};
 	size_t length = strlen(wrong), listed = 0;
 	unsigned best = length < 5 ? 2 : 3;
 	const char *nearest = NULL;
@@ -172,7 +172,7 @@ static void add_visible(struct pd_text *text, const char *string)
 
 static void format_excerpt(struct pd_text *text, const struct pd_diagnostic *diagnostic)
 {
-	CLEANUP(pd_text_free) struct pd_text before = {0};
+	AUTO_TEXT struct pd_text before = {0};
 	const char *excerpt = diagnostic->excerpt;
 
 	pd_text_add_visible(&before, excerpt, skip_characters(excerpt, diagnostic->caret) - excerpt);

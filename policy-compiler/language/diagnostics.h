@@ -56,7 +56,7 @@ void pd_suggest_word(struct pd_diagnostics *diagnostics, const char *wrong, cons
 	 pd_suggest(diagnostics, "%s", suggestion))
 
 /* Where the errors about one piece of text go. */
-struct pd_place {
+struct pd_error_place {
 	struct pd_diagnostics *diagnostics;
 	struct pd_position at;
 };

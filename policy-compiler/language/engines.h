@@ -12,8 +12,7 @@ struct pd_container_name {
 	char id[PD_CONTAINER_ID_LENGTH + 1];
 };
 
-/* Whether the last component of the cgroup's `path` is one that `containers: all` selects, and if so whose.
- */
+/* Whether `containers: all` selects the last component of the cgroup's `path`, and if so whose it is. */
 bool pd_container_name_parse(const char *path, struct pd_container_name *name);
 /* Appends globs over one component, which together match the same names. */
 void pd_container_name_globs(struct pd_strings *globs);

@@ -10,10 +10,13 @@
 /* The boundaries that a policy may have. An image keeps one more place, for the loader's probe. */
 #define PD_MAX_LOADED (PD_MAX_BOUNDARIES - 1)
 
+#define PD_MAX_PORT 65535
+
 struct pd_source {
-	char *name;   /* as messages and the log show it */
-	char *text;   /* UTF-8 */
-	bool shipped; /* a guard or a rule set built into the program */
+	char *name;         /* as messages and the log show it */
+	char *text;         /* UTF-8 */
+	bool shipped;       /* a guard or a rule set built into the program */
+	int decoding_error; /* from pd_text_add_saved(): the text ends early */
 };
 
 struct pd_position {
@@ -91,8 +94,8 @@ struct pd_rule {
 	unsigned findings;
 	const struct pd_rule *cancelled_by; /* a deny or guard rule that beats this allow somewhere */
 	const struct pd_rule *covered_by;   /* an earlier rule that says as much somewhere */
-	const struct pd_rule
-	        *writable_by; /* of an allow to load or execute: an allow to write the same file */
+	/* Of an allow to load or execute: an allow to write the same file. */
+	const struct pd_rule *writable_by;
 };
 
 struct pd_selector {
@@ -125,15 +128,22 @@ struct pd_model {
 	bool default_allow;
 	unsigned waived; /* bits of enum pd_guard: wholly, so their rules are absent */
 	unsigned partly_waived;
-	unsigned flags; /* PD_BLOCK_QUARANTINE or PD_BLOCK_PROBE: nothing is allowed, not even towards `self`
-	                 */
+	/* PD_BLOCK_QUARANTINE or PD_BLOCK_PROBE: nothing is allowed, not even towards `self`. */
+	unsigned flags;
 	VEC(struct pd_rule) rules;
 	VEC(struct pd_selector) selectors;
 	VEC(struct pd_note) notes; /* selectors are added by pd_compile() */
 	struct pd_spec *spec;      /* what does not become tables: threat, waivers' reasons, expect, run */
 };
 
-/* The rights that a rule covers: allowing implies the weaker ones, denying the stronger. */
-uint8_t pd_rule_rights(const struct pd_rule *rule);
+struct pd_boundary {
+	struct pd_model model;  /* with the guards' rules, whose sources are `shipped` */
+	struct pd_block *block; /* set by pd_policy_compile() */
+};
+
+struct pd_boundaries {
+	struct pd_boundary **items;
+	size_t count, capacity;
+};
 
 #endif

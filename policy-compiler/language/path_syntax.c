@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/path_syntax.h"
 
 #include "policy-compiler/base/glob.h"
+#include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/base/unicode.h"
 
 #include <ctype.h>
@@ -36,7 +37,7 @@ static const char *alternative_end(const char *text)
 	return text;
 }
 
-static int check_braces(const char *text, const struct pd_place *place)
+static int check_braces(const char *text, const struct pd_error_place *place)
 {
 	unsigned depth = 0, pairs = 0;
 
@@ -59,7 +60,7 @@ static int check_braces(const char *text, const struct pd_place *place)
 }
 
 static int expand(const char *text, size_t *budget, struct pd_strings *spellings,
-                  const struct pd_place *place)
+                  const struct pd_error_place *place)
 {
 	const char *open = text, *close;
 
@@ -97,12 +98,12 @@ static int expand(const char *text, size_t *budget, struct pd_strings *spellings
 }
 
 int pd_braces_expand(const char *text, size_t *budget, struct pd_strings *spellings,
-                     const struct pd_place *place)
+                     const struct pd_error_place *place)
 {
 	return check_braces(text, place) ?: expand(text, budget, spellings, place);
 }
 
-int pd_path_check_written(const char *text, const struct pd_place *place)
+int pd_path_check_written(const char *text, const struct pd_error_place *place)
 {
 	const char *end = text + strlen(text);
 	unsigned depth = 0;
@@ -130,7 +131,7 @@ int pd_path_check_written(const char *text, const struct pd_place *place)
 	return 0;
 }
 
-int pd_name_check(const char *name, size_t length, const struct pd_place *place)
+int pd_name_check(const char *name, size_t length, const struct pd_error_place *place)
 {
 	struct pd_tokens tokens = {0};
 	struct pd_glob_error error;
@@ -143,9 +144,9 @@ int pd_name_check(const char *name, size_t length, const struct pd_place *place)
 	return 0;
 }
 
-static int check_path_name(const char *name, size_t length, const struct pd_place *place)
+static int check_path_name(const char *name, size_t length, const struct pd_error_place *place)
 {
-	CLEANUP(pd_text_free) struct pd_text literal = {0};
+	AUTO_TEXT struct pd_text literal = {0};
 
 	if (strcspn(name, "/*?[\\") >= length) {
 		pd_text_add(&literal, name, length);
@@ -182,9 +183,9 @@ static const char *advice_for_relative(const char *glob)
 	return "start it with /";
 }
 
-char *pd_path_normalize(const char *glob, const struct pd_place *place)
+char *pd_path_normalize(const char *glob, const struct pd_error_place *place)
 {
-	CLEANUP(pd_text_free) struct pd_text path = {0};
+	AUTO_TEXT struct pd_text path = {0};
 	bool after_tree = false;
 	unsigned depth = 0;
 

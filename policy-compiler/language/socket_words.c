@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The objects of the verb `socket`. */
+#include "policy-compiler/language/socket_words.h"
+
 #include "policy-compiler/language/words.h"
 
 #include <errno.h>

@@ -3,7 +3,8 @@
 
 #include "policy-compiler/base/unicode.h"
 
-#include <arpa/inet.h>
+#include <ctype.h>
+#include <linux/capability.h>
 #include <string.h>
 
 #define NAME_IN_ROW(constant, word, ...) [constant] = (word),
@@ -12,50 +13,54 @@ const char *const pd_verb_names[PD_VERBS] = {PD_VERB_TABLE(NAME_IN_ROW)};
 const char *const pd_guard_names[PD_GUARDS] = {PD_GUARD_TABLE(NAME_IN_ROW)};
 
 const char *const pd_interface_names[PD_INTERFACES] = {
-        "mount", "chroot", "userns", "bpf", "perf", "module", "kexec", "io_uring", "keyring",
+        [PD_KERNEL_MOUNT] = "mount", [PD_KERNEL_CHROOT] = "chroot",     [PD_KERNEL_USERNS] = "userns",
+        [PD_KERNEL_BPF] = "bpf",     [PD_KERNEL_PERF] = "perf",         [PD_KERNEL_MODULE] = "module",
+        [PD_KERNEL_KEXEC] = "kexec", [PD_KERNEL_IO_URING] = "io_uring", [PD_KERNEL_KEYRING] = "keyring",
 };
 
-const char *const pd_capability_names[PD_CAPABILITIES] = {"chown",
-                                                          "dac_override",
-                                                          "dac_read_search",
-                                                          "fowner",
-                                                          "fsetid",
-                                                          "kill",
-                                                          "setgid",
-                                                          "setuid",
-                                                          "setpcap",
-                                                          "linux_immutable",
-                                                          "net_bind_service",
-                                                          "net_broadcast",
-                                                          "net_admin",
-                                                          "net_raw",
-                                                          "ipc_lock",
-                                                          "ipc_owner",
-                                                          "sys_module",
-                                                          "sys_rawio",
-                                                          "sys_chroot",
-                                                          "sys_ptrace",
-                                                          "sys_pacct",
-                                                          "sys_admin",
-                                                          "sys_boot",
-                                                          "sys_nice",
-                                                          "sys_resource",
-                                                          "sys_time",
-                                                          "sys_tty_config",
-                                                          "mknod",
-                                                          "lease",
-                                                          "audit_write",
-                                                          "audit_control",
-                                                          "setfcap",
-                                                          "mac_override",
-                                                          "mac_admin",
-                                                          "syslog",
-                                                          "wake_alarm",
-                                                          "block_suspend",
-                                                          "audit_read",
-                                                          "perfmon",
-                                                          "bpf",
-                                                          "checkpoint_restore"};
+const char *const pd_capability_names[PD_CAPABILITIES] = {
+        [CAP_CHOWN] = "chown",
+        [CAP_DAC_OVERRIDE] = "dac_override",
+        [CAP_DAC_READ_SEARCH] = "dac_read_search",
+        [CAP_FOWNER] = "fowner",
+        [CAP_FSETID] = "fsetid",
+        [CAP_KILL] = "kill",
+        [CAP_SETGID] = "setgid",
+        [CAP_SETUID] = "setuid",
+        [CAP_SETPCAP] = "setpcap",
+        [CAP_LINUX_IMMUTABLE] = "linux_immutable",
+        [CAP_NET_BIND_SERVICE] = "net_bind_service",
+        [CAP_NET_BROADCAST] = "net_broadcast",
+        [CAP_NET_ADMIN] = "net_admin",
+        [CAP_NET_RAW] = "net_raw",
+        [CAP_IPC_LOCK] = "ipc_lock",
+        [CAP_IPC_OWNER] = "ipc_owner",
+        [CAP_SYS_MODULE] = "sys_module",
+        [CAP_SYS_RAWIO] = "sys_rawio",
+        [CAP_SYS_CHROOT] = "sys_chroot",
+        [CAP_SYS_PTRACE] = "sys_ptrace",
+        [CAP_SYS_PACCT] = "sys_pacct",
+        [CAP_SYS_ADMIN] = "sys_admin",
+        [CAP_SYS_BOOT] = "sys_boot",
+        [CAP_SYS_NICE] = "sys_nice",
+        [CAP_SYS_RESOURCE] = "sys_resource",
+        [CAP_SYS_TIME] = "sys_time",
+        [CAP_SYS_TTY_CONFIG] = "sys_tty_config",
+        [CAP_MKNOD] = "mknod",
+        [CAP_LEASE] = "lease",
+        [CAP_AUDIT_WRITE] = "audit_write",
+        [CAP_AUDIT_CONTROL] = "audit_control",
+        [CAP_SETFCAP] = "setfcap",
+        [CAP_MAC_OVERRIDE] = "mac_override",
+        [CAP_MAC_ADMIN] = "mac_admin",
+        [CAP_SYSLOG] = "syslog",
+        [CAP_WAKE_ALARM] = "wake_alarm",
+        [CAP_BLOCK_SUSPEND] = "block_suspend",
+        [CAP_AUDIT_READ] = "audit_read",
+        [CAP_PERFMON] = "perfmon",
+        [CAP_BPF] = "bpf",
+        [CAP_CHECKPOINT_RESTORE] = "checkpoint_restore",
+};
 
 const char *const pd_reason_names[PD_REASONS] = {
         [PD_BY_DEFAULT] = "default",
@@ -87,37 +92,39 @@ static const char *const reason_meanings[PD_REASONS] = {
         [PD_BY_UNREADABLE] = "a table or a kernel object could not be read",
 };
 
-static const char *name_of(unsigned number, const char *const *names, size_t count)
+const char *pd_word_at(unsigned number, const char *const *names, size_t count)
 {
 	return number < count && names[number] ? names[number] : "unknown";
 }
 
 const char *pd_verb_name(unsigned verb)
 {
-	return name_of(verb, pd_verb_names, PD_VERBS);
+	return pd_word_at(verb, pd_verb_names, PD_VERBS);
 }
 
 const char *pd_guard_name(unsigned guard)
 {
-	return name_of(guard, pd_guard_names, PD_GUARDS);
+	return pd_word_at(guard, pd_guard_names, PD_GUARDS);
 }
 
 const char *pd_reason_name(unsigned reason)
 {
-	return name_of(reason, pd_reason_names, PD_REASONS);
+	return pd_word_at(reason, pd_reason_names, PD_REASONS);
 }
 
 const char *pd_reason_meaning(unsigned reason)
 {
-	return name_of(reason, reason_meanings, PD_REASONS);
+	return pd_word_at(reason, reason_meanings, PD_REASONS);
 }
 
 const char *pd_effect_name(enum pd_effect effect)
 {
-	static const char *const names[] = {"allow", "deny", "audit",  "guard",
-	                                    "lift",  "own",  "select", "except"};
+	static const char *const names[] = {
+	        [PD_ALLOW] = "allow", [PD_DENY] = "deny", [PD_AUDIT] = "audit",   [PD_GUARD] = "guard",
+	        [PD_LIFT] = "lift",   [PD_OWN] = "own",   [PD_SELECT] = "select", [PD_EXCEPT] = "except",
+	};
 
-	return name_of(effect, names, ARRAY_SIZE(names));
+	return pd_word_at(effect, names, ARRAY_SIZE(names));
 }
 
 int pd_word_find(const char *word, const char *const *words, size_t count)
@@ -144,8 +151,7 @@ void pd_word_path(struct pd_text *words, const char *path, size_t length)
 
 	for (size_t i = 0; i < length; i++) {
 		char next = i + 1 < length ? path[i + 1] : '/';
-		/* Unescaped, these would be trimmed or read as the end of one path and the start of another.
-		 */
+		/* Unescaped, these would be trimmed, or taken to separate two paths. */
 		bool separates = (path[i] == ' ' || path[i] == ',') && next == '/';
 		bool special = (path[i] && strchr("*?[]{}\\", path[i])) ||
 		               (path[i] == '$' && i && path[i - 1] == '/');
@@ -159,83 +165,6 @@ void pd_word_path(struct pd_text *words, const char *path, size_t length)
 	pd_text_add_visible(words, path + plain, length - plain);
 }
 
-static void word_inet(struct pd_text *words, const struct pd_checked *checked)
-{
-	size_t count = checked->kind == PD_KIND_INET4 ? 1 : 4;
-	char printed[INET6_ADDRSTRLEN];
-	uint32_t address[4];
-
-	for (size_t i = 0; i < count; i++)
-		address[i] = htonl(checked->key[i]);
-	inet_ntop(count == 1 ? AF_INET : AF_INET6, address, printed, sizeof(printed));
-	if (checked->verb != PD_ACCEPT)
-		pd_text_printf(words, "%s ", checked->key[count] >> 16 == PD_UDP ? "udp" : "tcp");
-	pd_text_printf(words, "%s %u", printed, checked->key[count] & 0xffff);
-}
-
-static void word_peer(struct pd_text *words, const struct pd_checked *checked)
-{
-	static const char *const names[] = {"self", "host", "boundary "};
-
-	pd_text_printf(words, "%s%s", checked->verb == PD_CONNECT ? "unix " : "",
-	               name_of(checked->key[0], names, ARRAY_SIZE(names)));
-	if (checked->key[0] == PD_PEER_BOUNDARY)
-		pd_word_path(words, checked->text, strnlen(checked->text, checked->text_length));
-	if (checked->verb == PD_ACCEPT)
-		pd_text_printf(words, " %u", checked->key[1] & 0xffff);
-}
-
-static void word_number(struct pd_text *words, enum pd_verb verb, uint32_t number)
-{
-	if (verb == PD_SOCKET)
-		pd_word_socket(words, number);
-	else if (verb == PD_KERNEL)
-		pd_text_printf(words, "%s", name_of(number, pd_interface_names, PD_INTERFACES));
-	else if (number < PD_CAPABILITIES)
-		pd_text_printf(words, "%s", pd_capability_names[number]);
-	else
-		pd_text_printf(words, "%u", number);
-}
-
-void pd_word_object(struct pd_text *words, const struct pd_checked *checked)
-{
-	const uint32_t *key = checked->key;
-
-	switch (checked->kind) {
-	case PD_KIND_FILE:
-		pd_word_path(words, checked->text, checked->text_length);
-		break;
-	case PD_KIND_MEMFD:
-		pd_text_printf(words, "memfd");
-		break;
-	case PD_KIND_FOREIGN:
-		pd_text_printf(words, "foreign");
-		break;
-	case PD_KIND_UNIX_PATH:
-	case PD_KIND_UNIX_ABSTRACT:
-		pd_text_printf(words, checked->kind == PD_KIND_UNIX_PATH ? "unix " : "unix @");
-		pd_word_path(words, checked->text, checked->text_length);
-		break;
-	case PD_KIND_DEVICE:
-		pd_text_printf(words, "%s %u:%u", key[0] == PD_BLOCK ? "block" : "char", key[1], key[2]);
-		if (checked->right != PD_MAY_WRITE)
-			pd_text_printf(words, checked->right == PD_MAY_READ ? " ro" : " make");
-		break;
-	case PD_KIND_INET4:
-	case PD_KIND_INET6:
-		word_inet(words, checked);
-		break;
-	case PD_KIND_NUMBER:
-		word_number(words, checked->verb, key[0]);
-		break;
-	case PD_KIND_PEER:
-		word_peer(words, checked);
-		break;
-	default:
-		pd_text_printf(words, "unknown");
-	}
-}
-
 void pd_word_decider(struct pd_text *words, unsigned reason, unsigned guard, const char *source,
                      unsigned line)
 {
@@ -245,4 +174,22 @@ void pd_word_decider(struct pd_text *words, unsigned reason, unsigned guard, con
 		pd_text_printf(words, "%s:%u", source, line);
 	else
 		pd_text_printf(words, "%s", reason == PD_BY_RULE ? "built-in" : pd_reason_name(reason));
+}
+
+bool pd_range_parse(const char *word, uint32_t limit, struct pd_range *range)
+{
+	AUTO_FREE char *low = pd_strdup(word);
+	char *high = strchr(low, '-');
+
+	if (high)
+		*high++ = '\0';
+	return pd_word_number(low, limit, &range->low) &&
+	       pd_word_number(high ? high : low, limit, &range->high) && range->low <= range->high;
+}
+
+bool pd_boundary_name_valid(const char *name)
+{
+	size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
+
+	return isalnum((unsigned char)name[0]) && !name[length] && length < PD_NAME_SIZE;
 }

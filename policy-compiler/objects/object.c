@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/objects/object.h"
 
-#include "policy-compiler/host/symlinks.h"
 #include "policy-compiler/base/path_glob.h"
-#include "policy-compiler/policy.h"
+#include "policy-compiler/host/symlinks.h"
+#include "policy-compiler/language/path_syntax.h"
+#include "policy-compiler/language/rights.h"
+#include "policy-compiler/language/socket_words.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/objects/object_inet.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -13,8 +16,14 @@
 #define MAX_MAJOR 0xfff
 #define MAX_MINOR 0xfffff
 #define MAX_CAPABILITY 63
-#define ALL_DEVICE_RIGHTS (PD_MAY_READ | PD_MAY_WRITE | PD_MAY_MAKE)
 #define DEVICE_FORMS "write /dev/fuse, char 10:229 or block 8:*, and then ro or make if need be"
+
+static const char *const peers[] = {
+        [PD_PEER_SELF] = "self",
+        [PD_PEER_HOST] = "host",
+        [PD_PEER_BOUNDARY] = "boundary",
+        [PD_PEER_UNKNOWN] = "any",
+};
 
 const char *pd_after_keyword(const char *text, const char *keyword)
 {
@@ -27,7 +36,7 @@ const char *pd_after_keyword(const char *text, const char *keyword)
 
 const char *pd_unix_name(enum pd_verb verb, const char *text)
 {
-	const char *name = verb == PD_CONNECT || verb == PD_LISTEN ? pd_after_keyword(text, "unix") : NULL;
+	const char *name = pd_verb_takes_sockets(verb) ? pd_after_keyword(text, "unix") : NULL;
 
 	if (!name || !*name || pd_after_keyword(name, "self") || pd_after_keyword(name, "boundary") ||
 	    !strcasecmp(name, "host"))
@@ -35,18 +44,7 @@ const char *pd_unix_name(enum pd_verb verb, const char *text)
 	return name;
 }
 
-bool pd_range_parse(const char *word, uint32_t limit, struct pd_range *range)
-{
-	AUTO_FREE char *low = pd_strdup(word);
-	char *high = strchr(low, '-');
-
-	if (high)
-		*high++ = '\0';
-	return pd_word_number(low, limit, &range->low) &&
-	       pd_word_number(high ? high : low, limit, &range->high) && range->low <= range->high;
-}
-
-static int expect_end(const char *word, const struct pd_place *place)
+static int expect_end(const char *word, const struct pd_error_place *place)
 {
 	return word ? pd_wrong(place, "a rule names one object: put several in a list, [a, b]",
 	                       "unexpected '%.80s'", word)
@@ -54,7 +52,7 @@ static int expect_end(const char *word, const struct pd_place *place)
 }
 
 static int report_unknown(const char *what, const char *word, const char *const *names, size_t count,
-                          const struct pd_place *place)
+                          const struct pd_error_place *place)
 {
 	pd_diagnose(place->diagnostics, PD_SEVERITY_ERROR, place->at, "unknown %s '%.80s'", what, word);
 	if (strchr(word, ','))
@@ -65,10 +63,9 @@ static int report_unknown(const char *what, const char *word, const char *const 
 }
 
 static int parse_peer(enum pd_verb verb, char *const *words, struct pd_object *object,
-                      const struct pd_place *place)
+                      const struct pd_error_place *place)
 {
-	static const char *const names[] = {"self", "host", "boundary", "any"};
-	int type = pd_word_find(words[0], names, ARRAY_SIZE(names));
+	int type = pd_word_find(words[0], peers, ARRAY_SIZE(peers));
 	char *const *rest = words + (type == PD_PEER_BOUNDARY ? 2 : 1);
 	struct pd_range ports = {0, PD_MAX_PORT};
 
@@ -89,10 +86,8 @@ static int parse_peer(enum pd_verb verb, char *const *words, struct pd_object *o
 }
 
 static int parse_endpoint(enum pd_verb verb, char *const *words, struct pd_object *object,
-                          const struct pd_place *place)
+                          const struct pd_error_place *place)
 {
-	static const char *const peers[] = {"self", "host", "boundary", "any"};
-
 	if (verb == PD_ACCEPT) {
 		words += words[1] && !strcasecmp(words[0], "tcp");
 		if (pd_word_find(words[0], peers, ARRAY_SIZE(peers)) >= 0)
@@ -109,7 +104,7 @@ static int parse_endpoint(enum pd_verb verb, char *const *words, struct pd_objec
 static uint8_t device_rights(const char *word)
 {
 	if (!word)
-		return ALL_DEVICE_RIGHTS;
+		return PD_ALL_DEVICE_RIGHTS;
 	return !strcasecmp(word, "ro") ? PD_MAY_READ : !strcasecmp(word, "make") ? PD_MAY_MAKE : 0;
 }
 
@@ -119,7 +114,7 @@ static bool parse_device_number(const char *word, uint32_t limit, struct pd_rang
 	return !strcmp(word, "*") || pd_range_parse(word, limit, range);
 }
 
-static int parse_device(char *const *words, struct pd_object *object, const struct pd_place *place)
+static int parse_device(char *const *words, struct pd_object *object, const struct pd_error_place *place)
 {
 	static const char *const types[] = {[PD_CHAR] = "char", [PD_BLOCK] = "block"};
 	int type = pd_word_find(words[0], types, ARRAY_SIZE(types));
@@ -148,12 +143,12 @@ static int parse_device(char *const *words, struct pd_object *object, const stru
 }
 
 int pd_object_parse_node(struct pd_host *host, const char *text, struct pd_object *object, char **glob,
-                         const struct pd_place *place)
+                         const struct pd_error_place *place)
 {
 	const char *space = strrchr(text, ' ');
 	uint8_t rights = space ? device_rights(space + 1) : 0;
 	size_t length = rights ? (size_t)(space - text) : strlen(text);
-	CLEANUP(pd_text_free) struct pd_text path = {0};
+	AUTO_TEXT struct pd_text path = {0};
 	AUTO_FREE char *written = NULL;
 	struct pd_node node;
 	uint32_t type;
@@ -176,11 +171,11 @@ int pd_object_parse_node(struct pd_host *host, const char *text, struct pd_objec
 	                             .device = {{type, type},
 	                                        {node.major, node.major},
 	                                        {node.minor, node.minor},
-	                                        rights ?: ALL_DEVICE_RIGHTS}};
+	                                        rights ?: PD_ALL_DEVICE_RIGHTS}};
 	return 0;
 }
 
-static int parse_socket(char *const *words, struct pd_range *kinds, const struct pd_place *place)
+static int parse_socket(char *const *words, struct pd_range *kinds, const struct pd_error_place *place)
 {
 	static const char *const plain[] = {"tcp", "udp", "unix", "inet", "inet6"};
 	bool netlink = words[1] && !strcasecmp(words[0], "netlink");
@@ -203,7 +198,7 @@ static int parse_socket(char *const *words, struct pd_range *kinds, const struct
 }
 
 static int parse_named(enum pd_verb verb, char *const *words, struct pd_range *range,
-                       const struct pd_place *place)
+                       const struct pd_error_place *place)
 {
 	bool capability = verb == PD_CAPABILITY;
 	const char *const *names = capability ? pd_capability_names : pd_interface_names;
@@ -220,7 +215,7 @@ static int parse_named(enum pd_verb verb, char *const *words, struct pd_range *r
 }
 
 int pd_object_parse(enum pd_verb verb, const char *text, struct pd_object *object,
-                    const struct pd_place *place)
+                    const struct pd_error_place *place)
 {
 	AUTO_FREE char *copy = pd_strdup(text);
 	char *words[MAX_WORDS + 2] = {0}, *rest = NULL;
@@ -234,7 +229,7 @@ int pd_object_parse(enum pd_verb verb, const char *text, struct pd_object *objec
 		return 0;
 	if (verb == PD_DEVICE)
 		return parse_device(words, object, place);
-	if (verb == PD_CONNECT || verb == PD_LISTEN || verb == PD_ACCEPT)
+	if (pd_verb_takes_addresses(verb))
 		return parse_endpoint(verb, words, object, place);
 	if (pd_verb_takes_peers(verb))
 		return parse_peer(verb, words, object, place);

@@ -3,10 +3,9 @@
 #ifndef PADDOCK_OBJECT_H
 #define PADDOCK_OBJECT_H
 
-#include "policy-compiler/language/diagnostics.h"
 #include "policy-compiler/host/host.h"
-
-#define PD_MAX_PORT 65535
+#include "policy-compiler/language/diagnostics.h"
+#include "policy-compiler/language/verb_classes.h"
 
 /* What follows a keyword and its spaces, if `text` starts with it as a whole word in any case; else NULL. */
 const char *pd_after_keyword(const char *text, const char *keyword);
@@ -16,29 +15,11 @@ const char *pd_after_keyword(const char *text, const char *keyword);
  * `object->peer.boundary` of a peer. Returns 0 or -EINVAL.
  */
 int pd_object_parse(enum pd_verb verb, const char *text, struct pd_object *object,
-                    const struct pd_place *place);
+                    const struct pd_error_place *place);
 
 /* For a device given by its path: looks its number up, and also returns the normalized path, to be freed. */
 int pd_object_parse_node(struct pd_host *host, const char *text, struct pd_object *object, char **glob,
-                         const struct pd_place *place);
-
-/* `words` ends with NULL. */
-int pd_object_parse_inet(enum pd_verb verb, char *const *words, struct pd_object *object,
-                         const struct pd_place *place);
-/* NULL gives every port. */
-int pd_ports_parse(const char *word, struct pd_range *ports, const struct pd_place *place);
-/* `N` or `LOW-HIGH`. */
-bool pd_range_parse(const char *word, uint32_t limit, struct pd_range *range);
-
-static inline bool pd_verb_takes_files(enum pd_verb verb)
-{
-	return pd_verb_class(verb) == PD_ON_FILES;
-}
-
-static inline bool pd_verb_takes_peers(enum pd_verb verb)
-{
-	return pd_verb_class(verb) == PD_ON_PEERS;
-}
+                         const struct pd_error_place *place);
 
 /* The name after `unix`, if `text` has one and not a peer. */
 const char *pd_unix_name(enum pd_verb verb, const char *text);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* `tcp` or `udp`, an address or network, and ports. */
-#include "policy-compiler/objects/object.h"
+#include "policy-compiler/objects/object_inet.h"
 
 #include "policy-compiler/language/words.h"
 
@@ -11,7 +10,7 @@
 #define MAPPED_PREFIX 96
 #define FORMS "write 'tcp 10.0.0.0/8 5432', 'udp 53', 'tcp ::1 8000-8100' or 'unix /run/app.sock'"
 
-int pd_ports_parse(const char *word, struct pd_range *ports, const struct pd_place *place)
+int pd_ports_parse(const char *word, struct pd_range *ports, const struct pd_error_place *place)
 {
 	*ports = (struct pd_range){0, PD_MAX_PORT};
 	if (word && !pd_range_parse(word, PD_MAX_PORT, ports))
@@ -25,7 +24,7 @@ static bool is_ports(const char *word)
 	return !word[strspn(word, "0123456789-,")];
 }
 
-static int report_not_address(const char *word, const struct pd_place *place)
+static int report_not_address(const char *word, const struct pd_error_place *place)
 {
 	const char *colon = strrchr(word, ':');
 	bool has_letters = false;
@@ -45,7 +44,8 @@ static int report_not_address(const char *word, const struct pd_place *place)
 	                word);
 }
 
-static int check_network_bits(const char *word, const struct pd_object *object, const struct pd_place *place)
+static int check_network_bits(const char *word, const struct pd_object *object,
+                              const struct pd_error_place *place)
 {
 	char printed[INET6_ADDRSTRLEN];
 	uint32_t network[4], stray = 0;
@@ -67,7 +67,7 @@ static int check_network_bits(const char *word, const struct pd_object *object, 
 	return -EINVAL;
 }
 
-static int parse_network(const char *word, struct pd_object *object, const struct pd_place *place)
+static int parse_network(const char *word, struct pd_object *object, const struct pd_error_place *place)
 {
 	AUTO_FREE char *copy = pd_strdup(word);
 	char *address = copy, *slash = strchr(copy, '/');
@@ -99,7 +99,7 @@ static int parse_network(const char *word, struct pd_object *object, const struc
 }
 
 int pd_object_parse_inet(enum pd_verb verb, char *const *words, struct pd_object *object,
-                         const struct pd_place *place)
+                         const struct pd_error_place *place)
 {
 	static const char *const protocols[] = {[PD_TCP] = "tcp", [PD_UDP] = "udp"};
 	int protocol = pd_word_find(words[0], protocols, ARRAY_SIZE(protocols));

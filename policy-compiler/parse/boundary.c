@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The keys of a boundary, but for its rules, selectors and `run`. */
-#include "policy-compiler/parse/parser.h"
+#include "policy-compiler/parse/boundary.h"
 
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/parse/rule_sets.h"
+#include "policy-compiler/parse/rules.h"
+#include "policy-compiler/parse/run_spec.h"
+#include "policy-compiler/parse/selectors.h"
+#include "policy-compiler/parse/yaml_shapes.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -23,13 +27,6 @@ enum {
 
 static const char *const keys[KEYS] = {
         PD_RULE_SET_KEY_NAMES, "boundary", "threat", "select", "mode", "default", "waive", "expect", "run"};
-
-bool pd_boundary_name_valid(const char *name)
-{
-	size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
-
-	return isalnum((unsigned char)name[0]) && !name[length] && length < PD_NAME_SIZE;
-}
 
 static int parse_name(struct pd_parser *parser, struct pd_model *model, const struct pd_yaml *node)
 {
@@ -96,7 +93,7 @@ static int parse_threat(struct pd_parser *parser, struct pd_spec *spec, const st
 }
 
 /* The first word is the default. */
-static int parse_switch(struct pd_parser *parser, struct pd_draft *draft, const struct pd_yaml *node,
+static int parse_switch(struct pd_parser *parser, struct pd_boundary_draft *draft, const struct pd_yaml *node,
                         const char *key, const char *const words[2], bool *second)
 {
 	AUTO_FREE char *what = pd_format("'%s'", key);
@@ -109,7 +106,7 @@ static int parse_switch(struct pd_parser *parser, struct pd_draft *draft, const 
 	return 0;
 }
 
-static int parse_only(struct pd_parser *parser, struct pd_draft *draft, struct pd_waiver *waiver,
+static int parse_only(struct pd_parser *parser, struct pd_boundary_draft *draft, struct pd_waiver *waiver,
                       const struct pd_yaml *node)
 {
 	size_t first = draft->own.rules.count;
@@ -132,7 +129,7 @@ static int parse_only(struct pd_parser *parser, struct pd_draft *draft, struct p
 	return 0;
 }
 
-static int parse_waiver(struct pd_parser *parser, struct pd_draft *draft, enum pd_guard guard,
+static int parse_waiver(struct pd_parser *parser, struct pd_boundary_draft *draft, enum pd_guard guard,
                         const struct pd_yaml *node)
 {
 	static const char *const parts[] = {"reason", "only"};
@@ -162,7 +159,8 @@ static int parse_waiver(struct pd_parser *parser, struct pd_draft *draft, enum p
 	                  fields[1]);
 }
 
-static int parse_waivers(struct pd_parser *parser, struct pd_draft *draft, const struct pd_yaml *node)
+static int parse_waivers(struct pd_parser *parser, struct pd_boundary_draft *draft,
+                         const struct pd_yaml *node)
 {
 	const struct pd_yaml *guards[PD_GUARDS];
 	int result = pd_yaml_fields(parser->diagnostics, node, "'waive'", pd_guard_names, PD_GUARDS, guards);
@@ -205,7 +203,7 @@ static int parse_expectations(struct pd_parser *parser, struct pd_spec *spec, co
 	               ?: parse_expected(parser, spec, fields[1], false);
 }
 
-int pd_boundary_parse(struct pd_parser *parser, struct pd_draft *draft, const struct pd_yaml *root)
+int pd_boundary_parse(struct pd_parser *parser, struct pd_boundary_draft *draft, const struct pd_yaml *root)
 {
 	static const char *const modes[] = {"enforce", "audit"}, *const defaults[] = {"deny", "allow"};
 	struct pd_model *model = &draft->boundary.model;
@@ -231,7 +229,7 @@ int pd_boundary_parse(struct pd_parser *parser, struct pd_draft *draft, const st
 	return result;
 }
 
-void pd_draft_free(struct pd_draft *draft)
+void pd_draft_free(struct pd_boundary_draft *draft)
 {
 	struct pd_model *model = &draft->boundary.model;
 	struct pd_spec *spec = model->spec;

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the host's files reveal about a rule: that it is inert, or covers more or less than it seems to. */
-#include "policy-compiler/parse/parser.h"
+#include "policy-compiler/parse/file_checks.h"
 
+#include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/host/facts.h"
 #include "policy-compiler/host/symlinks.h"
-#include "policy-compiler/objects/object.h"
-#include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/objects/object.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -74,8 +73,8 @@ static void check_devices_matched(struct pd_parser *parser, const struct pd_rule
 
 int pd_file_rule_check(struct pd_parser *parser, const struct pd_rule *rule, const char *glob)
 {
-	const struct pd_place place = {parser->diagnostics, rule->at};
-	CLEANUP(pd_text_free) struct pd_text path = {0};
+	const struct pd_error_place place = {parser->diagnostics, rule->at};
+	AUTO_TEXT struct pd_text path = {0};
 	const char *rest = pd_path_literal_start(glob, &path);
 	AUTO_FREE char *resolved = NULL;
 	struct pd_node node;
@@ -149,7 +148,7 @@ static size_t find_other_names(struct pd_parser *parser, const char *link, const
 static bool warn_of_multi_call(struct pd_parser *parser, const struct pd_rule *rule, const char *glob,
                                const struct pd_links *links)
 {
-	CLEANUP(pd_text_free) struct pd_text names = {0};
+	AUTO_TEXT struct pd_text names = {0};
 
 	vec_each(link, &links->followed) {
 		const char *last = strrchr(glob, '/'), *name = strrchr(*link, '/');
@@ -174,7 +173,7 @@ static bool warn_of_multi_call(struct pd_parser *parser, const struct pd_rule *r
 void pd_file_rule_tell_links(struct pd_parser *parser, const struct pd_rule *rule, const char *glob,
                              const struct pd_links *links)
 {
-	CLEANUP(pd_text_free) struct pd_text targets = {0};
+	AUTO_TEXT struct pd_text targets = {0};
 
 	if (links->untrusted)
 		pd_warn_with(

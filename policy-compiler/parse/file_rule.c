@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From a file object to its patterns: braces, other spellings, links and host mounts each multiply it. */
-#include "policy-compiler/parse/parser.h"
+#include "policy-compiler/parse/file_rule.h"
 
+#include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/host/facts.h"
 #include "policy-compiler/host/host_view.h"
 #include "policy-compiler/host/symlinks.h"
-#include "policy-compiler/objects/object.h"
-#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/file_systems.h"
+#include "policy-compiler/language/path_syntax.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/objects/object.h"
+#include "policy-compiler/parse/file_checks.h"
 
 #include <string.h>
 
@@ -15,11 +17,11 @@ struct builder {
 	struct pd_parser *parser;
 	struct pd_rule_set *set;
 	const struct pd_rule *rule;
-	struct pd_place place;
+	struct pd_error_place place;
 	bool visible, host; /* the views that it is about, unless `magic` names a type */
 	uint32_t magic;
 	uint8_t conditions;
-	struct pd_patterns written, linked;
+	struct pd_path_patterns written, linked;
 	struct pd_strings followed;
 };
 
@@ -40,7 +42,8 @@ static bool widens(const struct pd_rule *rule)
 	return rule->effect == PD_ALLOW || rule->effect == PD_LIFT || rule->effect == PD_OWN;
 }
 
-static int add_pattern(struct builder *builder, struct pd_patterns *patterns, struct pd_path_pattern pattern)
+static int add_pattern(struct builder *builder, struct pd_path_patterns *patterns,
+                       struct pd_path_pattern pattern)
 {
 	struct pd_parser *parser = builder->parser;
 
@@ -58,9 +61,9 @@ static int add_pattern(struct builder *builder, struct pd_patterns *patterns, st
 	return 0;
 }
 
-static int add_visible(struct builder *builder, struct pd_patterns *patterns, const char *glob)
+static int add_visible(struct builder *builder, struct pd_path_patterns *patterns, const char *glob)
 {
-	CLEANUP(pd_strings_free) struct pd_strings spellings = {0};
+	AUTO_STRINGS struct pd_strings spellings = {0};
 	AUTO_FREE char *own = pd_path_in_own_proc(glob, "[0-9]*");
 
 	if (own)
@@ -73,7 +76,7 @@ static int add_visible(struct builder *builder, struct pd_patterns *patterns, co
 	return 0;
 }
 
-static int add_host(struct builder *builder, struct pd_patterns *patterns, const char *glob)
+static int add_host(struct builder *builder, struct pd_path_patterns *patterns, const char *glob)
 {
 	CLEANUP(pd_host_view_free) struct pd_host_view view = {0};
 	bool guard = is_shipped(builder);
@@ -92,8 +95,7 @@ static int add_host(struct builder *builder, struct pd_patterns *patterns, const
 		        builder->place.diagnostics, PD_SEVERITY_WARNING, (struct pd_position){0},
 		        "cannot identify the %s mounted at %s, so the guards do not know its files under other names",
 		        view.unidentified->type, view.unidentified->point);
-	/* An exception that is out of date only denies more, and the guard's own facts cover the same mounts.
-	 */
+	/* A stale exception only denies more, and the guard's own facts cover the same mounts. */
 	if (!guard || !widens(builder->rule))
 		pd_note_add(builder->parser, builder->set, PD_NOTE_FACT,
 		            pd_fact_make(guard ? PD_FACT_GUARD_MOUNTS : PD_FACT_MOUNTS, glob,
@@ -104,7 +106,7 @@ static int add_host(struct builder *builder, struct pd_patterns *patterns, const
 	return 0;
 }
 
-static int add_views(struct builder *builder, struct pd_patterns *patterns, const char *glob)
+static int add_views(struct builder *builder, struct pd_path_patterns *patterns, const char *glob)
 {
 	if (builder->visible && add_visible(builder, patterns, glob))
 		return -EINVAL;
@@ -113,9 +115,9 @@ static int add_views(struct builder *builder, struct pd_patterns *patterns, cons
 
 static int add_links(struct builder *builder, const char *glob)
 {
-	CLEANUP(pd_strings_free) struct pd_strings spellings = {0};
+	AUTO_STRINGS struct pd_strings spellings = {0};
 	CLEANUP(pd_links_free) struct pd_links links = {0};
-	CLEANUP(pd_text_free) struct pd_text answer = {0};
+	AUTO_TEXT struct pd_text answer = {0};
 	struct pd_parser *parser = builder->parser;
 	/* Nor may a user turn a guard, which every boundary has, against files of that user's choosing. */
 	bool only_trusted = widens(builder->rule) || is_shipped(builder);
@@ -125,7 +127,7 @@ static int add_links(struct builder *builder, const char *glob)
 	if (links.globs.count)
 		pd_path_add_spellings(&spellings, glob);
 	vec_each(target, &links.globs) {
-		CLEANUP(pd_text_free) struct pd_text path = {0};
+		AUTO_TEXT struct pd_text path = {0};
 		bool respelt = pd_strings_have(&spellings, *target);
 		bool covered = !*pd_path_literal_start(*target, &path) && pd_path_match(glob, path.items);
 
@@ -261,7 +263,7 @@ int pd_file_rule_parse(struct pd_parser *parser, struct pd_rule_set *set, struct
 	CLEANUP(builder_free)
 	struct builder builder = {
 	        .parser = parser, .set = set, .rule = rule, .place = {parser->diagnostics, rule->at}};
-	CLEANUP(pd_strings_free) struct pd_strings globs = {0};
+	AUTO_STRINGS struct pd_strings globs = {0};
 	int word = pd_verb_takes_files(rule->verb) ? pd_word_find(text, words, ARRAY_SIZE(words)) : -1;
 	AUTO_FREE char *substituted = NULL;
 

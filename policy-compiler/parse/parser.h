@@ -4,8 +4,10 @@
 #ifndef PADDOCK_PARSER_H
 #define PADDOCK_PARSER_H
 
+#include "policy-compiler/host/host.h"
+#include "policy-compiler/language/spec.h"
+#include "policy-compiler/parse/options.h"
 #include "policy-compiler/parse/yaml.h"
-#include "policy-compiler/policy.h"
 
 #define PD_MAX_INCLUDE_DEPTH 16
 #define PD_MAX_POLICY_RULES 1000000 /* an included rule counts once for each boundary */
@@ -38,21 +40,22 @@ struct pd_stray_set {
 };
 
 /* What a boundary needs besides its model until it is compiled. */
-struct pd_draft {
+struct pd_boundary_draft {
 	struct pd_boundary boundary; /* first, so that one can be had from the other */
 	struct pd_rule_set own;
 	VEC(struct pd_widening) widenings;
 };
 
-static inline struct pd_draft *pd_draft_of(struct pd_boundary *boundary)
+static inline struct pd_boundary_draft *pd_draft_of(struct pd_boundary *boundary)
 {
-	return (struct pd_draft *)boundary;
+	return (struct pd_boundary_draft *)boundary;
 }
 
 struct pd_parser {
 	struct pd_host *host;
 	struct pd_policy_options options;
 	struct pd_diagnostics *diagnostics;
+	struct pd_boundaries *boundaries;
 	VEC(void *) kept;
 	VEC(struct pd_rule_set *) sets;
 	VEC(struct pd_stray_set) strays;
@@ -66,6 +69,10 @@ struct pd_parser {
 /* Hands an allocation to the policy, and returns it. */
 void *pd_keep(struct pd_parser *parser, void *allocation);
 const char *pd_keep_copy(struct pd_parser *parser, const char *text);
+/* Takes `text` over. */
+void pd_note_add(struct pd_parser *parser, struct pd_rule_set *set, enum pd_note_type type, char *text);
+struct pd_boundary *pd_parser_find(const struct pd_parser *parser, const char *name);
+
 const struct pd_source *pd_source_new(struct pd_parser *parser, const char *name, const char *bytes,
                                       size_t *length);
 /* Reads a file, and reports failure at `at`. Returns -EISDIR, unreported, for a directory. */
@@ -76,52 +83,5 @@ static inline bool pd_parser_stopped(const struct pd_parser *parser)
 {
 	return parser->exhausted || pd_diagnostics_full(parser->diagnostics);
 }
-
-/* rules.c. `rule` gives the effect, guard, verb, text and position. */
-int pd_rule_parse(struct pd_parser *parser, struct pd_rule_set *set, struct pd_rule rule);
-/* A mapping from verbs to objects. */
-int pd_rules_parse(struct pd_parser *parser, struct pd_rule_set *set, const struct pd_yaml *node,
-                   enum pd_effect effect, enum pd_guard guard);
-void pd_note_add(struct pd_parser *parser, struct pd_rule_set *set, enum pd_note_type type, char *text);
-
-/* file_rule.c: fills in the object of a file verb, or of a unix socket's path. */
-int pd_file_rule_parse(struct pd_parser *parser, struct pd_rule_set *set, struct pd_rule *rule,
-                       const char *text);
-
-/* file_checks.c: what the host reveals about a user's glob. */
-struct pd_links;
-int pd_file_rule_check(struct pd_parser *parser, const struct pd_rule *rule, const char *glob);
-void pd_file_rule_tell_links(struct pd_parser *parser, const struct pd_rule *rule, const char *glob,
-                             const struct pd_links *links);
-
-/* rule_sets.c. The first keys of a boundary and of a rule set. */
-enum {
-	PD_KEY_VERSION,
-	PD_KEY_INCLUDE,
-	PD_KEY_ALLOW,
-	PD_KEY_DENY,
-	PD_KEY_AUDIT,
-	PD_RULE_SET_KEYS
-};
-#define PD_RULE_SET_KEY_NAMES "version", "include", "allow", "deny", "audit"
-
-int pd_rule_set_parse(struct pd_parser *parser, struct pd_rule_set *set, const struct pd_yaml *root,
-                      const struct pd_yaml *const *fields);
-/* Each is read once. NULL after an error. */
-struct pd_rule_set *pd_guard_rules(struct pd_parser *parser, enum pd_guard guard);
-void pd_rule_set_free(struct pd_rule_set *set);
-
-/* boundary.c, selectors.c, run_spec.c */
-int pd_boundary_parse(struct pd_parser *parser, struct pd_draft *draft, const struct pd_yaml *root);
-void pd_draft_free(struct pd_draft *draft);
-int pd_selectors_parse(struct pd_parser *parser, struct pd_model *model, const struct pd_yaml *node);
-int pd_run_spec_parse(struct pd_parser *parser, struct pd_draft *draft, const struct pd_yaml *node);
-
-/* assemble.c: folds includes and guards into the model, compiles it, and reports what that reveals. */
-int pd_draft_assemble(struct pd_parser *parser, struct pd_draft *draft);
-int pd_draft_compile(struct pd_parser *parser, struct pd_draft *draft);
-
-/* lint.c */
-void pd_lint(struct pd_parser *parser, const struct pd_boundary *boundary);
 
 #endif

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Rule sets: what a boundary shares with the files that it includes, and the shipped guards. */
-#include "policy-compiler/parse/parser.h"
+#include "policy-compiler/parse/rule_sets.h"
 
-#include "policy-compiler/parse/shipped.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/parse/rules.h"
+#include "policy-compiler/parse/shipped.h"
+#include "policy-compiler/parse/yaml_shapes.h"
 
 #include <string.h>
 
@@ -131,7 +132,7 @@ static struct pd_rule_set *include_shipped(struct pd_parser *parser, const struc
 {
 	AUTO_FREE char *name = pd_format(SHIPPED_SETS "%s" SUFFIX, item->text);
 	struct pd_rule_set *set = shipped_set(parser, name, PD_GUARDS);
-	CLEANUP(pd_strings_free) struct pd_strings names = {0};
+	AUTO_STRINGS struct pd_strings names = {0};
 
 	if (set)
 		return set;

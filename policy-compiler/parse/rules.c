@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From `verb: object` to rules. */
-#include "policy-compiler/parse/parser.h"
+#include "policy-compiler/parse/rules.h"
 
-#include "policy-compiler/host/facts.h"
-#include "policy-compiler/objects/object.h"
 #include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/host/facts.h"
+#include "policy-compiler/language/path_syntax.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/objects/object.h"
+#include "policy-compiler/parse/file_rule.h"
+#include "policy-compiler/parse/yaml_shapes.h"
 
 #include <string.h>
-
-void pd_note_add(struct pd_parser *parser, struct pd_rule_set *set, enum pd_note_type type, char *text)
-{
-	vec_push(&set->notes, (struct pd_note){type, pd_keep(parser, text)});
-}
 
 static int add_rule(struct pd_parser *parser, struct pd_rule_set *set, const struct pd_rule *rule)
 {
@@ -27,7 +24,7 @@ static int add_rule(struct pd_parser *parser, struct pd_rule_set *set, const str
 }
 
 static int parse_abstract(struct pd_parser *parser, struct pd_rule *rule, const char *text,
-                          const struct pd_place *place)
+                          const struct pd_error_place *place)
 {
 	struct pd_strings *globs = &rule->object.abstract;
 	int result = pd_braces_expand(text, &parser->brace_budget, globs, place);
@@ -42,7 +39,7 @@ static int parse_abstract(struct pd_parser *parser, struct pd_rule *rule, const 
 }
 
 static int parse_node(struct pd_parser *parser, struct pd_rule_set *set, struct pd_rule *rule,
-                      const char *text, const struct pd_place *place)
+                      const char *text, const struct pd_error_place *place)
 {
 	AUTO_FREE char *glob = NULL, *number = NULL;
 	const struct pd_object *object = &rule->object;
@@ -56,7 +53,7 @@ static int parse_node(struct pd_parser *parser, struct pd_rule_set *set, struct 
 }
 
 /* Refuses objects that are well formed, but that would not do what they seem to. */
-static int check_meaning(const struct pd_rule *rule, const struct pd_place *place)
+static int check_meaning(const struct pd_rule *rule, const struct pd_error_place *place)
 {
 	static const uint32_t unspecified[4];
 	const struct pd_object *object = &rule->object;
@@ -77,9 +74,9 @@ static int check_meaning(const struct pd_rule *rule, const struct pd_place *plac
 }
 
 static int parse_spellings(struct pd_parser *parser, struct pd_rule_set *set, struct pd_rule *rule,
-                           const struct pd_place *place)
+                           const struct pd_error_place *place)
 {
-	CLEANUP(pd_strings_free) struct pd_strings spellings = {0};
+	AUTO_STRINGS struct pd_strings spellings = {0};
 
 	if (pd_braces_expand(rule->text, &parser->brace_budget, &spellings, place))
 		return -EINVAL;
@@ -99,7 +96,7 @@ static int parse_spellings(struct pd_parser *parser, struct pd_rule_set *set, st
 
 int pd_rule_parse(struct pd_parser *parser, struct pd_rule_set *set, struct pd_rule rule)
 {
-	const struct pd_place place = {parser->diagnostics, rule.at};
+	const struct pd_error_place place = {parser->diagnostics, rule.at};
 	const char *name = pd_unix_name(rule.verb, rule.text);
 
 	rule.text = pd_keep(parser, pd_strdup(rule.text));

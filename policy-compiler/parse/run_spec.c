@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The `run` block. */
-#include "policy-compiler/parse/parser.h"
+#include "policy-compiler/parse/run_spec.h"
+
+#include "policy-compiler/language/words.h"
+#include "policy-compiler/parse/yaml_shapes.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -97,7 +99,7 @@ static int parse_quantity(struct pd_parser *parser, const struct pd_yaml *node, 
 	return -EINVAL;
 }
 
-static int parse_limits(struct pd_parser *parser, struct pd_draft *draft, const struct pd_yaml *node)
+static int parse_limits(struct pd_parser *parser, struct pd_boundary_draft *draft, const struct pd_yaml *node)
 {
 	uint64_t *limits = draft->boundary.model.spec->run.limit;
 	const struct pd_yaml *fields[PD_LIMITS];
@@ -197,7 +199,7 @@ static int parse_user(struct pd_parser *parser, struct pd_run_spec *run, const s
 	return 0;
 }
 
-int pd_run_spec_parse(struct pd_parser *parser, struct pd_draft *draft, const struct pd_yaml *node)
+int pd_run_spec_parse(struct pd_parser *parser, struct pd_boundary_draft *draft, const struct pd_yaml *node)
 {
 	enum {
 		USER,

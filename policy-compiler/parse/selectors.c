@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "policy-compiler/parse/parser.h"
+#include "policy-compiler/parse/selectors.h"
 
-#include "policy-compiler/language/annotation.h"
-#include "policy-compiler/objects/object.h"
 #include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/annotation.h"
+#include "policy-compiler/language/path_syntax.h"
+#include "policy-compiler/objects/object.h"
+#include "policy-compiler/parse/yaml_shapes.h"
 
 #include <string.h>
 
@@ -21,7 +23,7 @@ struct selecting {
 	struct pd_parser *parser;
 	struct pd_model *model;
 	bool except;
-	struct pd_place place;
+	struct pd_error_place place;
 };
 
 static int add(const struct selecting *selecting, enum pd_selector_type type, const char *text)
@@ -125,9 +127,12 @@ static int add_containers(const struct selecting *selecting, const char *text)
 
 static int parse_item(struct selecting *selecting, int key, const struct pd_yaml *item)
 {
-	static int (*const adders[])(const struct selecting *, const char *) = {add_cgroup, add_unit,
-	                                                                        add_containers};
-	CLEANUP(pd_strings_free) struct pd_strings spellings = {0};
+	static int (*const adders[])(const struct selecting *, const char *) = {
+	        [KEY_CGROUPS] = add_cgroup,
+	        [KEY_UNITS] = add_unit,
+	        [KEY_CONTAINERS] = add_containers,
+	};
+	AUTO_STRINGS struct pd_strings spellings = {0};
 	AUTO_FREE char *text = NULL;
 
 	selecting->place.at = item->at;
@@ -145,7 +150,12 @@ static int parse_item(struct selecting *selecting, int key, const struct pd_yaml
 
 static int parse_group(struct selecting selecting, const struct pd_yaml *node)
 {
-	static const char *const keys[KEYS] = {"cgroups", "units", "containers", "except"};
+	const char *const keys[KEYS] = {
+	        [KEY_CGROUPS] = pd_selector_key(PD_SELECT_CGROUP),
+	        [KEY_UNITS] = pd_selector_key(PD_SELECT_UNIT),
+	        [KEY_CONTAINERS] = pd_selector_key(PD_SELECT_CONTAINERS),
+	        [KEY_EXCEPT] = "except",
+	};
 	const struct pd_yaml *fields[KEYS] = {0};
 	size_t before = selecting.model->selectors.count;
 	int result =

@@ -1,60 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Files and directories of boundaries. */
-#include "policy-compiler/parse/parser.h"
+#include "policy-compiler/parse/sources.h"
 
-#include "policy-compiler/base/unicode.h"
+#include "policy-compiler/parse/boundary.h"
+#include "policy-compiler/parse/yaml_shapes.h"
 
 #include <string.h>
 
 struct adding {
-	struct pd_policy *policy;
+	struct pd_parser *parser;
 	const char *path; /* absolute, or NULL */
 	bool from_directory;
 	unsigned documents;
 };
 
-const struct pd_source *pd_source_new(struct pd_parser *parser, const char *name, const char *bytes,
-                                      size_t *length)
+static int check_room(struct pd_parser *parser, const struct pd_model *model)
 {
-	struct pd_source *source = pd_keep(parser, pd_alloc(1, sizeof(*source)));
-	struct pd_text text = {0};
-
-	pd_text_add_saved(&text, bytes, *length);
-	*length = text.count;
-	source->name = pd_keep(parser, pd_strdup(name));
-	source->text = pd_keep(parser, pd_text_take(&text));
-	return source;
-}
-
-int pd_source_read(struct pd_parser *parser, const char *path, struct pd_position at,
-                   const struct pd_source **source, size_t *length)
-{
-	CLEANUP(pd_text_free) struct pd_text content = {0};
-	const struct pd_source unread = {.name = (char *)path};
-	int result = parser->host->read_file(parser->host, path, PD_MAX_FILE_SIZE, &content);
-
-	if (result == -EISDIR)
-		return result;
-	if (result == -EFBIG)
-		return pd_error_with(parser->diagnostics, ((struct pd_position){&unread, 1, 1}), "split it",
-		                     "the file is larger than %u MiB", PD_MAX_FILE_SIZE >> 20);
-	if (result)
-		return pd_error(parser->diagnostics, at, "cannot read %s: %s", path, strerror(-result));
-	*length = content.count;
-	*source = pd_source_new(parser, path, content.items, length);
-	return 0;
-}
-
-static int check_room(const struct pd_policy *policy, const struct pd_model *model)
-{
-	const struct pd_boundary *namesake = pd_policy_find(policy, model->name);
-	struct pd_parser *parser = policy->parser;
+	const struct pd_boundary *namesake = pd_parser_find(parser, model->name);
 
 	if (namesake)
 		return pd_error_with(parser->diagnostics, model->at, "rename one, or delete the copy",
 		                     "the boundary '%s' is already defined at %s:%u", model->name,
 		                     namesake->model.at.source->name, namesake->model.at.line);
-	if (policy->boundaries.count < PD_MAX_LOADED)
+	if (parser->boundaries->count < PD_MAX_LOADED)
 		return 0;
 	parser->exhausted = true;
 	return pd_error_with(
@@ -65,8 +32,8 @@ static int check_room(const struct pd_policy *policy, const struct pd_model *mod
 static int take_boundary(void *context, const struct pd_yaml *root)
 {
 	struct adding *adding = context;
-	struct pd_parser *parser = adding->policy->parser;
-	struct pd_draft *draft;
+	struct pd_parser *parser = adding->parser;
+	struct pd_boundary_draft *draft;
 
 	if (parser->exhausted)
 		return -EINVAL;
@@ -78,17 +45,17 @@ static int take_boundary(void *context, const struct pd_yaml *root)
 	draft = pd_alloc(1, sizeof(*draft));
 	draft->boundary.model.spec = pd_alloc(1, sizeof(struct pd_spec));
 	draft->boundary.model.spec->path = adding->path;
-	if (pd_boundary_parse(parser, draft, root) || check_room(adding->policy, &draft->boundary.model)) {
+	if (pd_boundary_parse(parser, draft, root) || check_room(adding->parser, &draft->boundary.model)) {
 		pd_draft_free(draft);
 		return -EINVAL;
 	}
-	vec_push(&adding->policy->boundaries, &draft->boundary);
+	vec_push(adding->parser->boundaries, &draft->boundary);
 	return 0;
 }
 
 static int add_source(struct adding *adding, const struct pd_source *source, size_t length)
 {
-	struct pd_diagnostics *diagnostics = &adding->policy->diagnostics;
+	struct pd_diagnostics *diagnostics = adding->parser->diagnostics;
 	int result = pd_yaml_read(source, length, diagnostics, take_boundary, adding);
 
 	/* Commenting a file out is a common way to switch it off, and must not stop the others. */
@@ -100,17 +67,16 @@ static int add_source(struct adding *adding, const struct pd_source *source, siz
 	return diagnostics->count[PD_SEVERITY_ERROR] ? -EINVAL : 0;
 }
 
-int pd_policy_add_text(struct pd_policy *policy, const char *name, const char *text, size_t length)
+int pd_sources_add_text(struct pd_parser *parser, const char *name, const char *text, size_t length)
 {
-	const struct pd_source *source = pd_source_new(policy->parser, name, text, &length);
+	const struct pd_source *source = pd_source_new(parser, name, text, &length);
 
-	return add_source(&(struct adding){.policy = policy}, source, length);
+	return add_source(&(struct adding){.parser = parser}, source, length);
 }
 
-static int add_file(struct pd_policy *policy, const char *path, bool from_directory)
+static int add_file(struct pd_parser *parser, const char *path, bool from_directory)
 {
-	struct adding adding = {.policy = policy, .from_directory = from_directory};
-	struct pd_parser *parser = policy->parser;
+	struct adding adding = {.parser = parser, .from_directory = from_directory};
 	const struct pd_source *source;
 	char *absolute;
 	size_t length;
@@ -142,10 +108,9 @@ static bool is_litter(const char *name)
 	return name[0] == '.' || strstr(name, ".dpkg-") || strstr(name, ".ucf-") || strstr(name, ".apk-");
 }
 
-static int add_directory(struct pd_policy *policy, const char *directory)
+static int add_directory(struct pd_parser *parser, const char *directory)
 {
-	CLEANUP(pd_strings_free) struct pd_strings names = {0};
-	struct pd_parser *parser = policy->parser;
+	AUTO_STRINGS struct pd_strings names = {0};
 	int result = parser->host->list_files(parser->host, directory, &names);
 
 	if (result)
@@ -154,24 +119,24 @@ static int add_directory(struct pd_policy *policy, const char *directory)
 	vec_each(name, &names) {
 		AUTO_FREE char *path =
 		        pd_format("%s%s%s", directory, ends_with(directory, "/") ? "" : "/", *name);
-		CLEANUP(pd_strings_free) struct pd_strings inside = {0};
+		AUTO_STRINGS struct pd_strings inside = {0};
 		const struct pd_source ignored = {.name = path};
 
 		if (pd_parser_stopped(parser))
 			break;
 		if ((ends_with(*name, ".yaml") || ends_with(*name, ".yml")) && **name != '.')
-			add_file(policy, path, true);
+			add_file(parser, path, true);
 		else if (!is_litter(*name) && parser->host->list_files(parser->host, path, &inside))
 			pd_warn_with(parser->diagnostics, ((struct pd_position){&ignored, 0, 0}),
 			             "end its name with .yaml to load it, or with .disabled to silence this",
 			             "this file is not loaded");
 	}
-	return policy->diagnostics.count[PD_SEVERITY_ERROR] ? -EINVAL : 0;
+	return parser->diagnostics->count[PD_SEVERITY_ERROR] ? -EINVAL : 0;
 }
 
-int pd_policy_add_path(struct pd_policy *policy, const char *path)
+int pd_sources_add_path(struct pd_parser *parser, const char *path)
 {
-	int result = add_file(policy, path, false);
+	int result = add_file(parser, path, false);
 
-	return result == -EISDIR ? add_directory(policy, path) : result;
+	return result == -EISDIR ? add_directory(parser, path) : result;
 }

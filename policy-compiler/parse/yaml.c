@@ -42,8 +42,7 @@ static void forget_document(struct reader *reader)
 	vec_free(&reader->anchors);
 }
 
-/* libyaml gives no line for bad bytes, counts some characters as line ends, and is slow over many %TAG lines.
- */
+/* libyaml gives no line for bad bytes, takes some characters for line ends, and is slow on many %TAGs. */
 static int check_characters(const struct reader *reader, size_t length)
 {
 	const char *text = reader->source->text;
@@ -57,6 +56,11 @@ static int check_characters(const struct reader *reader, size_t length)
 			return pd_error_with(reader->diagnostics, at,
 			                     "save the file as UTF-8; in a path, write such a byte as \\xNN",
 			                     "the byte 0x%02x is not valid UTF-8", (unsigned char)text[i]);
+		if (!c)
+			return pd_error_with(
+			        reader->diagnostics, at,
+			        "save the file as UTF-8; it may be UTF-32, or UTF-16 with no byte-order mark",
+			        "the control character U+0000 cannot be part of a boundary file");
 		if ((c < ' ' && c != '\n' && c != '\t') || (c >= 0x7f && c < 0xa0) || c == 0x2028 ||
 		    c == 0x2029 || c == 0xfffe || c == 0xffff)
 			return pd_error_with(
@@ -71,6 +75,12 @@ static int check_characters(const struct reader *reader, size_t length)
 		at.line += c == '\n';
 		at.column = c == '\n' ? 1 : at.column + 1;
 	}
+	if (reader->source->decoding_error)
+		return pd_error_with(
+		        reader->diagnostics, at, "save the file as UTF-8", "%s",
+		        reader->source->decoding_error == -EILSEQ
+		                ? "the file starts as UTF-16, but is not valid UTF-16 from here"
+		                : "the file is UTF-16, and this host's C library has no converter for it");
 	return 0;
 }
 

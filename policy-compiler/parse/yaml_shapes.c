@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "policy-compiler/parse/yaml.h"
+#include "policy-compiler/parse/yaml_shapes.h"
 
 #include "policy-compiler/language/words.h"
 

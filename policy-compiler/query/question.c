@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/query/question.h"
 
-#include "policy-compiler/tables/block.h"
 #include "policy-compiler/base/glob.h"
-#include "policy-compiler/objects/object.h"
 #include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/object_words.h"
+#include "policy-compiler/language/path_syntax.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/objects/object.h"
+#include "policy-compiler/query/question_file.h"
+#include "policy-compiler/tables/block.h"
 
 #include <netinet/in.h>
 #include <string.h>
 
-static int too_wide(const char *text, const char *example, const struct pd_place *place)
+static int too_wide(const char *text, const char *example, const struct pd_error_place *place)
 {
 	pd_diagnose(place->diagnostics, PD_SEVERITY_ERROR, place->at, "'%.200s' is not one object", text);
 	pd_suggest(place->diagnostics, "ask about one thing, as in '%s'", example);
@@ -23,7 +26,7 @@ static bool is_single(struct pd_range range)
 }
 
 static int take_inet(struct pd_query *query, const struct pd_object *object, const char *text,
-                     const struct pd_place *place)
+                     const struct pd_error_place *place)
 {
 	const uint32_t *address = object->inet.address;
 	size_t words = object->inet.version == 6 ? 4 : 1;
@@ -43,7 +46,7 @@ static int take_inet(struct pd_query *query, const struct pd_object *object, con
 }
 
 static int take_peer(struct pd_question *question, const struct pd_object *object, const char *text,
-                     const struct pd_place *place)
+                     const struct pd_error_place *place)
 {
 	struct pd_query *query = &question->query;
 
@@ -61,7 +64,7 @@ static int take_peer(struct pd_question *question, const struct pd_object *objec
 }
 
 static int take_device(struct pd_query *query, const struct pd_object *object, const char *text,
-                       const struct pd_place *place)
+                       const struct pd_error_place *place)
 {
 	uint8_t rights = object->device.rights;
 
@@ -76,9 +79,9 @@ static int take_device(struct pd_query *query, const struct pd_object *object, c
 	return 0;
 }
 
-static int take_abstract(struct pd_question *question, const char *glob, const struct pd_place *place)
+static int take_abstract(struct pd_question *question, const char *glob, const struct pd_error_place *place)
 {
-	CLEANUP(pd_text_free) struct pd_text name = {0};
+	AUTO_TEXT struct pd_text name = {0};
 
 	if (pd_name_check(glob, strlen(glob), place))
 		return -EINVAL;
@@ -106,7 +109,7 @@ static bool take_unknown_peer(struct pd_query *query, const char *text)
 }
 
 static int take_object(struct pd_question *question, const struct pd_asker *asker, const char *text,
-                       const struct pd_place *place)
+                       const struct pd_error_place *place)
 {
 	static const char *const examples[PD_VERBS] = {
 	        [PD_DEVICE] = "char 1:3",       [PD_CONNECT] = "tcp 192.0.2.1 443", [PD_LISTEN] = "tcp 8080",
@@ -158,18 +161,16 @@ static void word_question(struct pd_question *question)
 int pd_question_parse(struct pd_question *question, const struct pd_asker *asker, enum pd_verb verb,
                       const char *object, struct pd_position at, struct pd_diagnostics *diagnostics)
 {
-	const struct pd_place place = {diagnostics, at};
+	const struct pd_error_place place = {diagnostics, at};
 	const char *name = pd_unix_name(verb, object);
 	struct pd_query *query = &question->query;
 	int result;
 
 	*question = (struct pd_question){
-	        .query = {.verb = verb, .right = PD_MAY_USE, .peer.type = PD_PEER_UNKNOWN}};
+	        .query = {.verb = verb, .right = pd_verb_right(verb), .peer.type = PD_PEER_UNKNOWN}};
 	/* A socket that is known only by its name is taken for one of the host's services. */
 	if (name)
 		query->peer.type = PD_PEER_HOST;
-	if (verb == PD_CONNECT || verb == PD_LISTEN)
-		query->right = verb == PD_CONNECT ? PD_MAY_CONNECT : PD_MAY_LISTEN;
 
 	if (take_unknown_peer(query, object))
 		result = 0;
@@ -228,12 +229,6 @@ struct pd_answer pd_question_ask(const struct pd_question *question, const struc
 	if (query.peer.type == PD_PEER_SELF)
 		query.peer.boundary[query.peer.count++] = block->id;
 	return pd_evaluate(block, &query);
-}
-
-const char *pd_question_keep(struct pd_question *question, char *string)
-{
-	vec_push(&question->strings, string);
-	return string;
 }
 
 void pd_question_free(struct pd_question *question)

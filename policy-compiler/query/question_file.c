@@ -1,22 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Questions about files and named unix sockets: their links, mounts, owners and device numbers. */
-#include "policy-compiler/query/question.h"
+#include "policy-compiler/query/question_file.h"
 
+#include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/host/host_view.h"
 #include "policy-compiler/host/symlinks.h"
-#include "policy-compiler/objects/object.h"
-#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/file_systems.h"
+#include "policy-compiler/language/path_syntax.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/objects/object.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
 #define MOUNTED_AS " as /"
 
-static char *literal_path(const struct pd_asker *asker, const char *text, const struct pd_place *place)
+static char *literal_path(const struct pd_asker *asker, const char *text, const struct pd_error_place *place)
 {
 	const char *rest = pd_path_below(text, "$WORKDIR") ?: pd_path_below(text, "${WORKDIR}");
-	CLEANUP(pd_text_free) struct pd_text path = {0};
+	AUTO_TEXT struct pd_text path = {0};
 	AUTO_FREE char *whole = rest && asker->workdir ? pd_path_join(asker->workdir, rest) : pd_strdup(text);
 	AUTO_FREE char *glob = pd_path_normalize(whole, place);
 
@@ -39,8 +40,7 @@ static const struct pd_mount *parent_of(const struct pd_mounts *mounts, const st
 	return NULL;
 }
 
-/* A root_generation is read at a file system's own root, which the host may show though the process does not.
- */
+/* The generation is that of a file system's own root, which may be visible only to the host. */
 static struct pd_host_name identify(const struct pd_asker *asker, struct pd_host *view,
                                     const struct pd_mount *mount)
 {
@@ -86,6 +86,7 @@ static void place_on_mounts(struct pd_question *question, const struct pd_asker 
 static void take_node(struct pd_query *query, const struct pd_asker *asker, const struct pd_node *node)
 {
 	bool creates = !node->mode && (query->verb == PD_WRITE || query->verb == PD_LISTEN);
+	bool opens = query->verb == PD_READ || query->verb == PD_WRITE;
 
 	if (creates || (node->mode && asker->knows_user && node->uid == asker->uid))
 		query->conditions |= PD_IF_OWNED;
@@ -93,7 +94,7 @@ static void take_node(struct pd_query *query, const struct pd_asker *asker, cons
 	    ((node->mode & S_ISUID) || ((node->mode & S_ISGID) && (node->mode & S_IXGRP))))
 		query->conditions |= PD_IF_SET_ID;
 	/* The log has `write` on a node only for its mode or its name. */
-	if ((!S_ISCHR(node->mode) && !S_ISBLK(node->mode)) || query->verb > PD_WRITE || asker->as_logged)
+	if ((!S_ISCHR(node->mode) && !S_ISBLK(node->mode)) || !opens || asker->as_logged)
 		return;
 	*query = (struct pd_query){
 	        PD_DEVICE, PD_KIND_DEVICE, query->right, 0,
@@ -136,7 +137,7 @@ static void take_path(struct pd_question *question, const struct pd_asker *asker
 
 /* `host PATH [as VISIBLE]`: the host's file, as a container with it mounted would ask. */
 static int take_mounted(struct pd_question *question, const struct pd_asker *asker, const char *text,
-                        const struct pd_place *place)
+                        const struct pd_error_place *place)
 {
 	const char *as = strstr(text, MOUNTED_AS);
 	AUTO_FREE char *written = pd_strndup(text, as ? (size_t)(as - text) : strlen(text));
@@ -158,7 +159,7 @@ static int take_mounted(struct pd_question *question, const struct pd_asker *ask
 
 /* `fs TYPE [PATH]`: under a name that no other rule knows. */
 static int take_typed(struct pd_question *question, const struct pd_asker *asker, const char *text,
-                      const struct pd_place *place)
+                      const struct pd_error_place *place)
 {
 	AUTO_FREE char *type = pd_strndup(text, strcspn(text, " \t"));
 	const char *rest = pd_after_keyword(text, type);
@@ -176,7 +177,7 @@ static int take_typed(struct pd_question *question, const struct pd_asker *asker
 }
 
 int pd_question_take_file(struct pd_question *question, const struct pd_asker *asker, const char *text,
-                          const struct pd_place *place)
+                          const struct pd_error_place *place)
 {
 	struct pd_query *query = &question->query;
 	bool file = pd_verb_takes_files(query->verb);
@@ -184,8 +185,6 @@ int pd_question_take_file(struct pd_question *question, const struct pd_asker *a
 	const char *rest;
 
 	query->kind = file ? PD_KIND_FILE : PD_KIND_UNIX_PATH;
-	if (file)
-		query->right = 1 << query->verb;
 	if (file && (!strcasecmp(text, "memfd") || !strcasecmp(text, "foreign"))) {
 		query->kind = strcasecmp(text, "memfd") ? PD_KIND_FOREIGN : PD_KIND_MEMFD;
 		return 0;

@@ -13,7 +13,7 @@ void pd_builder_init(struct pd_builder *builder)
 	*builder = (struct pd_builder){0};
 	pd_builder_add_lines(builder, PD_LINE_NAME + 1);
 	spaces = pd_builder_line(builder, PD_LINE_SPACES);
-	for (int space = 0; space < PD_SPACES; space++)
+	for (int space = 0; space < PD_FIRST_SPACES; space++)
 		spaces->first[space] = PD_STEP_FINAL;
 	spaces->file_systems_info = PD_INFO(PD_NO_SLOTS, 0, 0, 0);
 }
@@ -49,6 +49,28 @@ uint32_t pd_builder_add_bytes(struct pd_builder *builder, const void *bytes, siz
 void *pd_builder_line(const struct pd_builder *builder, uint32_t line)
 {
 	return builder->lines.items + line;
+}
+
+/* A block has these lines only if it needs them. */
+static struct pd_more_spaces *more_spaces(struct pd_builder *builder)
+{
+	uint32_t line = ((struct pd_block *)pd_builder_line(builder, PD_LINE_BLOCK))->more_spaces;
+
+	if (!line) {
+		line = pd_builder_add_lines(builder, (PD_MAX_SPACES - PD_FIRST_SPACES) / PD_SPACES_A_LINE);
+		((struct pd_block *)pd_builder_line(builder, PD_LINE_BLOCK))->more_spaces = line;
+	}
+	return pd_builder_line(builder, line);
+}
+
+void pd_builder_set_space(struct pd_builder *builder, unsigned space, uint32_t first)
+{
+	unsigned further = space - PD_FIRST_SPACES;
+
+	if (space < PD_FIRST_SPACES)
+		((struct pd_spaces *)pd_builder_line(builder, PD_LINE_SPACES))->first[space] = first;
+	else if (first != PD_STEP_FINAL)
+		more_spaces(builder)[further / PD_SPACES_A_LINE].first[further % PD_SPACES_A_LINE] = first;
 }
 
 bool pd_builder_spend(struct pd_builder *builder, size_t steps)

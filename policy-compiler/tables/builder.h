@@ -6,10 +6,17 @@
 #include "policy-compiler/base/intern.h"
 #include "policy-compiler/language/model.h"
 
+/* A struct pd_entry with each field whole. It is packed only when its outcome is written. */
+struct pd_wide_entry {
+	uint32_t origin;
+	uint16_t rights;
+	uint8_t effect, conditions, guard;
+};
+
 /* What it means that a pattern matches. */
 struct pd_clause {
-	struct pd_entry entry;
-	uint8_t own_right; /* the one that the verb names, without those implied */
+	struct pd_wide_entry entry;
+	uint16_t own_right; /* the one that the verb names, without those implied */
 	bool on_files;
 	struct pd_rule *rule; /* gets the findings; may be NULL */
 };
@@ -38,6 +45,9 @@ uint32_t pd_builder_add_lines(struct pd_builder *builder, size_t count);
 uint32_t pd_builder_add_bytes(struct pd_builder *builder, const void *bytes, size_t length);
 /* Valid until lines are added. */
 void *pd_builder_line(const struct pd_builder *builder, uint32_t line);
+
+/* Records the first step of the automaton of a space, which may be any below PD_MAX_SPACES. */
+void pd_builder_set_space(struct pd_builder *builder, unsigned space, uint32_t first);
 
 /* Accounts for work, in steps of a few nanoseconds or half a byte each. Returns false once it is too much. */
 bool pd_builder_spend(struct pd_builder *builder, size_t steps);

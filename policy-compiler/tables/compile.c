@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/tables/compile.h"
 
+#include "policy-compiler/tables/block.h"
+#include "policy-compiler/tables/lower.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-
-#include "bpf-lsm/match/components.h"
-#include "policy-compiler/tables/transitions.h"
-#include "policy-compiler/tables/lower.h"
-#include "policy-compiler/tables/block.h"
 
 struct sources {
 	struct pd_interned seen;
@@ -35,7 +33,8 @@ static uint32_t origin_of(struct sources *sources, const struct pd_position *at)
 	return PD_ORIGIN(number, at->line < PD_MAX_SOURCE_LINE ? at->line : PD_MAX_SOURCE_LINE);
 }
 
-static void lower_rules(struct pd_builder *builder, struct pd_patterns *patterns, struct pd_model *model)
+static void lower_rules(struct pd_builder *builder, struct pd_block_patterns *patterns,
+                        struct pd_model *model)
 {
 	static const enum pd_verb free_towards_self[] = {PD_SIGNAL, PD_INSPECT, PD_IPC, PD_ACCEPT};
 	struct sources sources = {0};
@@ -61,57 +60,6 @@ static void lower_rules(struct pd_builder *builder, struct pd_patterns *patterns
 	((struct pd_block *)pd_builder_line(builder, PD_LINE_BLOCK))->sources = line;
 	pd_interned_free(&sources.seen);
 	pd_text_free(&sources.names);
-}
-
-static void add_file_systems(struct pd_builder *builder, struct pd_patterns *patterns)
-{
-	size_t count = pd_interned_count(&patterns->file_systems), words;
-	AUTO_FREE struct pd_piece *pieces = pd_alloc(count, sizeof(*pieces));
-	AUTO_FREE uint32_t *lines = pd_alloc(count, sizeof(*lines));
-	struct pd_spaces *spaces;
-	uint32_t transitions, info;
-
-	for (uint32_t i = 0; i < count; i++) {
-		const uint32_t *key = pd_interned_words(&patterns->file_systems, i, &words);
-
-		pieces[i] = pd_file_system_piece(key[0], key[1], key[2], key[3]);
-	}
-	transitions = pd_edges_place(builder, pieces, count, &info, lines);
-	for (uint32_t i = 0; i < count && !builder->exhausted; i++)
-		((struct pd_edge *)pd_builder_line(builder, lines[i]))->next =
-		        pd_path_automaton_root(&patterns->paths, 1 + i);
-	spaces = pd_builder_line(builder, PD_LINE_SPACES);
-	spaces->file_systems = transitions;
-	spaces->file_systems_info = info;
-}
-
-static void build_automata(struct pd_builder *builder, struct pd_patterns *patterns)
-{
-	uint32_t memfd = pd_outcome_of(builder, &patterns->memfd);
-	uint32_t foreign = pd_outcome_of(builder, &patterns->foreign);
-	struct pd_block *block;
-
-	pd_path_automaton_build(builder, &patterns->paths);
-	block = pd_builder_line(builder, PD_LINE_BLOCK);
-	block->memfd = memfd;
-	block->foreign = foreign;
-	if (!builder->exhausted) {
-		block->visible = pd_path_automaton_root(&patterns->paths, 0);
-		add_file_systems(builder, patterns);
-	}
-	for (int space = 0; space < PD_SPACES; space++) {
-		uint32_t culprit = UINT32_MAX;
-		uint32_t first =
-		        pd_number_build(builder, &patterns->spaces[space], pd_outcome_of, builder, &culprit);
-
-		((struct pd_spaces *)pd_builder_line(builder, PD_LINE_SPACES))->first[space] = first;
-		if (!builder->culprit)
-			builder->culprit = culprit + 1;
-	}
-	pd_path_automaton_free(&patterns->paths);
-	pd_interned_free(&patterns->file_systems);
-	vec_free(&patterns->memfd);
-	vec_free(&patterns->foreign);
 }
 
 static void add_note(struct pd_text *notes, enum pd_note_type type, const char *text)
@@ -163,14 +111,14 @@ static int too_big(const struct pd_builder *builder, struct pd_compile_error *er
 int pd_compile(struct pd_model *model, struct pd_block **block, struct pd_compile_error *error)
 {
 	CLEANUP(pd_builder_free) struct pd_builder builder;
-	struct pd_patterns patterns = {0};
+	struct pd_block_patterns patterns = {0};
 	struct pd_block *header;
 	uint32_t notes;
 
 	pd_builder_init(&builder);
 	builder.default_allow = model->default_allow;
 	lower_rules(&builder, &patterns, model);
-	build_automata(&builder, &patterns);
+	pd_block_patterns_build(&builder, &patterns);
 	notes = add_notes(&builder, model);
 	if (builder.exhausted)
 		return too_big(&builder, error);

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/tables/image.h"
 
+#include "bpf-lsm/abi/launchers.h"
+#include "policy-compiler/language/engines.h"
+#include "policy-compiler/tables/block.h"
+#include "policy-compiler/tables/number_automaton.h"
+#include "policy-compiler/tables/path_automaton.h"
+#include "policy-compiler/tables/path_emit.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-
-#include "policy-compiler/tables/path_automaton.h"
-#include "policy-compiler/tables/number_automaton.h"
-#include "policy-compiler/tables/block.h"
-#include "policy-compiler/language/engines.h"
-#include "bpf-lsm/abi/launchers.h"
 
 enum root {
 	ROOT_SELECTORS,
@@ -35,6 +36,9 @@ static const char *const program_directories[] = {
 static const char *const runtimes[] = {PD_RUNTIME_NAMES(LISTED)};
 static const char *const executors[] = {"/usr/lib/systemd/" PD_EXECUTOR_NAME,
                                         "/lib/systemd/" PD_EXECUTOR_NAME};
+
+_Static_assert(PD_SPACE_BINDING < PD_FIRST_SPACES,
+               "the index block keeps its selectors in place of more_spaces");
 
 struct placed {
 	uint64_t id;
@@ -178,7 +182,7 @@ static uint32_t build_bindings(struct pd_builder *builder, const struct placed *
 	}
 	pd_interned_free(&seen);
 	first = pd_number_build(builder, &patterns, pd_outcome_of, builder, &culprit);
-	((struct pd_spaces *)pd_builder_line(builder, PD_LINE_SPACES))->first[PD_SPACE_BINDING] = first;
+	pd_builder_set_space(builder, PD_SPACE_BINDING, first);
 	*count = kept_count;
 	return pd_builder_add_bytes(builder, kept, kept_count * sizeof(*kept));
 }

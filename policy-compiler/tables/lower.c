@@ -2,66 +2,32 @@
 #include "policy-compiler/tables/lower.h"
 
 #include "bpf-lsm/match/evaluate.h"
+#include "policy-compiler/language/rights.h"
+#include "policy-compiler/language/verb_classes.h"
 #include "policy-compiler/tables/block.h"
 
 static const struct pd_range everything = {0, UINT32_MAX};
 
 struct lowering {
 	struct pd_builder *builder;
-	struct pd_patterns *patterns;
+	struct pd_block_patterns *patterns;
 	struct pd_rule *rule;
 	uint32_t origin;
 };
 
-static bool is_file_verb(enum pd_verb verb)
-{
-	return pd_verb_class(verb) == PD_ON_FILES;
-}
-
-static bool grants(const struct pd_rule *rule)
-{
-	return rule->effect == PD_ALLOW || rule->effect == PD_LIFT;
-}
-
-static uint8_t file_rights(const struct pd_rule *rule)
-{
-	static const uint8_t granted[] = {
-	        [PD_READ] = PD_MAY_READ,
-	        [PD_WRITE] = PD_MAY_READ | PD_MAY_WRITE,
-	        [PD_LOAD] = PD_MAY_READ | PD_MAY_LOAD,
-	        [PD_EXECUTE] = PD_MAY_READ | PD_MAY_LOAD | PD_MAY_EXECUTE,
-	};
-	static const uint8_t denied[] = {
-	        [PD_READ] = PD_MAY_READ | PD_MAY_WRITE | PD_MAY_LOAD | PD_MAY_EXECUTE,
-	        [PD_WRITE] = PD_MAY_WRITE,
-	        [PD_LOAD] = PD_MAY_LOAD | PD_MAY_EXECUTE,
-	        [PD_EXECUTE] = PD_MAY_EXECUTE,
-	};
-	uint8_t rights = grants(rule) ? granted[rule->verb] : denied[rule->verb];
-
-	/* Binding a socket makes a file. */
-	return rule->effect != PD_ALLOW && rights & PD_MAY_WRITE ? rights | PD_MAY_LISTEN : rights;
-}
-
-uint8_t pd_rule_rights(const struct pd_rule *rule)
-{
-	if (is_file_verb(rule->verb))
-		return file_rights(rule);
-	if (rule->verb == PD_DEVICE)
-		return rule->object.type == PD_OBJECT_DEVICE ? rule->object.device.rights
-		                                             : PD_MAY_READ | PD_MAY_WRITE | PD_MAY_MAKE;
-	return pd_verb_right(rule->verb);
-}
-
 static uint32_t add_clause(const struct lowering *lowering, uint8_t conditions)
 {
 	struct pd_rule *rule = lowering->rule;
-	uint8_t rights = pd_rule_rights(rule);
+	uint16_t rights = pd_rule_rights(rule);
 	bool guarded = rule->effect == PD_GUARD || rule->effect == PD_LIFT;
-	bool on_files = is_file_verb(rule->verb);
+	bool on_files = pd_verb_takes_files(rule->verb);
 	struct pd_clause clause = {
-	        .entry = {lowering->origin, rule->effect, 0, rights, conditions, guarded ? rule->guard : 0},
-	        .own_right = on_files ? 1 << rule->verb : rights & -rights,
+	        .entry = {.origin = lowering->origin,
+	                  .rights = rights,
+	                  .effect = rule->effect,
+	                  .conditions = conditions,
+	                  .guard = guarded ? rule->guard : 0},
+	        .own_right = on_files ? pd_verb_right(rule->verb) : rights & -rights,
 	        .on_files = on_files,
 	        .rule = lowering->origin ? rule : NULL,
 	};
@@ -129,7 +95,7 @@ static void lower_inet(const struct lowering *lowering)
 		return;
 	}
 	add_network(lowering, version, rule->object.inet.address, rule->object.inet.prefix);
-	if (grants(rule) || rule->verb == PD_ACCEPT)
+	if (pd_rule_grants(rule) || rule->verb == PD_ACCEPT)
 		return;
 	/* The wildcard address stands for any local one, so it may be the denied one. `::` takes IPv4 too. */
 	if (version == 4)
@@ -172,19 +138,19 @@ static void lower_any(const struct lowering *lowering)
 {
 	enum pd_verb verb = lowering->rule->verb;
 
-	if (is_file_verb(verb)) {
+	if (pd_verb_takes_files(verb)) {
 		lower_any_file(lowering);
 		return;
 	}
-	if (pd_verb_class(verb) != PD_ON_PEERS)
+	if (!pd_verb_takes_peers(verb))
 		add_key(lowering, pd_space_of(verb, PD_KIND_INET4), NULL, 0);
-	if (verb == PD_CONNECT || verb == PD_LISTEN || verb == PD_ACCEPT)
+	if (pd_verb_takes_addresses(verb))
 		add_key(lowering, pd_space_of(verb, PD_KIND_INET6), NULL, 0);
-	if (verb == PD_CONNECT || verb == PD_LISTEN) {
+	if (pd_verb_takes_sockets(verb)) {
 		add_key(lowering, pd_space_of(verb, PD_KIND_UNIX_ABSTRACT), NULL, 0);
 		pd_path_automaton_add(&lowering->patterns->paths, 0, NULL, "/**", add_clause(lowering, 0));
 	}
-	if (verb == PD_CONNECT || pd_verb_class(verb) == PD_ON_PEERS)
+	if (verb == PD_CONNECT || pd_verb_takes_peers(verb))
 		lower_peer(lowering, PD_PEER_UNKNOWN, NULL, everything);
 }
 
@@ -198,7 +164,7 @@ static void lower_abstract(const struct lowering *lowering)
 			pd_number_add_glob(&lowering->patterns->spaces[space], *glob, strlen(*glob), clause);
 }
 
-void pd_lower_rule(struct pd_builder *builder, struct pd_patterns *patterns, struct pd_rule *rule,
+void pd_lower_rule(struct pd_builder *builder, struct pd_block_patterns *patterns, struct pd_rule *rule,
                    uint32_t origin)
 {
 	const struct lowering lowering = {builder, patterns, rule, origin};

@@ -190,21 +190,15 @@ static void find_intervals(struct construction *work)
 }
 
 /* States multiply when a pattern can be at many positions at once. */
-static uint32_t busiest_tag(const struct construction *work, uint32_t state)
+static uint32_t busiest_tag(struct construction *work, uint32_t state)
 {
-	size_t count, run = 0, longest = 0;
+	size_t count;
 	const uint32_t *set = pd_interned_words(&work->states, state, &count);
-	const struct pd_number_position *positions = work->patterns->positions.items;
-	uint32_t busiest = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		run = i && positions[set[i]].tag == positions[set[i - 1]].tag ? run + 1 : 1;
-		if (run >= longest) {
-			longest = run;
-			busiest = positions[set[i]].tag;
-		}
-	}
-	return busiest;
+	work->tags.count = 0;
+	for (size_t i = 0; i < count; i++)
+		vec_push(&work->tags, work->patterns->positions.items[set[i]].tag);
+	return count ? work->tags.items[pd_words_longest_run(&work->tags)] : 0;
 }
 
 uint32_t pd_number_build(struct pd_builder *builder, struct pd_number_patterns *patterns,

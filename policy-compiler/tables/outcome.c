@@ -3,22 +3,22 @@
 
 #include "bpf-lsm/match/platform.h"
 
-static bool is_selector(const struct pd_entry *entry)
+static bool is_selector(const struct pd_wide_entry *entry)
 {
 	return entry->effect == PD_SELECT || entry->effect == PD_EXCEPT;
 }
 
 /* Whether `wider` applies whenever `entry` does. */
-static bool holds_whenever(const struct pd_entry *wider, const struct pd_entry *entry)
+static bool holds_whenever(const struct pd_wide_entry *wider, const struct pd_wide_entry *entry)
 {
 	return !(wider->conditions & ~entry->conditions);
 }
 
 /* The rights that entries of one effect and guard give wherever `entry` applies. */
-static uint8_t rights_wherever(const struct pd_entry *entries, size_t count, uint8_t effect, uint8_t guard,
-                               const struct pd_entry *entry)
+static uint16_t rights_wherever(const struct pd_wide_entry *entries, size_t count, uint8_t effect,
+                                uint8_t guard, const struct pd_wide_entry *entry)
 {
-	uint8_t rights = 0;
+	uint16_t rights = 0;
 
 	for (size_t i = 0; i < count; i++)
 		if (entries[i].effect == effect && entries[i].guard == guard &&
@@ -32,7 +32,7 @@ static void reduce_selectors(const struct pd_builder *builder, const struct pd_w
                              struct pd_entries *entries)
 {
 	vec_each(number, clauses) {
-		const struct pd_entry *entry = &builder->clauses.items[*number].entry;
+		const struct pd_wide_entry *entry = &builder->clauses.items[*number].entry;
 
 		if (!entries->count || entries->items[entries->count - 1].origin != entry->origin)
 			vec_push(entries, *entry);
@@ -45,8 +45,8 @@ static void note_allow(struct pd_clause *allow, struct pd_clause *const *kept,
 	bool denied = false, guarded = false;
 
 	for (size_t i = 0; i < entries->count; i++) {
-		const struct pd_entry *other = &entries->items[i];
-		uint8_t rights = holds_whenever(other, &allow->entry) ? other->rights : 0;
+		const struct pd_wide_entry *other = &entries->items[i];
+		uint16_t rights = holds_whenever(other, &allow->entry) ? other->rights : 0;
 
 		for (size_t j = 0; other->effect == PD_GUARD && j < entries->count; j++)
 			if (entries->items[j].effect == PD_LIFT && entries->items[j].guard == other->guard)
@@ -70,7 +70,7 @@ static void note_writable_code(struct pd_clause *allow, struct pd_clause *const 
 	if (!allow->on_files || !(allow->own_right & (PD_MAY_LOAD | PD_MAY_EXECUTE)))
 		return;
 	for (size_t i = 0; i < entries->count; i++) {
-		const struct pd_entry *other = &entries->items[i];
+		const struct pd_wide_entry *other = &entries->items[i];
 
 		if ((other->effect == PD_DENY || other->effect == PD_GUARD) && !other->conditions &&
 		    other->rights & (PD_MAY_WRITE | allow->own_right))
@@ -105,7 +105,7 @@ void pd_outcome_reduce(struct pd_builder *builder, const struct pd_words *clause
 	kept = pd_alloc(clauses->count, sizeof(struct pd_clause *));
 	vec_each(number, clauses) {
 		struct pd_clause *clause = &builder->clauses.items[*number];
-		const struct pd_entry *entry = &clause->entry;
+		const struct pd_wide_entry *entry = &clause->entry;
 		bool needed = entry->rights & ~rights_wherever(entries->items, entries->count, entry->effect,
 		                                               entry->guard, entry);
 
@@ -129,43 +129,50 @@ void pd_outcome_reduce(struct pd_builder *builder, const struct pd_words *clause
 	}
 }
 
-/* Without those that a waiver beside it lifts. */
-static uint8_t standing_rights(const struct pd_entry *entries, size_t count, const struct pd_entry *entry)
+/* The entry's rights, without those that a waiver beside it lifts. */
+static uint16_t unlifted_rights(const struct pd_wide_entry *entries, size_t count,
+                                const struct pd_wide_entry *entry)
 {
 	if (entry->effect != PD_GUARD)
 		return entry->rights;
 	return entry->rights & ~rights_wherever(entries, count, PD_LIFT, entry->guard, entry);
 }
 
-struct pd_summary pd_outcome_summary(const struct pd_entry *entries, size_t count)
+/* One bit stands for all the rights that a summary has no room to tell apart. */
+static uint8_t doubtful_bits(uint16_t rights)
+{
+	return (rights & PD_SUMMARY_RIGHTS) | (rights & ~PD_SUMMARY_RIGHTS ? PD_SUMMARY_FURTHER_RIGHTS : 0);
+}
+
+struct pd_summary pd_outcome_summary(const struct pd_wide_entry *entries, size_t count)
 {
 	struct pd_summary summary = {0};
 
 	for (size_t i = 0; i < count; i++) {
-		const struct pd_entry *entry = &entries[i];
+		const struct pd_wide_entry *entry = &entries[i];
 		bool doubts =
 		        entry->effect == PD_DENY || entry->effect == PD_GUARD || entry->effect == PD_AUDIT;
 
 		if (entry->effect == PD_OWN)
 			summary.allowed |= PD_SUMMARY_OWN;
 		if (entry->effect == PD_ALLOW && !entry->conditions)
-			summary.allowed |= entry->rights;
+			summary.allowed |= entry->rights & PD_SUMMARY_RIGHTS;
 		if (entry->effect == PD_ALLOW && !(entry->conditions & ~PD_IF_OWNED))
-			summary.allowed_if_owned |= entry->rights;
+			summary.allowed_if_owned |= entry->rights & PD_SUMMARY_RIGHTS;
 		if (!doubts || entry->conditions & PD_IF_SET_ID)
 			continue;
-		summary.doubtful_if_host_mount |= standing_rights(entries, count, entry);
+		summary.doubtful_if_host_mount |= doubtful_bits(unlifted_rights(entries, count, entry));
 		if (!(entry->conditions & PD_IF_HOST_MOUNT))
-			summary.doubtful |= standing_rights(entries, count, entry);
+			summary.doubtful |= doubtful_bits(unlifted_rights(entries, count, entry));
 	}
 	return summary;
 }
 
 /* The rights for which this entry changes a verdict that no other, less conditional one would. */
-static uint8_t deciding_rights(const struct pd_entry *entries, size_t count, size_t index)
+static uint16_t deciding_rights(const struct pd_wide_entry *entries, size_t count, size_t index)
 {
-	const struct pd_entry *entry = &entries[index];
-	uint8_t rights = standing_rights(entries, count, entry);
+	const struct pd_wide_entry *entry = &entries[index];
+	uint16_t rights = unlifted_rights(entries, count, entry);
 
 	if (entry->effect != PD_DENY)
 		rights &= ~rights_wherever(entries, count, PD_DENY, 0, entry);
@@ -177,13 +184,13 @@ static uint8_t deciding_rights(const struct pd_entry *entries, size_t count, siz
 	return rights;
 }
 
-uint64_t pd_outcome_signature(const struct pd_builder *builder, const struct pd_entry *entries, size_t count,
-                              bool host_mount)
+uint64_t pd_outcome_signature(const struct pd_builder *builder, const struct pd_wide_entry *entries,
+                              size_t count, bool host_mount)
 {
 	uint64_t signature = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct pd_entry *entry = &entries[i];
+		const struct pd_wide_entry *entry = &entries[i];
 		uint64_t kind = entry->effect << 16 | entry->guard << 8 | entry->conditions;
 
 		if (entry->effect == PD_AUDIT || entry->effect == PD_OWN || is_selector(entry) ||
@@ -197,7 +204,19 @@ uint64_t pd_outcome_signature(const struct pd_builder *builder, const struct pd_
 	return signature;
 }
 
-uint32_t pd_outcome_emit(struct pd_builder *builder, const struct pd_entry *entries, size_t count,
+static struct pd_entry packed(const struct pd_wide_entry *entry)
+{
+	return (struct pd_entry){
+	        .origin = entry->origin,
+	        .effect = entry->effect,
+	        .high_rights = entry->rights >> 8,
+	        .rights = entry->rights & UINT8_MAX,
+	        .conditions = entry->conditions,
+	        .guard = entry->guard,
+	};
+}
+
+uint32_t pd_outcome_emit(struct pd_builder *builder, const struct pd_wide_entry *entries, size_t count,
                          const uint32_t subtree_class[2])
 {
 	size_t lines = count ? (count + PD_OUTCOME_ENTRIES - 1) / PD_OUTCOME_ENTRIES : 1;
@@ -207,10 +226,13 @@ uint32_t pd_outcome_emit(struct pd_builder *builder, const struct pd_entry *entr
 
 	if (!count && !subtree_class[0] && !subtree_class[1])
 		return 0;
-	key = pd_alloc(count + 1, sizeof(*entries));
+	key = pd_alloc(count + 1, sizeof(struct pd_entry));
 	memcpy(key, subtree_class, 2 * sizeof(*subtree_class));
-	if (count)
-		memcpy(key + 2, entries, count * sizeof(*entries));
+	for (size_t i = 0; i < count; i++) {
+		struct pd_entry entry = packed(&entries[i]);
+
+		memcpy(key + 2 * (i + 1), &entry, sizeof(entry));
+	}
 	number = pd_intern(&builder->outcomes, key, 2 * (count + 1));
 	if (number < builder->outcome_lines.count)
 		return builder->outcome_lines.items[number];
@@ -221,7 +243,7 @@ uint32_t pd_outcome_emit(struct pd_builder *builder, const struct pd_entry *entr
 	outcome->summary = pd_outcome_summary(entries, count);
 	memcpy(outcome->subtree_class, subtree_class, sizeof(outcome->subtree_class));
 	for (size_t i = 0; i < count; i++)
-		outcome[i / PD_OUTCOME_ENTRIES].entry[i % PD_OUTCOME_ENTRIES] = entries[i];
+		outcome[i / PD_OUTCOME_ENTRIES].entry[i % PD_OUTCOME_ENTRIES] = packed(&entries[i]);
 	for (uint32_t i = 1; i < lines; i++)
 		outcome[i - 1].more = first + i;
 	return first;

@@ -4,8 +4,10 @@
 #include "bpf-lsm/match/scan.h"
 #include "policy-compiler/base/glob.h"
 #include "policy-compiler/tables/number_automaton.h"
+#include "policy-compiler/tables/path_emit.h"
+#include "policy-compiler/tables/subtree_classes.h"
 
-/* An automaton over bytes that tells which of a set of wildcards a name matches: its class. */
+/* An automaton over bytes that tells which of a set of wildcards a component matches: its class. */
 struct classifier {
 	uint32_t step;
 	struct pd_interned classes; /* sets of texts; class 0 is the empty one */
@@ -24,11 +26,12 @@ struct uses {
 struct construction {
 	struct pd_builder *builder;
 	struct pd_path_automaton *automaton;
-	struct pd_interned state_sets, known_sets, wildcard_sets;
+	/* Sets of positions, numbered as the states and the transition sets are; and sets of wildcards. */
+	struct pd_interned state_sets, live_sets, wildcard_sets;
 	VEC(struct classifier) classifiers;
 	struct pd_entries entries;
 	struct pd_words set, scratch;
-	/* Of the transitions in hand. */
+	/* Of the transition set in hand. */
 	struct pd_words always;
 	struct uses literals, wildcards;
 };
@@ -37,25 +40,23 @@ static void add_segment(struct pd_path_automaton *automaton, const char *glob, s
                         uint32_t clause)
 {
 	struct pd_segment segment = {.clause = clause, .type = PD_SEGMENT_ANY, .repeats = repeats};
-	struct pd_text name = {0};
+	AUTO_TEXT struct pd_text literal = {0};
 
 	if (length == 2 && !memcmp(glob, "**", 2)) {
 		segment.repeats = true;
-	} else if (pd_glob_literal(glob, length, &name)) {
+	} else if (pd_glob_literal(glob, length, &literal)) {
 		segment.type = PD_SEGMENT_LITERAL;
-		segment.text = pd_intern_bytes(&automaton->texts, name.items, name.count);
+		segment.text = pd_intern_bytes(&automaton->texts, literal.items, literal.count);
 	} else if (length != 1 || glob[0] != '*') {
 		segment.type = PD_SEGMENT_WILDCARD;
 	}
-	/* The stepper compares at most this much literally; longer names occur only in unusual file systems.
-	 */
-	if (segment.type == PD_SEGMENT_WILDCARD || name.count >= (size_t)PD_MAX_PIECES * PD_PIECE ||
-	    (name.count && memchr(name.items, '\0', name.count))) {
+	/* The matcher compares only so much literally. Few file systems have longer components. */
+	if (segment.type == PD_SEGMENT_WILDCARD || literal.count >= (size_t)PD_MAX_PIECES * PD_PIECE ||
+	    (literal.count && memchr(literal.items, '\0', literal.count))) {
 		segment.type = PD_SEGMENT_WILDCARD;
 		segment.text = pd_intern_bytes(&automaton->texts, glob, length);
 	}
 	vec_push(&automaton->segments, segment);
-	pd_text_free(&name);
 }
 
 void pd_path_automaton_add(struct pd_path_automaton *automaton, uint32_t root, const char *lead,
@@ -101,7 +102,8 @@ static void advance(const struct construction *work, struct pd_words *set, uint3
 	enter(work, set, position + !work->automaton->segments.items[position].repeats);
 }
 
-static uint32_t close_transitions(struct construction *work)
+/* The transition set for the positions in `set` that can go on. It leaves those in `scratch`. */
+static uint32_t close_transition_set(struct construction *work)
 {
 	struct pd_path_automaton *automaton = work->automaton;
 	struct pd_path_transitions transitions = {.loops = true};
@@ -115,7 +117,7 @@ static uint32_t close_transitions(struct construction *work)
 			vec_push(&work->scratch, *position);
 		transitions.loops &= segment->type == PD_SEGMENT_END;
 	}
-	number = pd_intern(&work->known_sets, work->scratch.items, work->scratch.count);
+	number = pd_intern(&work->live_sets, work->scratch.items, work->scratch.count);
 	if (number == automaton->transition_sets.count)
 		vec_push(&automaton->transition_sets, transitions);
 	return number;
@@ -135,8 +137,8 @@ static uint32_t close_state(struct construction *work)
 		return number;
 
 	pd_builder_spend(work->builder, 16 * work->set.count + 200);
-	state.transitions = close_transitions(work);
-	state.final = automaton->transition_sets.items[state.transitions].loops &&
+	state.transition_set = close_transition_set(work);
+	state.final = automaton->transition_sets.items[state.transition_set].loops &&
 	              work->scratch.count == work->set.count;
 	work->scratch.count = 0;
 	vec_each(position, &work->set)
@@ -161,11 +163,11 @@ static int compare_uses(const void *left, const void *right)
 	return (a->position > b->position) - (a->position < b->position);
 }
 
-/* Sorts the transitions's positions by what they take. */
-static void split_positions(struct construction *work, uint32_t transitions)
+/* Sorts a transition set's positions by what they take. */
+static void split_positions(struct construction *work, uint32_t number)
 {
 	size_t count;
-	const uint32_t *set = pd_interned_words(&work->known_sets, transitions, &count);
+	const uint32_t *set = pd_interned_words(&work->live_sets, number, &count);
 
 	work->always.count = work->literals.count = work->wildcards.count = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -241,7 +243,7 @@ static const struct classifier *find_classifier(struct construction *work)
 	return &work->classifiers.items[number];
 }
 
-/* Makes `set` the positions after any name of this class. */
+/* Makes `set` the positions after any component of this class. */
 static void start_set(struct construction *work, const struct classifier *classifier, uint32_t class)
 {
 	size_t count;
@@ -260,10 +262,10 @@ static uint32_t classify(const struct construction *work, uint32_t step, uint32_
 {
 	struct pd_block *block = pd_builder_line(work->builder, PD_LINE_BLOCK);
 	size_t length;
-	const char *name = pd_interned_bytes(&work->automaton->texts, text, &length);
+	const char *literal = pd_interned_bytes(&work->automaton->texts, text, &length);
 
 	block->lines = work->builder->lines.count;
-	return step ? pd_find_bytes((uintptr_t)block, step, (uintptr_t)name, length) : 0;
+	return step ? pd_find_bytes((uintptr_t)block, step, (uintptr_t)literal, length) : 0;
 }
 
 static void expand_transitions(struct construction *work, uint32_t number)
@@ -301,28 +303,22 @@ static void expand_transitions(struct construction *work, uint32_t number)
 }
 
 /* States multiply when a pattern can be at many positions at once. */
-static void blame_busiest(struct construction *work, uint32_t transitions)
+static void blame_busiest(struct construction *work, uint32_t number)
 {
-	size_t count, run = 0, longest = 0;
-	const uint32_t *set = pd_interned_words(&work->known_sets, transitions, &count);
-	const struct pd_segment *segments = work->automaton->segments.items;
-	uint32_t busiest = 0;
+	size_t count;
+	const uint32_t *set = pd_interned_words(&work->live_sets, number, &count);
 
-	for (size_t i = 0; i < count; i++) {
-		run = i && segments[set[i]].clause == segments[set[i - 1]].clause ? run + 1 : 1;
-		if (run >= longest) {
-			longest = run;
-			busiest = set[i];
-		}
-	}
+	work->scratch.count = 0;
+	for (size_t i = 0; i < count; i++)
+		vec_push(&work->scratch, work->automaton->segments.items[set[i]].clause);
 	if (count)
-		blame(work, busiest);
+		blame(work, set[pd_words_longest_run(&work->scratch)]);
 }
 
 static void construction_free(struct construction *work)
 {
 	pd_interned_free(&work->state_sets);
-	pd_interned_free(&work->known_sets);
+	pd_interned_free(&work->live_sets);
 	pd_interned_free(&work->wildcard_sets);
 	vec_each(classifier, &work->classifiers)
 		pd_interned_free(&classifier->classes);
@@ -346,11 +342,11 @@ void pd_path_automaton_build(struct pd_builder *builder, struct pd_path_automato
 			enter(&work, &work.set, *start);
 		vec_push(&automaton->root_states, close_state(&work));
 	}
-	for (uint32_t transitions = 0; transitions < automaton->transition_sets.count && !builder->exhausted;
-	     transitions++) {
-		expand_transitions(&work, transitions);
+	for (uint32_t number = 0; number < automaton->transition_sets.count && !builder->exhausted;
+	     number++) {
+		expand_transitions(&work, number);
 		if (builder->exhausted)
-			blame_busiest(&work, transitions);
+			blame_busiest(&work, number);
 	}
 	construction_free(&work);
 	if (!builder->exhausted)

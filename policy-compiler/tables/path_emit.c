@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Lays a name automaton out in lines. */
-#include "policy-compiler/tables/path_automaton.h"
+#include "policy-compiler/tables/path_emit.h"
 
 #include "policy-compiler/tables/transitions.h"
 
 #include <string.h>
 
-/* A literal name, with its pieces up to some depth already taken. */
+/* A literal component, with its pieces up to some depth already taken. */
 struct member {
 	struct pd_piece piece;
 	uint32_t edge;
 };
 
-/* An edge that waits for its state, since that may lead back to a transitions not yet placed. */
+/* An edge that waits for its state, since that may lead back to a transition set not yet placed. */
 struct pending {
 	uint32_t line;
 	uint32_t state;
@@ -28,7 +27,7 @@ static bool widen_reach(const struct pd_path_automaton *automaton, struct pd_pat
                         uint32_t number)
 {
 	const struct pd_path_state *state = &automaton->states.items[number];
-	const struct pd_path_transitions *beneath = &automaton->transition_sets.items[state->transitions];
+	const struct pd_path_transitions *beneath = &automaton->transition_sets.items[state->transition_set];
 	uint8_t reach = state->summary.doubtful | beneath->reach;
 	uint8_t reach_mounted = state->summary.doubtful_if_host_mount | beneath->reach_mounted;
 	bool wider = reach & ~transitions->reach || reach_mounted & ~transitions->reach_mounted;
@@ -61,7 +60,8 @@ static void find_reach(struct pd_builder *builder, struct pd_path_automaton *aut
 static struct pd_state packed_state(const struct pd_path_automaton *automaton, uint32_t number)
 {
 	const struct pd_path_state *state = &automaton->states.items[number];
-	const struct pd_path_transitions *transitions = &automaton->transition_sets.items[state->transitions];
+	const struct pd_path_transitions *transitions =
+	        &automaton->transition_sets.items[state->transition_set];
 	uint32_t reach = PD_INFO(0, 0, state->summary.doubtful | transitions->reach,
 	                         state->summary.doubtful_if_host_mount | transitions->reach_mounted);
 
@@ -92,12 +92,13 @@ static void group_members(const struct pd_path_automaton *automaton, struct memb
 {
 	for (size_t i = 0; i < count; i++) {
 		size_t length;
-		const char *name = pd_interned_bytes(&automaton->texts,
-		                                     automaton->edges.items[members[i].edge].text, &length);
+		const char *component = pd_interned_bytes(
+		        &automaton->texts, automaton->edges.items[members[i].edge].text, &length);
 
 		length -= depth * PD_PIECE;
 		members[i].piece = (struct pd_piece){0};
-		memcpy(&members[i].piece, name + depth * PD_PIECE, length < PD_PIECE ? length : PD_PIECE);
+		memcpy(&members[i].piece, component + depth * PD_PIECE,
+		       length < PD_PIECE ? length : PD_PIECE);
 	}
 	qsort(members, count, sizeof(*members), compare_members);
 	for (uint32_t i = 0; i < count; i++)
@@ -105,8 +106,8 @@ static void group_members(const struct pd_path_automaton *automaton, struct memb
 			vec_push(distinct, i);
 }
 
-/* Writes a transitions's line and its edges. Returns the line. */
-// NOLINTNEXTLINE(misc-no-recursion): as deep as a name has pieces
+/* Writes a struct pd_transitions and its edges. Returns the line. */
+// NOLINTNEXTLINE(misc-no-recursion): as deep as a component has pieces
 static uint32_t place_edges(struct layout *layout, struct member *members, size_t count, size_t depth,
                             uint32_t *info)
 {
@@ -173,8 +174,8 @@ void pd_path_automaton_emit(struct pd_builder *builder, struct pd_path_automaton
 	find_reach(builder, automaton);
 	vec_each(state, &automaton->states) {
 		struct pd_path_transitions *transitions =
-		        &automaton->transition_sets.items[state->transitions];
-		const struct pd_entry *entries =
+		        &automaton->transition_sets.items[state->transition_set];
+		const struct pd_wide_entry *entries =
 		        state->entry_count ? automaton->entries.items + state->first_entry : NULL;
 
 		if (builder->exhausted)

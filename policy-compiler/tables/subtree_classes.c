@@ -1,18 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Finds which directories the rules treat alike all the way down, so that one may be renamed to the other.
- * Fans start with one colour and are told apart, a name deeper each round, until no more split. The result
- * errs only towards "unlike", which makes `mv` copy.
- */
-#include "policy-compiler/tables/path_automaton.h"
+#include "policy-compiler/tables/subtree_classes.h"
 
 #include "bpf-lsm/match/platform.h"
 
 struct colouring {
 	const struct pd_path_automaton *automaton;
-	uint64_t *signatures; /* by state */
-	uint64_t *states;
-	uint64_t *transition_sets;
+	uint64_t *signatures;               /* by state */
+	uint64_t *states, *transition_sets; /* the colour of each */
 };
 
 static uint64_t recolour(const struct colouring *colouring, const struct pd_path_transitions *transitions,
@@ -39,7 +33,7 @@ static uint64_t recolour(const struct colouring *colouring, const struct pd_path
 	              edges);
 }
 
-/* Numbers the colours in order of appearance, so that transitions 0's is 0. Returns how many there are. */
+/* Numbers the colours in order of appearance, so that transition set 0 gets 0. Returns how many there are. */
 static uint32_t number_colours(struct pd_path_automaton *automaton, const uint64_t *colours, bool host_mount)
 {
 	size_t mask = 15;
@@ -83,7 +77,7 @@ static void refine(struct pd_builder *builder, struct pd_path_automaton *automat
 	do {
 		for (size_t i = 0; i < state_count; i++)
 			states[i] = pd_mix(pd_mix(PD_MIX, signatures[i]),
-			                   transition_sets[automaton->states.items[i].transitions]);
+			                   transition_sets[automaton->states.items[i].transition_set]);
 		for (size_t i = 0; i < set_count; i++)
 			transition_sets[i] = recolour(&colouring, &automaton->transition_sets.items[i],
 			                              transition_sets[i]);

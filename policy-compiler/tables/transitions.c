@@ -6,8 +6,8 @@
 #define SEEDS 256
 #define MAX_KICKS 200
 
-/* Cuckoo hashing. `slots` gets each piece's index plus one. */
-static bool try_info(const struct pd_piece *pieces, size_t count, uint32_t info, uint32_t *slots)
+/* Cuckoo hashing, with the size and seed in `info`. `slots` gets each piece's index plus one. */
+static bool try_placing(const struct pd_piece *pieces, size_t count, uint32_t info, uint32_t *slots)
 {
 	memset(slots, 0, sizeof(*slots) << PD_INFO_SLOT_BITS(info));
 	for (uint32_t i = 0; i < count; i++) {
@@ -30,9 +30,10 @@ static bool try_info(const struct pd_piece *pieces, size_t count, uint32_t info,
 	return true;
 }
 
-/* Returns the slots. Small tables are tried fuller, since they are many and a try is cheap. */
-static uint32_t *find_info(struct pd_builder *builder, const struct pd_piece *pieces, size_t count,
-                           uint32_t *info)
+/* Chooses a size and a seed, for `info`. Small tables are tried fuller, since they are many and a try is
+ * cheap. */
+static uint32_t *find_slots(struct pd_builder *builder, const struct pd_piece *pieces, size_t count,
+                            uint32_t *info)
 {
 	unsigned bits = 0;
 
@@ -43,7 +44,7 @@ static uint32_t *find_info(struct pd_builder *builder, const struct pd_piece *pi
 
 		for (unsigned seed = 0; seed < (count <= 16 ? SEEDS : 8); seed++) {
 			*info = PD_INFO(bits, seed, 0, 0);
-			if (try_info(pieces, count, *info, slots))
+			if (try_placing(pieces, count, *info, slots))
 				return slots;
 		}
 		free(slots);
@@ -55,7 +56,7 @@ static uint32_t *find_info(struct pd_builder *builder, const struct pd_piece *pi
 uint32_t pd_edges_place(struct pd_builder *builder, const struct pd_piece *pieces, size_t count,
                         uint32_t *info, uint32_t *lines)
 {
-	AUTO_FREE uint32_t *slots = count ? find_info(builder, pieces, count, info) : NULL;
+	AUTO_FREE uint32_t *slots = count ? find_slots(builder, pieces, count, info) : NULL;
 	uint32_t slot_count = slots ? 1U << PD_INFO_SLOT_BITS(*info) : 0;
 	uint32_t transitions = pd_builder_add_lines(builder, 1 + slot_count);
 

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size);
 
 static void check_diagnostics(const struct pd_policy *policy, bool failed)
 {
-	CLEANUP(pd_text_free) struct pd_text text = {0};
+	AUTO_TEXT struct pd_text text = {0};
 
 	if (failed != (policy->diagnostics.count[PD_SEVERITY_ERROR] > 0))
 		abort();

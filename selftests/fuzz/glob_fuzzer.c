@@ -7,6 +7,7 @@
 #include "policy-compiler/tables/compile.h"
 #include "policy-compiler/tables/evaluate.h"
 #include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/path_syntax.h"
 
 #include <limits.h>
 #include <string.h>
@@ -28,8 +29,8 @@ static bool is_path(const char *path)
 static void add_globs(const char *line, struct pd_strings *globs)
 {
 	CLEANUP(pd_diagnostics_free) struct pd_diagnostics diagnostics = {0};
-	CLEANUP(pd_strings_free) struct pd_strings spellings = {0};
-	const struct pd_place place = {.diagnostics = &diagnostics};
+	AUTO_STRINGS struct pd_strings spellings = {0};
+	const struct pd_error_place place = {.diagnostics = &diagnostics};
 	size_t budget = PD_BRACE_BUDGET;
 
 	if (pd_braces_expand(line, &budget, &spellings, &place))
@@ -44,7 +45,7 @@ static void add_globs(const char *line, struct pd_strings *globs)
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {
-	CLEANUP(pd_strings_free) struct pd_strings globs = {0};
+	AUTO_STRINGS struct pd_strings globs = {0};
 	AUTO_FREE char *text = pd_strndup(data, size);
 	AUTO_FREE struct pd_block *block = NULL;
 	struct pd_rule rule = {PD_ALLOW, PD_READ, .object.type = PD_OBJECT_PATHS};

@@ -13,6 +13,7 @@
 
 #include "kselftest_harness.h"
 #include "policy-compiler/tables/image.h"
+#include "policy-compiler/language/object_words.h"
 
 struct world {
 	struct fake_host fake, container;
@@ -280,7 +281,7 @@ TEST_F(front, systemd_escapes_in_selectors_match_themselves)
 static bool survives_as_words(struct world *world, struct pd_checked checked)
 {
 	CLEANUP(pd_question_free) struct pd_question question = {0};
-	CLEANUP(pd_text_free) struct pd_text words = {0};
+	AUTO_TEXT struct pd_text words = {0};
 	struct pd_boundary *boundary =
 	        parse(world, "waive: {raw-devices: a, other-processes: a, privileges: a}");
 	struct pd_answer answer;

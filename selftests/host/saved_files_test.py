@@ -44,7 +44,6 @@ class Saved(Case):
             "CR": CLEAN.replace("\n", "\r"),
             "UTF-16 LE": ("\ufeff" + CLEAN.replace("\n", "\r\n")).encode("utf-16-le"),
             "UTF-16 BE": ("\ufeff" + CLEAN).encode("utf-16-be"),
-            "UTF-16 with no mark": CLEAN.encode("utf-16-le"),
             "no last newline": CLEAN.rstrip(),
             "trailing spaces": CLEAN.replace("\n", "  \n"),
             "trailing tabs": CLEAN.replace("\n", "\t\n"),
@@ -69,6 +68,10 @@ class Saved(Case):
             (CLEAN.replace("- /srv/file", "  /srv/file"), 7, "looks like several"),
             (CLEAN.replace("version: ", "version:\u00a0"), 2, "no-break space"),
             ("```yaml\n" + CLEAN + "```\n", 1, "Markdown fence"),
+            (CLEAN.encode("utf-16-le"), 1, "UTF-16 with no byte-order mark"),
+            (CLEAN.encode("utf-32"), 1, "UTF-32"),
+            (CLEAN.replace("𝄞", "\ud834").encode("utf-16", "surrogatepass"), 7, "not valid UTF-16"),
+            (CLEAN.encode("utf-16") + b"\n", 22, "not valid UTF-16"),
             (CLEAN + "\x1a", 22, "control character"),
         ]:
             with self.subTest(phrase):

@@ -6,6 +6,7 @@
 #include "userspace/learn/recording.h"
 #include "userspace/loader/live.h"
 #include "userspace/commands/policy_files.h"
+#include "policy-compiler/language/words.h"
 
 #define MAX_DURATION 1000000
 

@@ -4,6 +4,7 @@
 #include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/evaluate.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/language/object_words.h"
 
 #include <search.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 
 #include "policy-compiler/language/words.h"
 #include "userspace/system/workload.h"
+#include "policy-compiler/language/object_words.h"
 
 #include <inttypes.h>
 #include <time.h>

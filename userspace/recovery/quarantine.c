@@ -7,6 +7,7 @@
 #include "policy-compiler/policy.h"
 #include "userspace/system/files.h"
 #include "userspace/output/output.h"
+#include "policy-compiler/language/words.h"
 
 #define NAME_PREFIX PD_RESERVED_PREFIX PD_QUARANTINE_KIND "-"
 

@@ -6,6 +6,7 @@
 #include "policy-compiler/language/words.h"
 #include "userspace/system/files.h"
 #include "userspace/system/mountinfo.h"
+#include "policy-compiler/language/file_systems.h"
 
 #include <dirent.h>
 #include <limits.h>

@@ -4,6 +4,7 @@
 #include "policy-compiler/host/host_view.h"
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/language/file_systems.h"
 
 #include <linux/magic.h>
 #include <string.h>

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From a parsed boundary to its model and its block. */
+#ifndef PADDOCK_ASSEMBLE_H
+#define PADDOCK_ASSEMBLE_H
+
+#include "policy-compiler/parse/parser.h"
+
+/* Folds includes and guards into the model. */
+int pd_draft_assemble(struct pd_parser *parser, struct pd_boundary_draft *draft);
+/* Compiles the model, and reports what that reveals. */
+int pd_draft_compile(struct pd_parser *parser, struct pd_boundary_draft *draft);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the caller may choose about the reading of a policy. */
+#ifndef PADDOCK_OPTIONS_H
+#define PADDOCK_OPTIONS_H
+
+#include <stdbool.h>
+
+#define PD_MAX_FILE_SIZE (8U << 20)
+#define PD_RESERVED_PREFIX "paddock-"
+
+struct pd_policy_options {
+	/* Absolute. Without it a rule that names $WORKDIR is an error. */
+	const char *workdir;
+	bool reserved_names; /* the text is the program's own, so it may use PD_RESERVED_PREFIX */
+	bool lint;           /* add warnings about doubtful rules, and notes about links */
+	bool skip_expectations;
+};
+
+#endif

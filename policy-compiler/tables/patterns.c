@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "policy-compiler/tables/patterns.h"
+
+#include "bpf-lsm/match/components.h"
+#include "policy-compiler/tables/path_emit.h"
+#include "policy-compiler/tables/transitions.h"
+
+static void add_file_systems(struct pd_builder *builder, struct pd_block_patterns *patterns)
+{
+	size_t count = pd_interned_count(&patterns->file_systems), words;
+	AUTO_FREE struct pd_piece *pieces = pd_alloc(count, sizeof(*pieces));
+	AUTO_FREE uint32_t *lines = pd_alloc(count, sizeof(*lines));
+	struct pd_spaces *spaces;
+	uint32_t transitions, info;
+
+	for (uint32_t i = 0; i < count; i++) {
+		const uint32_t *key = pd_interned_words(&patterns->file_systems, i, &words);
+
+		pieces[i] = pd_file_system_piece(key[0], key[1], key[2], key[3]);
+	}
+	transitions = pd_edges_place(builder, pieces, count, &info, lines);
+	for (uint32_t i = 0; i < count && !builder->exhausted; i++)
+		((struct pd_edge *)pd_builder_line(builder, lines[i]))->next =
+		        pd_path_automaton_root(&patterns->paths, 1 + i);
+	spaces = pd_builder_line(builder, PD_LINE_SPACES);
+	spaces->file_systems = transitions;
+	spaces->file_systems_info = info;
+}
+
+void pd_block_patterns_build(struct pd_builder *builder, struct pd_block_patterns *patterns)
+{
+	uint32_t memfd = pd_outcome_of(builder, &patterns->memfd);
+	uint32_t foreign = pd_outcome_of(builder, &patterns->foreign);
+	struct pd_block *block;
+
+	pd_path_automaton_build(builder, &patterns->paths);
+	block = pd_builder_line(builder, PD_LINE_BLOCK);
+	block->memfd = memfd;
+	block->foreign = foreign;
+	if (!builder->exhausted) {
+		block->visible = pd_path_automaton_root(&patterns->paths, 0);
+		add_file_systems(builder, patterns);
+	}
+	for (unsigned space = 0; space < PD_MAX_SPACES; space++) {
+		uint32_t culprit = UINT32_MAX;
+		uint32_t first =
+		        pd_number_build(builder, &patterns->spaces[space], pd_outcome_of, builder, &culprit);
+
+		pd_builder_set_space(builder, space, first);
+		if (!builder->culprit)
+			builder->culprit = culprit + 1;
+	}
+	pd_path_automaton_free(&patterns->paths);
+	pd_interned_free(&patterns->file_systems);
+	vec_free(&patterns->memfd);
+	vec_free(&patterns->foreign);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The patterns that a block's automata are built from. */
+#ifndef PADDOCK_PATTERNS_H
+#define PADDOCK_PATTERNS_H
+
+#include "policy-compiler/tables/number_automaton.h"
+#include "policy-compiler/tables/path_automaton.h"
+
+/* All zeroes is empty. */
+struct pd_block_patterns {
+	/* Root 0 is the visible view. */
+	struct pd_path_automaton paths;
+	/* Each is a view, device, magic and root generation. Its root in `paths` is 1 plus its number. */
+	struct pd_interned file_systems;
+	struct pd_number_patterns spaces[PD_MAX_SPACES];
+	struct pd_words memfd, foreign; /* clauses */
+};
+
+/* Writes every automaton into the block, and frees the patterns. Afterwards, check whether the builder ran
+ * out. */
+void pd_block_patterns_build(struct pd_builder *builder, struct pd_block_patterns *patterns);
+
+#endif
