@@ -205,7 +205,9 @@ class Hostile(Case):
 
     def test_counts(self):
         self.refuse(self.reads(f"/r/{i}" for i in range(100_001)), "rule 100001", "b.yaml:100005")
-        self.refuse("".join(f"---\nversion: 1\nboundary: b{i}\n" for i in range(4095)), "boundary 4096")
+        # With the head's own, that is one more than `apply` takes.
+        self.refuse("".join(f"---\nversion: 1\nboundary: b{i}\n" for i in range(4095)),
+                    "this is boundary 4096, and a policy holds at most 4095")
         self.write("many.yaml", "version: 1\n" + self.reads(f"/r/{i}" for i in range(50_000)))
         self.refuse("include: many.yaml\n" + self.reads(f"/s/{i}" for i in range(50_001)), "100001 rules")
         self.refuse("".join(f"---\nversion: 1\nboundary: b{i}\ninclude: many.yaml\n" for i in range(4000)),

@@ -139,14 +139,14 @@ static bool verdicts_agree(struct round *round)
 	return true;
 }
 
-static uint32_t likeness_of(const struct pd_block *block, const char *directory)
+static uint32_t subtree_class_of(const struct pd_block *block, const char *directory)
 {
 	struct pd_state state = block->visible;
 	pd_table table = (uintptr_t)block;
 
 	for (const char *name = directory; *name; name = strchrnul(name + 1, '/'))
 		pd_step_component(table, &state, (uintptr_t)name + 1, strcspn(name + 1, "/"));
-	return state.outcome ? ((const struct pd_outcome *)block)[state.outcome].likeness[0] : 0;
+	return state.outcome ? ((const struct pd_outcome *)block)[state.outcome].subtree_class[0] : 0;
 }
 
 /* Cuts a path that some rule is about at one of its slashes, or at its end. */
@@ -189,7 +189,7 @@ static bool like_directories_agree(struct round *round)
 		int like = (int)below(i + 1);
 
 		split_path(&boundary, root_of(round), &heads[i], &tails[i]);
-		while (likeness_of(block, heads[like]) != likeness_of(block, heads[i]))
+		while (subtree_class_of(block, heads[like]) != subtree_class_of(block, heads[i]))
 			like++;
 		for (int j = 0; j < 12 && strcmp(heads[like], heads[i]) != 0; j++)
 			if (!alike_beneath(round, &boundary, heads[i], heads[like],

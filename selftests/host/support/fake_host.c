@@ -6,6 +6,7 @@
 #include "policy-compiler/language/words.h"
 #include "policy-compiler/language/file_systems.h"
 
+#include <errno.h>
 #include <linux/magic.h>
 #include <string.h>
 #include <sys/stat.h>
