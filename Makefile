@@ -14,7 +14,7 @@ BPF_CFLAGS := --target=bpf -mcpu=v3 -O2 -g -fno-strict-aliasing -Wall -Wextra -W
 COMPILER_SOURCES := $(wildcard policy-compiler/*.c policy-compiler/*/*.c) $(BUILD)/shipped.c
 COMPILER_LIBS := -lyaml
 COMMAND_SOURCES := $(wildcard userspace/*.c userspace/*/*.c)
-COMMAND_PACKAGES := libbpf json-c libcrypto
+COMMAND_PACKAGES := libbpf json-c libcrypto libsystemd
 OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(COMPILER_SOURCES) $(COMMAND_SOURCES))
 SHIPPED := $(sort $(wildcard policies/guards/*.yaml policies/rule-sets/*.yaml))
 

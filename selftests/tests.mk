@@ -44,8 +44,8 @@ $(KERNEL_TESTS): $(TEST_BUILD)/%: $(TEST_BUILD)/plain/selftests/%.o $(KERNEL_SUP
 
 $(TEST_BUILD)/kernel/containment_test: $(call plain_objects,$(wildcard selftests/kernel/routes/*.c))
 
-$(TEST_BUILD)/host/learn_test: $(call sanitized_objects,$(addprefix userspace/learn/,carry_over.c names.c paths.c \
-	proposal.c proposal_text.c uses.c widening.c))
+$(TEST_BUILD)/host/learn_test: $(call sanitized_objects,$(addprefix userspace/learn/,carry_over.c inference.c names.c \
+	paths.c proposal.c proposal_text.c uses.c widening.c))
 $(TEST_BUILD)/host/property_test $(TEST_BUILD)/host/rows_test: $(call sanitized_objects,$(wildcard selftests/reference/*.c))
 $(TEST_BUILD)/kernel/property_test: $(call plain_objects,$(wildcard selftests/reference/*.c))
 

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
-static int show_version(struct pd_call *call)
+static enum pd_exit show_version(struct pd_call *call)
 {
 	pd_call_parse(call, NULL, 0, 0);
 	puts("paddock " PADDOCK_VERSION);
 	return PD_EXIT_DONE;
 }
 
-static int show_help(struct pd_call *call);
+static enum pd_exit show_help(struct pd_call *call);
 
 static const struct pd_command commands[] = {
         {"check", pd_command_check, "PATH...", "validate and lint boundaries, and run their expectations",
@@ -34,7 +34,7 @@ static const struct pd_command commands[] = {
         {"status", pd_command_status, "", "show what the kernel is enforcing", .needs_root = true},
         {"log", pd_command_log, "", "print recent events", .needs_root = true},
         {"run", pd_command_run, "FILE -- COMMAND [ARGUMENT...]", "run one command in a fresh instance",
-         .needs_root = true, .takes_command = true, .own_failure = 125},
+         .needs_root = true, .takes_command = true, .own_failure = PD_EXIT_RUN_FAILED},
         {"drill", pd_command_drill, "FILE", "try harmless escapes from a real instance, then a recovery",
          .needs_root = true},
         {"learn", pd_command_learn, "-- COMMAND [ARGUMENT...]\n--boundary NAME",
@@ -63,28 +63,6 @@ static void list_commands(FILE *stream)
 	      stream);
 }
 
-static int dispatch(const char *name, char **words, size_t count)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		struct pd_call call = {.command = &commands[i], .operands = words, .count = count};
-
-		if (!strcmp(name, commands[i].name))
-			return commands[i].run(&call);
-	}
-	pd_print_error("unknown command `%s`", name);
-	pd_print_hint("`paddock --help` lists them");
-	return PD_EXIT_BAD_INPUT;
-}
-
-static int show_help(struct pd_call *call)
-{
-	pd_call_parse(call, NULL, 0, 1);
-	if (call->count)
-		return dispatch(call->operands[0], (char *[]){"--help", NULL}, 1);
-	list_commands(stdout);
-	return PD_EXIT_DONE;
-}
-
 /* Otherwise a message could be written into whatever is opened first. */
 static bool fill_standard_descriptors(void)
 {
@@ -95,13 +73,42 @@ static bool fill_standard_descriptors(void)
 	return true;
 }
 
+static enum pd_exit run_command(const struct pd_command *command, char **words, size_t count)
+{
+	struct pd_call call = {.command = command, .operands = words, .count = count};
+
+	if (command->own_failure)
+		pd_fatal_set_exit_status(command->own_failure);
+	if (!fill_standard_descriptors())
+		pd_fatal("cannot open /dev/null");
+	return command->run(&call);
+}
+
+static enum pd_exit dispatch(const char *name, char **words, size_t count)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(name, commands[i].name))
+			return run_command(&commands[i], words, count);
+	}
+	pd_print_error("unknown command `%s`", name);
+	pd_print_hint("`paddock --help` lists them");
+	return PD_EXIT_BAD_INPUT;
+}
+
+static enum pd_exit show_help(struct pd_call *call)
+{
+	pd_call_parse(call, NULL, 0, 1);
+	if (call->count)
+		return dispatch(call->operands[0], (char *[]){"--help", NULL}, 1);
+	list_commands(stdout);
+	return PD_EXIT_DONE;
+}
+
 int main(int argc, char **argv)
 {
 	const char *name;
-	int status;
+	enum pd_exit status;
 
-	if (!fill_standard_descriptors())
-		return PD_EXIT_UNABLE;
 	/* A message is printed in pieces, and should still arrive whole. */
 	setvbuf(stderr, NULL, _IOLBF, 0);
 	if (argc < 2) {

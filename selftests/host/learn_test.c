@@ -3,7 +3,9 @@
 #include "policy-compiler/policy.h"
 #include "policy-compiler/query/question.h"
 #include "selftests/host/support/fake_host.h"
-#include "userspace/learn/proposal.h"
+#include "userspace/learn/carry_over.h"
+#include "userspace/learn/inference.h"
+#include "userspace/learn/proposal_text.h"
 
 #include <sys/stat.h>
 

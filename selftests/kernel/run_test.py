@@ -17,6 +17,17 @@ from live_policy import paddock, wait_for
 CI_JOB = str(Path("policies/examples/ci-job.yaml").resolve())
 
 
+def writable_memory(pid):
+    pieces = []
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+            addresses, mode = line.split()[:2]
+            start, end = (int(address, 16) for address in addresses.split("-"))
+            if mode == "rw-p":
+                pieces.append(os.pread(memory.fileno(), end - start, start))
+    return b"".join(pieces)
+
+
 class Isolation(JobCase):
     def test_it_inherits_nothing(self):
         decoys = [self.enterContext(tempfile.NamedTemporaryFile(dir=place)) for place in ("/tmp", "/var/tmp", "/dev/shm")]
@@ -103,6 +114,19 @@ class Failures(JobCase):
             self.assertEqual(output, "")
             self.assertIn(reason, errors)
 
+    def test_running_out_of_memory_is_125(self):
+        paths = [f"/srv/{number}/*" for number in range(20000)]
+        command = self.command("exit 3", rules={"allow": {"read": paths}})
+        # Under the lowest limits the program cannot even be loaded.
+        for megabytes in range(1, 16):
+            front = self.start(["sh", "-c", f'ulimit -d {megabytes << 10} && exec "$@"', "sh", *command])
+            errors = front.communicate(timeout=240)[1]
+            if "out of memory" in errors:
+                break
+        self.assertEqual((front.returncode, errors), (125, "paddock: error: out of memory\n"))
+        # The next run removes the record that this one left.
+        self.run_job(self.command("true"))
+
     def test_the_command_itself_is_judged(self):
         _, errors = self.run_job(self.command("echo ran", rules={"include": "base"}), 126)
         self.assertIn("paddock: denied execute /usr/bin/bash, by default", errors)
@@ -146,6 +170,17 @@ class Credentials(JobCase):
         self.assertEqual((output, self.revoked()), ("", ["second second-secret"]))
         self.assertIn("credential third: its `command` failed with status 3", errors)
         self.assertIn("credential first: its `revoke` failed with status 4", errors)
+
+    def test_no_copy_of_a_secret_stays_in_memory(self):
+        word = os.urandom(8).hex().encode()
+        key = self.files / "key"
+        key.write_bytes(word * 2000)
+        credentials = [{"name": "read", "file": key}, {"name": "printed", "command": f"cat {key}"}]
+        front = self.start_ready(self.command("echo ready; read -r", credentials=credentials))
+        memory = writable_memory(keeper_of(front))
+        self.finish(front, given="\n")
+        self.assertGreater(memory.count(bytes(key)), 0, "the boundary's own text must be found")
+        self.assertEqual(memory.count(word), 0)
 
     def start_stubborn(self):
         script = "trap '' TERM HUP; setsid sleep 1000 & echo ready; wait"

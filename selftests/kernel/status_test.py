@@ -31,6 +31,7 @@ class Status(LiveCase):
         self.assertNotIn("probe", text)
         metrics = paddock("status", "--prometheus").splitlines()
         self.assertIn("paddock_enforcing 1", metrics)
+        self.assertIn('paddock_failed_open_total{cause="unreadable_index"} 0', metrics)
         self.assertIn(f'paddock_denied_total{{boundary="{self.name}"}} 1', metrics)
         self.assertEqual([line for line in metrics if not re.fullmatch(r"# (HELP|TYPE) .*|\w+(\{.*\})? \d+", line)], [])
         self.assertTrue(json.loads(paddock("doctor", "--json"))["ok"])

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
 #include "userspace/output/block_text.h"
 #include "userspace/commands/default_files.h"
@@ -9,8 +9,9 @@
 #include "userspace/loader/requirements.h"
 #include "userspace/commands/policy_files.h"
 #include "userspace/recovery/quarantine.h"
+#include "userspace/loader/commit.h"
 
-struct request {
+struct apply_request {
 	bool prune, dry_run, confine_self, boot, with_defaults, json;
 };
 
@@ -73,7 +74,7 @@ static void print_difference(const struct step *step)
 		puts("  (the same rules: their places, or something looked up on the host, changed)");
 }
 
-static void print_outcome(const struct request *request, const struct pd_change *change,
+static void print_outcome(const struct apply_request *request, const struct pd_change *change,
                           const struct plan *plan)
 {
 	size_t audited = 0, count = change->blocks.count;
@@ -108,7 +109,8 @@ static void add_difference(struct json_object *json, const char *key, const stru
 	pd_json_add_strings(json, key, &difference);
 }
 
-static void print_json(const struct request *request, const struct pd_change *change, const struct plan *plan)
+static void print_json(const struct apply_request *request, const struct pd_change *change,
+                       const struct plan *plan)
 {
 	AUTO_JSON struct json_object *json = json_object_new_object();
 	struct json_object *changes = pd_json_add_array(json, "changes");
@@ -133,13 +135,13 @@ static void print_json(const struct request *request, const struct pd_change *ch
 	pd_json_print(json);
 }
 
-static int apply_policy(const struct request *request, const struct pd_policy *policy)
+static int apply_policy(const struct apply_request *request, const struct pd_policy *policy)
 {
 	AUTO_QUARANTINES struct pd_quarantines quarantines = {0};
 	AUTO_CHANGE struct pd_change change = {.confine_self = request->confine_self};
 	struct plan plan = {0};
+	int result = 0;
 	bool idle;
-	int result;
 
 	vec_each(boundary, &policy->boundaries)
 		if ((*boundary)->model.spec->run.present)
@@ -147,7 +149,8 @@ static int apply_policy(const struct request *request, const struct pd_policy *p
 			                 (*boundary)->model.name);
 	/* A host with no boundary is spared the hooks, and boots cleanly even if it could not run them. */
 	idle = request->boot && !policy->boundaries.count && !request->prune && !pd_quarantines_stored();
-	result = idle ? 0 : pd_change_begin(&change) ?: pd_quarantines_restore(&change, &quarantines);
+	if (!idle)
+		result = pd_change_begin(&change) ?: pd_quarantines_restore(&change, &quarantines);
 	if (result)
 		return result;
 	plan_change(policy, request->prune, &change, &plan);
@@ -169,7 +172,7 @@ static int apply_policy(const struct request *request, const struct pd_policy *p
 	return result;
 }
 
-static int apply_paths(const struct request *request, char *const *paths, size_t count)
+static enum pd_exit apply_paths(const struct apply_request *request, char *const *paths, size_t count)
 {
 	AUTO_HOST struct pd_host *host = pd_host_new();
 	AUTO_POLICY struct pd_policy *policy = pd_policy_new(host, &(struct pd_policy_options){.lint = true});
@@ -177,10 +180,10 @@ static int apply_paths(const struct request *request, char *const *paths, size_t
 	return pd_policy_load(policy, paths, count) ?: pd_exit_status(apply_policy(request, policy));
 }
 
-int pd_command_apply(struct pd_call *call)
+enum pd_exit pd_command_apply(struct pd_call *call)
 {
 	AUTO_STRINGS struct pd_strings paths = {0};
-	struct request request = {0};
+	struct apply_request request = {0};
 	const struct pd_option options[] = {
 	        {"prune", "also remove the loaded boundaries that the files do not have",
 	         .flag = &request.prune},
@@ -194,7 +197,7 @@ int pd_command_apply(struct pd_call *call)
 	        PD_OPTION_JSON(&request.json),
 	        {0},
 	};
-	int status;
+	enum pd_exit status = PD_EXIT_DONE;
 
 	pd_call_parse(call, options, 0, PD_ANY_NUMBER);
 	if (request.boot && pd_switched_off_at_boot()) {
@@ -203,8 +206,10 @@ int pd_command_apply(struct pd_call *call)
 	}
 	for (size_t i = 0; i < call->count; i++)
 		vec_push(&paths, pd_strdup(call->operands[i]));
-	status = call->count && !request.with_defaults ? 0 : pd_exit_status(pd_default_files(&paths));
-	status = status ?: apply_paths(&request, paths.items, paths.count);
+	if (!call->count || request.with_defaults)
+		status = pd_exit_status(pd_default_files(&paths));
+	if (!status)
+		status = apply_paths(&request, paths.items, paths.count);
 	/* One bad boundary file must not set a quarantined workload free. */
 	if (status && request.boot && !request.dry_run)
 		pd_quarantines_restore_alone();

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
 #include "userspace/loader/change.h"
+#include "userspace/loader/commit.h"
 
 static int bind_cgroup(const char *name, const struct pd_cgroup *cgroup, bool confine_self)
 {
@@ -10,7 +11,7 @@ static int bind_cgroup(const char *name, const struct pd_cgroup *cgroup, bool co
 	return pd_change_begin(&change) ?: pd_change_bind(&change, name, cgroup) ?: pd_change_commit(&change);
 }
 
-int pd_command_bind(struct pd_call *call)
+enum pd_exit pd_command_bind(struct pd_call *call)
 {
 	AUTO_CGROUP struct pd_cgroup cgroup = {0};
 	bool confine_self = false;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 #include "userspace/system/host.h"
 #include "userspace/commands/policy_files.h"
 #include "userspace/commands/replay.h"
@@ -49,7 +49,7 @@ static struct json_object *describe(const struct pd_policy *policy)
 	return result;
 }
 
-int pd_command_check(struct pd_call *call)
+enum pd_exit pd_command_check(struct pd_call *call)
 {
 	const char *log = NULL;
 	bool json = false, strict = false;
@@ -63,7 +63,7 @@ int pd_command_check(struct pd_call *call)
 	AUTO_HOST struct pd_host *host = NULL;
 	AUTO_POLICY struct pd_policy *policy = NULL;
 	AUTO_JSON struct json_object *result = NULL;
-	int status;
+	enum pd_exit status;
 
 	pd_call_parse(call, options, 1, PD_ANY_NUMBER);
 	host = pd_host_new();

@@ -9,7 +9,7 @@
 
 static _Noreturn void fail(const struct pd_call *call, enum pd_exit status)
 {
-	exit(call->command->own_failure ?: (int)status);
+	exit(call->command->own_failure ?: status);
 }
 
 void pd_call_misused(const struct pd_call *call, const char *format, ...)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The commands, and how each reads its arguments. */
+/* What a command is, and how it reads its arguments. */
 #ifndef PADDOCK_COMMAND_H
 #define PADDOCK_COMMAND_H
 
@@ -11,12 +11,12 @@ struct pd_call;
 
 struct pd_command {
 	const char *name;
-	int (*run)(struct pd_call *call); /* returns the exit status */
-	const char *synopsis;             /* what follows the options; a newline starts another form */
+	enum pd_exit (*run)(struct pd_call *call);
+	const char *synopsis; /* what follows the options; a newline starts another form */
 	const char *summary;
 	bool needs_root;
-	bool takes_command; /* the words after `--` are a command line, not operands */
-	int own_failure;    /* if set, the exit status for bad usage and for not being root */
+	bool takes_command;       /* the words after `--` are a command line, not operands */
+	enum pd_exit own_failure; /* if set, it stands for every failure of paddock's own */
 };
 
 struct pd_call {
@@ -53,24 +53,5 @@ _Noreturn void pd_call_misused(const struct pd_call *call, const char *format, .
 uint64_t pd_call_number(const struct pd_call *call, const char *option, const char *text, uint64_t least,
                         uint64_t most);
 pid_t pd_call_pid(const struct pd_call *call, const char *text);
-
-int pd_command_apply(struct pd_call *call);
-int pd_command_bind(struct pd_call *call);
-int pd_command_check(struct pd_call *call);
-int pd_command_compile(struct pd_call *call);
-int pd_command_doctor(struct pd_call *call);
-int pd_command_drill(struct pd_call *call);
-int pd_command_explain(struct pd_call *call);
-int pd_command_learn(struct pd_call *call);
-int pd_command_log(struct pd_call *call);
-int pd_command_oci_hook(struct pd_call *call);
-int pd_command_quarantine(struct pd_call *call);
-int pd_command_recover(struct pd_call *call);
-int pd_command_remove(struct pd_call *call);
-int pd_command_report(struct pd_call *call);
-int pd_command_run(struct pd_call *call);
-int pd_command_seal(struct pd_call *call);
-int pd_command_status(struct pd_call *call);
-int pd_command_unload(struct pd_call *call);
 
 #endif

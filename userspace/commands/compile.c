@@ -2,7 +2,7 @@
 #include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/compile.h"
 #include "policy-compiler/language/words.h"
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 #include "userspace/system/files.h"
 #include "userspace/system/host.h"
 #include "userspace/commands/policy_files.h"
@@ -123,7 +123,7 @@ static void show_image(const struct pd_policy *policy, const struct pd_image *im
 	pd_json_print(result);
 }
 
-int pd_command_compile(struct pd_call *call)
+enum pd_exit pd_command_compile(struct pd_call *call)
 {
 	bool json = false, with_rules = false;
 	const struct pd_option options[] = {
@@ -135,7 +135,7 @@ int pd_command_compile(struct pd_call *call)
 	AUTO_HOST struct pd_host *host = NULL;
 	AUTO_POLICY struct pd_policy *policy = NULL;
 	AUTO_FREE struct pd_image *image = NULL;
-	int status;
+	enum pd_exit status;
 
 	pd_call_parse(call, options, 1, PD_ANY_NUMBER);
 	host = pd_host_new();

@@ -3,6 +3,7 @@
 
 #include "userspace/system/files.h"
 #include "userspace/output/output.h"
+#include "userspace/system/paths.h"
 
 #include <fnmatch.h>
 #include <sys/stat.h>

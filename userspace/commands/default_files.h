@@ -5,9 +5,6 @@
 
 #include "policy-compiler/base/memory.h"
 
-#define PD_LOCAL_BOUNDARIES "/etc/paddock/boundaries.d"
-#define PD_PACKAGED_BOUNDARIES "/usr/share/paddock/boundaries.d"
-
 /*
  * A local file stands in for a packaged one of the same name, and switches it off if it is empty or a link to
  * /dev/null. Explains its failures.

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
 #include "userspace/system/files.h"
 #include "userspace/loader/change.h"
 #include "userspace/loader/health.h"
 #include "userspace/loader/requirements.h"
+#include "userspace/loader/commit.h"
+#include "userspace/system/cgroup.h"
 
 enum grade {
 	FINE,
@@ -66,7 +68,7 @@ static void check_surroundings(struct json_object *checks)
 }
 
 /* Only loading shows whether the kernel has every hook and accepts every program. */
-static int try_loading(struct json_object *checks)
+static enum pd_exit try_loading(struct json_object *checks)
 {
 	AUTO_CHANGE struct pd_change change = {.quick = true, .trial = true};
 	int result = pd_change_begin(&change) ?: pd_change_commit(&change);
@@ -81,7 +83,7 @@ static int try_loading(struct json_object *checks)
 	return pd_exit_status(result);
 }
 
-static int check_enforcement(struct json_object *checks)
+static enum pd_exit check_enforcement(struct json_object *checks)
 {
 	AUTO_STRINGS struct pd_strings problems = {0};
 	AUTO_LIVE struct pd_live live = {0};
@@ -101,13 +103,13 @@ static int check_enforcement(struct json_object *checks)
 	return problems.count ? PD_EXIT_FINDING : PD_EXIT_DONE;
 }
 
-int pd_command_doctor(struct pd_call *call)
+enum pd_exit pd_command_doctor(struct pd_call *call)
 {
 	AUTO_JSON struct json_object *json = json_object_new_object();
 	bool as_json = false;
 	const struct pd_option options[] = {PD_OPTION_JSON(&as_json), {0}};
 	struct json_object *checks;
-	int status;
+	enum pd_exit status;
 
 	pd_call_parse(call, options, 0, 0);
 	checks = as_json ? pd_json_add_array(json, "checks") : NULL;

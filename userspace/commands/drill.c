@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
 #include "policy-compiler/language/words.h"
 #include "userspace/output/block_text.h"
@@ -10,7 +10,12 @@
 #include "userspace/loader/health.h"
 #include "userspace/commands/policy_files.h"
 #include "userspace/report/routes.h"
-#include "userspace/run/run.h"
+#include "userspace/drill/escapes.h"
+#include "userspace/drill/names.h"
+#include "userspace/drill/rehearsal.h"
+#include "userspace/drill/scene.h"
+#include "userspace/loader/commit.h"
+#include "userspace/run/rules.h"
 
 #include <signal.h>
 
@@ -53,10 +58,9 @@ static void amend_copy(struct drill *drill, const struct pd_boundary *original, 
 	vec_push(&drill->drilled, (struct drilled){original, copy, cgroup});
 }
 
-/* Returns an exit status. */
-static int read_boundaries(struct drill *drill, char *path, const char *only)
+static enum pd_exit read_boundaries(struct drill *drill, char *path, const char *only)
 {
-	int status;
+	enum pd_exit status;
 
 	drill->host = pd_host_new();
 	drill->originals = pd_policy_new(drill->host, &(struct pd_policy_options){.workdir = PD_ANY_WORKDIR});
@@ -246,7 +250,7 @@ static void accept_holes(struct drill *drill, unsigned accepted)
 	}
 }
 
-int pd_command_drill(struct pd_call *call)
+enum pd_exit pd_command_drill(struct pd_call *call)
 {
 	CLEANUP(drill_free) struct drill drill = {0};
 	const char *only = NULL, *accept = NULL;
@@ -259,7 +263,7 @@ int pd_command_drill(struct pd_call *call)
 	        {0},
 	};
 	unsigned accepted;
-	int status;
+	enum pd_exit status;
 
 	pd_call_parse(call, options, 1, 1);
 	accepted = accept ? read_guards(call, accept) : 0;

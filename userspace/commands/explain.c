@@ -2,10 +2,10 @@
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/query/question.h"
 #include "policy-compiler/language/words.h"
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 #include "userspace/system/files.h"
 #include "userspace/system/host.h"
-#include "userspace/loader/cgroups.h"
+#include "userspace/loader/membership.h"
 #include "userspace/commands/policy_files.h"
 #include "userspace/system/process.h"
 
@@ -179,7 +179,7 @@ static struct pd_answer ask(const struct inquiry *inquiry, const struct asked *a
 	return answer;
 }
 
-static int answer_all(struct inquiry *inquiry)
+static enum pd_exit answer_all(struct inquiry *inquiry)
 {
 	AUTO_JSON struct json_object *result = inquiry->json ? json_object_new_object() : NULL;
 	struct json_object *answers = result ? pd_json_add_array(result, "boundaries") : NULL;
@@ -218,13 +218,13 @@ static int answer_all(struct inquiry *inquiry)
 	return would_deny ? PD_EXIT_FINDING : PD_EXIT_DONE;
 }
 
-static int explain_file(struct inquiry *inquiry, const struct pd_call *call)
+static enum pd_exit explain_file(struct inquiry *inquiry, const struct pd_call *call)
 {
 	AUTO_FREE char *workdir = getcwd(NULL, 0);
 	AUTO_POLICY struct pd_policy *policy =
 	        pd_policy_new(inquiry->asker.host,
 	                      &(struct pd_policy_options){.workdir = workdir, .skip_expectations = true});
-	int status = pd_policy_examine(policy, call->operands, 1, workdir);
+	enum pd_exit status = pd_policy_examine(policy, call->operands, 1, workdir);
 
 	pd_diagnostics_print(&policy->diagnostics);
 	inquiry->asker.workdir = workdir;
@@ -236,7 +236,7 @@ static int explain_file(struct inquiry *inquiry, const struct pd_call *call)
 	return answer_all(inquiry);
 }
 
-static int explain_process(struct inquiry *inquiry, const struct pd_call *call, pid_t pid)
+static enum pd_exit explain_process(struct inquiry *inquiry, const struct pd_call *call, pid_t pid)
 {
 	AUTO_CGROUP struct pd_cgroup cgroup = {0};
 	AUTO_LIVE struct pd_live live = {0};
@@ -274,7 +274,7 @@ static uint32_t user_number(const struct pd_call *call, const char *user)
 	return entry->pw_uid;
 }
 
-int pd_command_explain(struct pd_call *call)
+enum pd_exit pd_command_explain(struct pd_call *call)
 {
 	AUTO_HOST struct pd_host *host = NULL;
 	CLEANUP(inquiry_free) struct inquiry inquiry = {0};

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
 #include "userspace/system/host.h"
 #include "userspace/learn/proposal.h"
@@ -7,10 +7,14 @@
 #include "userspace/loader/live.h"
 #include "userspace/commands/policy_files.h"
 #include "policy-compiler/language/words.h"
+#include "userspace/learn/carry_over.h"
+#include "userspace/learn/inference.h"
+#include "userspace/learn/proposal_text.h"
+#include "userspace/learn/trial.h"
 
 #define MAX_DURATION 1000000
 
-struct request {
+struct learn_request {
 	const char *boundary, *additions, *name, *unit, *cgroup, *user, *duration;
 	bool follow, json;
 	uint64_t seconds;
@@ -57,7 +61,7 @@ static char *name_after(const char *program)
 	return pd_strdup("learned");
 }
 
-static int load_existing(struct study *study, const struct request *request)
+static int load_existing(struct study *study, const struct learn_request *request)
 {
 	const char *name = request->boundary ?: request->name;
 
@@ -71,10 +75,12 @@ static int load_existing(struct study *study, const struct request *request)
 	return study->boundary ? 0 : pd_refuse("%s has no boundary %s", request->additions, name);
 }
 
-/* The boundary as it stands, so that only what it lacks makes events, and a bad selector shows before the
- * run. */
-static int compile_trial(struct pd_policy *policy, const struct study *study, const struct request *request,
-                         const struct pd_block **block)
+/*
+ * The boundary as it stands, so that only what it lacks makes events, and a bad selector
+ * shows before the run.
+ */
+static int compile_trial(struct pd_policy *policy, const struct study *study,
+                         const struct learn_request *request, const struct pd_block **block)
 {
 	AUTO_FREE char *text = pd_proposal_text(&study->proposal), *name = pd_trial_name();
 	int result = study->boundary ? pd_policy_add_path(policy, request->additions)
@@ -97,7 +103,7 @@ static int compile_trial(struct pd_policy *policy, const struct study *study, co
 	return 0;
 }
 
-static int study_command(struct study *study, const struct request *request)
+static int study_command(struct study *study, const struct learn_request *request)
 {
 	AUTO_POLICY struct pd_policy *policy =
 	        pd_policy_new(study->host, &(struct pd_policy_options){.skip_expectations = true});
@@ -106,9 +112,11 @@ static int study_command(struct study *study, const struct request *request)
 	int result;
 
 	if (request->cgroup)
-		pd_proposal_add(proposal, PD_SECTION_SELECT, "", "cgroups", pd_strdup(request->cgroup));
+		pd_proposal_add(proposal, PD_SECTION_SELECT, "", pd_selector_key(PD_SELECT_CGROUP),
+		                pd_strdup(request->cgroup));
 	if (request->unit)
-		pd_proposal_add(proposal, PD_SECTION_SELECT, "", "units", pd_strdup(request->unit));
+		pd_proposal_add(proposal, PD_SECTION_SELECT, "", pd_selector_key(PD_SELECT_UNIT),
+		                pd_strdup(request->unit));
 	if (!study->boundary)
 		pd_proposal_add(proposal, PD_SECTION_INCLUDE, "", "", pd_strdup("base"));
 	result = compile_trial(policy, study, request, &trial.block);
@@ -118,7 +126,7 @@ static int study_command(struct study *study, const struct request *request)
 	return result ?: pd_record_trial(&study->recording, &trial);
 }
 
-static int study_boundary(struct study *study, const struct request *request)
+static int study_boundary(struct study *study, const struct learn_request *request)
 {
 	AUTO_LIVE struct pd_live live = {0};
 	int result = pd_live_open(&live);
@@ -179,13 +187,14 @@ static int conclude(struct study *study, bool json)
 	return 0;
 }
 
-static int learn(const struct request *request)
+static enum pd_exit learn(const struct learn_request *request)
 {
 	CLEANUP(study_free) struct study study = {.host = pd_host_new()};
 	AUTO_FREE char *name = request->command_line ? name_after(request->command_line[0]) : NULL;
 	int result = request->additions ? load_existing(&study, request) : 0;
 
-	study.proposal.name = request->additions ? NULL : request->name ?: request->boundary ?: name;
+	if (!request->additions)
+		study.proposal.name = request->name ?: request->boundary ?: name;
 	if (!result)
 		result = request->boundary ? study_boundary(&study, request) : study_command(&study, request);
 	result = result ?: conclude(&study, request->json);
@@ -195,9 +204,9 @@ static int learn(const struct request *request)
 	return PD_EXIT_FINDING;
 }
 
-int pd_command_learn(struct pd_call *call)
+enum pd_exit pd_command_learn(struct pd_call *call)
 {
-	struct request request = {0};
+	struct learn_request request = {0};
 	const struct pd_option options[] = {
 	        {"boundary", "learn from this loaded boundary's events in the log",
 	         .value = &request.boundary, .value_name = "NAME"},

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
 #include "userspace/log/event_text.h"
 #include "userspace/system/files.h"
@@ -16,7 +16,7 @@ struct loss {
 	uint64_t boundary, dropped;
 };
 
-struct reader {
+struct log_reader {
 	bool follow, json;
 	const char *boundary;
 	int journal; /* negative to print */
@@ -25,12 +25,12 @@ struct reader {
 	uint64_t reported_missed;
 };
 
-static bool wanted(const struct reader *reader, const char *boundary)
+static bool wanted(const struct log_reader *reader, const char *boundary)
 {
 	return !reader->boundary || !strcmp(reader->boundary, boundary);
 }
 
-static int show_event(const struct reader *reader, const struct pd_event *event)
+static int show_event(const struct log_reader *reader, const struct pd_event *event)
 {
 	AUTO_JSON struct json_object *json = reader->json ? pd_event_json(event) : NULL;
 
@@ -44,7 +44,7 @@ static int show_event(const struct reader *reader, const struct pd_event *event)
 }
 
 /* Losses go to standard error, so that every line of the output is a record. */
-static int show_loss(const struct reader *reader, uint64_t count, const char *what, const char *boundary)
+static int show_loss(const struct log_reader *reader, uint64_t count, const char *what, const char *boundary)
 {
 	AUTO_FREE char *message = pd_format("lost %" PRIu64 " %s%s", count, what, boundary);
 
@@ -55,7 +55,7 @@ static int show_loss(const struct reader *reader, uint64_t count, const char *wh
 	return 0;
 }
 
-static uint64_t newly_dropped(struct reader *reader, uint64_t boundary, uint64_t dropped)
+static uint64_t newly_dropped(struct log_reader *reader, uint64_t boundary, uint64_t dropped)
 {
 	vec_each(loss, &reader->reported) {
 		uint64_t before = loss->dropped;
@@ -72,7 +72,7 @@ static uint64_t newly_dropped(struct reader *reader, uint64_t boundary, uint64_t
 }
 
 /* Records that were replaced later matter only to a reader who was not there to see them. */
-static int show_losses(struct reader *reader, bool first)
+static int show_losses(struct log_reader *reader, bool first)
 {
 	AUTO_LIVE struct pd_live live = {0};
 	int result = pd_live_open(&live);
@@ -97,7 +97,7 @@ static int show_losses(struct reader *reader, bool first)
 	return result;
 }
 
-static int show_new_events(struct reader *reader)
+static int show_new_events(struct log_reader *reader)
 {
 	struct pd_events events = {0};
 	int result = 0;
@@ -108,10 +108,12 @@ static int show_new_events(struct reader *reader)
 			result = show_event(reader, event);
 	}
 	vec_free(&events);
-	return result ?: fflush(stdout) ? -EIO : 0;
+	if (!result && fflush(stdout))
+		return -EIO;
+	return result;
 }
 
-static int follow(struct reader *reader)
+static int follow(struct log_reader *reader)
 {
 	int result = 0;
 
@@ -133,7 +135,7 @@ static int follow(struct reader *reader)
 }
 
 /* An empty log must not be mistaken for a quiet boundary. */
-static int warn_if_absent(const struct reader *reader)
+static int warn_if_absent(const struct log_reader *reader)
 {
 	AUTO_LIVE struct pd_live live = {0};
 	int result = pd_live_open(&live);
@@ -145,7 +147,7 @@ static int warn_if_absent(const struct reader *reader)
 	return result;
 }
 
-static int read_log(struct reader *reader)
+static int read_log(struct log_reader *reader)
 {
 	int result = warn_if_absent(reader) ?: pd_log_open(&reader->log);
 
@@ -158,9 +160,9 @@ static int read_log(struct reader *reader)
 	return result;
 }
 
-int pd_command_log(struct pd_call *call)
+enum pd_exit pd_command_log(struct pd_call *call)
 {
-	struct reader reader = {0};
+	struct log_reader reader = {0};
 	AUTO_CLOSE int journal = -1;
 	bool to_journal = false;
 	const struct pd_option options[] = {

@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* An OCI runtime runs this at the createRuntime stage, and starts the container only if it succeeds. */
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
 #include "userspace/system/files.h"
 #include "userspace/loader/annotations.h"
 #include "userspace/loader/container_records.h"
 #include "userspace/system/workload.h"
+#include "userspace/loader/commit.h"
+#include "userspace/system/namespaces.h"
 
 #include <limits.h>
-#include <sys/stat.h>
-
-#define INITIAL_USER_NAMESPACE 0xeffffffdU
 
 /* It borrows from the runtime's state. */
 struct container {
@@ -110,14 +109,7 @@ static int admit(const struct container *container)
 	return result;
 }
 
-static bool is_host_root(void)
-{
-	struct stat status;
-
-	return !geteuid() && (stat("/proc/self/ns/user", &status) || status.st_ino == INITIAL_USER_NAMESPACE);
-}
-
-int pd_command_oci_hook(struct pd_call *call)
+enum pd_exit pd_command_oci_hook(struct pd_call *call)
 {
 	AUTO_JSON struct json_object *state = NULL;
 	struct container container = {0};
@@ -128,7 +120,7 @@ int pd_command_oci_hook(struct pd_call *call)
 	if (result)
 		return pd_exit_status(result);
 	/* Its owner picks a rootless container's annotations and hooks, so no policy can rest on them. */
-	if (!is_host_root()) {
+	if (geteuid() || !pd_in_host_user_namespace()) {
 		pd_print_warning("`annotation` selectors do not apply to rootless containers");
 		return PD_EXIT_DONE;
 	}

@@ -3,7 +3,7 @@
 
 #include "userspace/system/files.h"
 #include "userspace/output/output.h"
-#include "userspace/run/run.h"
+#include "userspace/run/rules.h"
 
 void pd_diagnostics_print(const struct pd_diagnostics *diagnostics)
 {
@@ -35,7 +35,7 @@ struct json_object *pd_diagnostics_json(const struct pd_diagnostics *diagnostics
 	return array;
 }
 
-int pd_policy_status(const struct pd_policy *policy)
+enum pd_exit pd_policy_status(const struct pd_policy *policy)
 {
 	size_t errors = policy->diagnostics.count[PD_SEVERITY_ERROR];
 
@@ -44,7 +44,8 @@ int pd_policy_status(const struct pd_policy *policy)
 	return errors == policy->failed_expectations ? PD_EXIT_FINDING : PD_EXIT_BAD_INPUT;
 }
 
-int pd_policy_examine(struct pd_policy *policy, char *const *paths, size_t count, const char *workdir)
+enum pd_exit pd_policy_examine(struct pd_policy *policy, char *const *paths, size_t count,
+                               const char *workdir)
 {
 	for (size_t i = 0; i < count; i++)
 		pd_policy_add_path(policy, paths[i]);
@@ -55,9 +56,9 @@ int pd_policy_examine(struct pd_policy *policy, char *const *paths, size_t count
 	return pd_policy_status(policy);
 }
 
-int pd_policy_load(struct pd_policy *policy, char *const *paths, size_t count)
+enum pd_exit pd_policy_load(struct pd_policy *policy, char *const *paths, size_t count)
 {
-	int status = pd_policy_examine(policy, paths, count, NULL);
+	enum pd_exit status = pd_policy_examine(policy, paths, count, NULL);
 
 	pd_diagnostics_print(&policy->diagnostics);
 	return status;

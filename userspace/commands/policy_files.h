@@ -4,6 +4,7 @@
 #define PADDOCK_POLICY_FILES_H
 
 #include "policy-compiler/policy.h"
+#include "userspace/output/output.h"
 
 #include <json-c/json.h>
 
@@ -12,14 +13,17 @@ void pd_diagnostics_print(const struct pd_diagnostics *diagnostics);
 /* An array of {severity, file, line, column, message, suggestion}. */
 struct json_object *pd_diagnostics_json(const struct pd_diagnostics *diagnostics);
 
-/* The exit status that a policy has earned: 0, 1 if only expectations failed, else 2. */
-int pd_policy_status(const struct pd_policy *policy);
+/* Errors are bad input, unless all are failed expectations: those are a finding. */
+enum pd_exit pd_policy_status(const struct pd_policy *policy);
 
 /* Adds the paths, compiles, prints the diagnostics and returns pd_policy_status(). */
-int pd_policy_load(struct pd_policy *policy, char *const *paths, size_t count);
-/* The same, but prints nothing. Given a `workdir`, a boundary with a `run` block gets the rules that `run`
- * adds. */
-int pd_policy_examine(struct pd_policy *policy, char *const *paths, size_t count, const char *workdir);
+enum pd_exit pd_policy_load(struct pd_policy *policy, char *const *paths, size_t count);
+/*
+ * The same, but prints nothing. Given a `workdir`, a boundary with a `run` block gets the
+ * rules that `run` adds.
+ */
+enum pd_exit pd_policy_examine(struct pd_policy *policy, char *const *paths, size_t count,
+                               const char *workdir);
 
 /* Stands for $WORKDIR where a file is only examined, so that the result does not depend on where. */
 #define PD_ANY_WORKDIR "/workdir"

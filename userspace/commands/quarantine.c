@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
 #include "userspace/recovery/show.h"
+#include "userspace/recovery/impose.h"
 
 /* A mistyped name under a wildcard would otherwise be quarantined, and the real workload left running. */
 static int check_exists(const struct pd_cgroup *cgroup)
@@ -32,7 +33,7 @@ static void warn_if_partial(const struct pd_cgroup *cgroup)
 		                 cgroup->level[innermost - 1].name);
 }
 
-int pd_command_quarantine(struct pd_call *call)
+enum pd_exit pd_command_quarantine(struct pd_call *call)
 {
 	AUTO_QUARANTINE struct pd_quarantine quarantine = {0};
 	AUTO_JSON struct json_object *json = NULL;

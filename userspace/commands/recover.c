@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
 #include "userspace/recovery/quarantine.h"
 #include "userspace/recovery/recover.h"
@@ -42,7 +42,7 @@ static void print_json(const char *cgroup, const struct pd_recovery *recovery)
 	pd_json_print(json);
 }
 
-int pd_command_recover(struct pd_call *call)
+enum pd_exit pd_command_recover(struct pd_call *call)
 {
 	AUTO_RECOVERY struct pd_recovery recovery = {0};
 	AUTO_CGROUP struct pd_cgroup cgroup = {0};

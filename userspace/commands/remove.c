@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
 #include "userspace/loader/change.h"
+#include "userspace/loader/commit.h"
 
 static int remove_boundaries(char *const *names, size_t count)
 {
@@ -23,7 +24,7 @@ static int remove_boundaries(char *const *names, size_t count)
 	return result ?: pd_change_commit(&change);
 }
 
-int pd_command_remove(struct pd_call *call)
+enum pd_exit pd_command_remove(struct pd_call *call)
 {
 	int result;
 

@@ -166,8 +166,8 @@ static void print_change(struct json_object *change)
 	              pd_plural(count, "time", "times"));
 }
 
-int pd_replay(const struct pd_policy *policy, struct pd_host *host, const char *path,
-              struct json_object *json)
+enum pd_exit pd_replay(const struct pd_policy *policy, struct pd_host *host, const char *path,
+                       struct json_object *json)
 {
 	CLEANUP(replay_free) struct replay replay = {policy, host, .changes = json_object_new_object()};
 	struct json_object *summary, *changes;

@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
 #include "policy-compiler/language/words.h"
 #include "userspace/system/files.h"
 #include "userspace/system/host.h"
-#include "userspace/loader/cgroups.h"
+#include "userspace/loader/membership.h"
 #include "userspace/loader/health.h"
 #include "userspace/commands/policy_files.h"
 #include "userspace/system/process.h"
 #include "userspace/report/flows.h"
 #include "userspace/report/report.h"
-#include "userspace/run/run.h"
+#include "userspace/report/render.h"
+#include "userspace/run/record.h"
 
 #define IN_AUDIT_MODE "the boundary is in audit mode"
 
@@ -22,7 +23,7 @@ enum format {
 	FORMATS,
 };
 
-struct request {
+struct report_request {
 	enum format format;
 	const char *only;
 	struct pd_strings fail_on;
@@ -40,7 +41,7 @@ static void subjects_free(struct subjects *subjects)
 	vec_free(subjects);
 }
 
-static bool fails(const struct request *request, const struct pd_report *report)
+static bool fails(const struct report_request *request, const struct pd_report *report)
 {
 	bool failed = false;
 
@@ -56,7 +57,8 @@ static bool fails(const struct request *request, const struct pd_report *report)
 	return failed;
 }
 
-static int show(const struct request *request, const struct pd_assessed *subjects, size_t count)
+static enum pd_exit show(const struct report_request *request, const struct pd_assessed *subjects,
+                         size_t count)
 {
 	CLEANUP(pd_reports_free) struct pd_reports reports = {0};
 	bool failed = false;
@@ -78,12 +80,13 @@ static int show(const struct request *request, const struct pd_assessed *subject
 	return failed ? PD_EXIT_FINDING : PD_EXIT_DONE;
 }
 
-static int report_files(const struct request *request, struct pd_host *host, char *const *paths, size_t count)
+static enum pd_exit report_files(const struct report_request *request, struct pd_host *host,
+                                 char *const *paths, size_t count)
 {
 	AUTO_POLICY struct pd_policy *policy =
 	        pd_policy_new(host, &(struct pd_policy_options){.workdir = PD_ANY_WORKDIR});
 	CLEANUP(subjects_free) struct subjects subjects = {0};
-	int status = pd_policy_examine(policy, paths, count, PD_ANY_WORKDIR);
+	enum pd_exit status = pd_policy_examine(policy, paths, count, PD_ANY_WORKDIR);
 
 	pd_diagnostics_print(&policy->diagnostics);
 	if (status)
@@ -123,7 +126,7 @@ static void add_stack(struct pd_assessed *subject, const struct pd_live *live, c
 		subject->inert = pd_list_words(&problems, 3);
 }
 
-static int report_process(const struct request *request, struct pd_host *host, pid_t pid)
+static enum pd_exit report_process(const struct report_request *request, struct pd_host *host, pid_t pid)
 {
 	AUTO_ASSESSED struct pd_assessed subject = {.asker.host = host};
 	AUTO_CGROUP struct pd_cgroup cgroup = {0};
@@ -155,12 +158,12 @@ static void read_fail_on(const struct pd_call *call, const char *list, struct pd
 	}
 }
 
-int pd_command_report(struct pd_call *call)
+enum pd_exit pd_command_report(struct pd_call *call)
 {
 	static const char *const formats[FORMATS] = {"text", "markdown", "json", "dot"};
 	const char *format = NULL, *fail_on = NULL, *pid = NULL;
 	AUTO_HOST struct pd_host *host = NULL;
-	struct request request = {0};
+	struct report_request request = {0};
 	bool json = false;
 	const struct pd_option options[] = {
 	        {"pid", "assess this process, by the live tables", .value = &pid, .value_name = "PID"},
@@ -174,15 +177,16 @@ int pd_command_report(struct pd_call *call)
 	         .value = &fail_on, .value_name = "LIST"},
 	        {0},
 	};
-	int status;
+	int chosen;
+	enum pd_exit status;
 
 	pd_call_parse(call, options, 0, PD_ANY_NUMBER);
 	if (!pid && !call->count)
 		pd_call_misused(call, "report needs a FILE or --pid");
-	status = format ? pd_word_find(format, formats, FORMATS) : json ? JSON : TEXT;
-	if (status < 0 || (json && status != JSON))
+	chosen = pd_word_find(format ?: formats[json ? JSON : TEXT], formats, FORMATS);
+	if (chosen < 0 || (json && chosen != JSON))
 		pd_call_misused(call, "give one format: text, markdown, json or dot");
-	request.format = status;
+	request.format = chosen;
 	if (pid && (request.format == DOT || request.only || call->count))
 		pd_call_misused(call,
 		                "--pid assesses the loaded boundaries over one process, so it takes no file, "

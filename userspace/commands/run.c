@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
 #include "userspace/system/host.h"
 #include "userspace/loader/requirements.h"
@@ -7,6 +7,7 @@
 #include "userspace/run/front.h"
 #include "userspace/run/mounts.h"
 #include "userspace/run/record.h"
+#include "userspace/run/rules.h"
 
 static int choose_boundary(const struct pd_policy *policy, const char *file, const char *name,
                            struct pd_boundary **chosen)
@@ -41,24 +42,25 @@ static int compile_for_job(struct pd_policy *policy, struct pd_boundary *boundar
 	return result;
 }
 
-static int run_job(struct pd_job *job, struct pd_policy *policy, struct pd_boundary *boundary, bool json)
+static enum pd_exit run_job(struct pd_job *job, struct pd_policy *policy, struct pd_boundary *boundary,
+                            bool json)
 {
 	AUTO_CLOSE int signals = -1;
 
 	job->spec = &boundary->model.spec->run;
 	if ((job->spec->workdir && pd_job_mounts_check_workdir(job->workdir)) || pd_requirements_check())
-		return PD_JOB_FAILURE;
+		return PD_EXIT_RUN_FAILED;
 	pd_jobs_sweep();
 	signals = pd_front_catch_signals();
 	if (signals < 0 || pd_job_claim(job, job->spec->user))
-		return PD_JOB_FAILURE;
+		return PD_EXIT_RUN_FAILED;
 	if (!compile_for_job(policy, boundary, job))
 		return pd_front_run(job, signals, json);
 	pd_job_dispose(job->id);
-	return PD_JOB_FAILURE;
+	return PD_EXIT_RUN_FAILED;
 }
 
-int pd_command_run(struct pd_call *call)
+enum pd_exit pd_command_run(struct pd_call *call)
 {
 	struct pd_job job = {.cgroup = -1, .scratch = -1};
 	AUTO_HOST struct pd_host *host = NULL;
@@ -82,15 +84,15 @@ int pd_command_run(struct pd_call *call)
 	job.workdir = workdir = getcwd(NULL, 0);
 	if (!workdir) {
 		pd_print_errno(errno, "cannot find the current directory");
-		return PD_JOB_FAILURE;
+		return PD_EXIT_RUN_FAILED;
 	}
 	host = pd_host_new();
 	policy = pd_policy_new(host, &(struct pd_policy_options){.workdir = workdir});
 	if (pd_policy_add_path(policy, call->operands[0])) {
 		pd_diagnostics_print(&policy->diagnostics);
-		return PD_JOB_FAILURE;
+		return PD_EXIT_RUN_FAILED;
 	}
 	if (choose_boundary(policy, call->operands[0], name, &boundary))
-		return PD_JOB_FAILURE;
+		return PD_EXIT_RUN_FAILED;
 	return run_job(&job, policy, boundary, json);
 }

@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
-#include "userspace/loader/cgroups.h"
+#include "userspace/loader/membership.h"
 #include "userspace/system/process.h"
 #include "userspace/recovery/seal.h"
 #include "userspace/system/tasks.h"
+#include "userspace/recovery/seal_check.h"
+#include "userspace/recovery/seal_scan.h"
 
 static bool selects_containers(const struct pd_block *block)
 {
-	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_SELECTOR, note));) {
-		if (note[0] == '+' &&
-		    (note[1] == '0' + PD_SELECT_CONTAINERS || note[1] == '0' + PD_SELECT_ANNOTATION))
+	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);) {
+		if (!selector.except && pd_selector_names_containers(selector.type))
 			return true;
 	}
 	return false;
@@ -46,7 +47,7 @@ static int check_host_root(const struct pd_live *live, const struct pd_block *bl
 	return -EINVAL;
 }
 
-static int make_seal(const struct pd_block *block, const char *root, struct json_object *json)
+static enum pd_exit make_seal(const struct pd_block *block, const char *root, struct json_object *json)
 {
 	AUTO_FREE char *absolute = realpath(root, NULL);
 	const char *name = pd_block_name(block);
@@ -77,7 +78,7 @@ static int make_seal(const struct pd_block *block, const char *root, struct json
 	return PD_EXIT_DONE;
 }
 
-static int check_seal(const struct pd_block *block, struct json_object *json)
+static enum pd_exit check_seal(const struct pd_block *block, struct json_object *json)
 {
 	CLEANUP(pd_seal_changes_free) struct pd_seal_changes changes = {0};
 	int result = pd_seal_verify(block, &changes);
@@ -95,7 +96,7 @@ static int check_seal(const struct pd_block *block, struct json_object *json)
 	return changes.count ? PD_EXIT_FINDING : PD_EXIT_DONE;
 }
 
-int pd_command_seal(struct pd_call *call)
+enum pd_exit pd_command_seal(struct pd_call *call)
 {
 	AUTO_JSON struct json_object *json = NULL;
 	AUTO_LIVE struct pd_live live = {0};
@@ -123,6 +124,7 @@ int pd_command_seal(struct pd_call *call)
 		pd_json_add_text(json = json_object_new_object(), "boundary", pd_block_name(block));
 	if (check)
 		return check_seal(block, json);
-	return pd_exit_status(root ? 0 : check_host_root(&live, block))
-	               ?: make_seal(block, root ?: "/", json);
+	if (!root && (result = check_host_root(&live, block)))
+		return pd_exit_status(result);
+	return make_seal(block, root ?: "/", json);
 }

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
 #include "userspace/system/files.h"
 #include "userspace/system/host.h"
 #include "userspace/loader/health.h"
 #include "userspace/status/survey.h"
-#include "userspace/system/unit.h"
+#include "userspace/system/systemd.h"
+#include "userspace/status/print.h"
+#include "userspace/status/prometheus.h"
+#include "userspace/system/cgroup.h"
 
 /* One question, answered without walking the cgroups or the processes. */
 struct question {
@@ -53,13 +56,13 @@ static void find_enforcers(const struct pd_live *live, const char *boundary, con
 	vec_free(&blocks);
 }
 
-static int answer(const struct question *question, bool as_json)
+static enum pd_exit answer(const struct question *question, bool as_json)
 {
 	AUTO_STRINGS struct pd_strings names = {0}, problems = {0};
 	AUTO_JSON struct json_object *json = json_object_new_object();
 	AUTO_FREE char *unit_cgroup = NULL;
 	AUTO_LIVE struct pd_live live = {0};
-	int result = question->unit ? pd_unit_cgroup(question->unit, &unit_cgroup) : 0;
+	int result = question->unit ? pd_systemd_unit_cgroup(question->unit, &unit_cgroup) : 0;
 
 	if (result || (result = pd_live_open(&live)))
 		return pd_exit_status(result);
@@ -78,7 +81,7 @@ static int answer(const struct question *question, bool as_json)
 	return problems.count ? PD_EXIT_FINDING : PD_EXIT_DONE;
 }
 
-int pd_command_status(struct pd_call *call)
+enum pd_exit pd_command_status(struct pd_call *call)
 {
 	AUTO_SURVEY struct pd_survey survey = {0};
 	bool json = false, prometheus = false;

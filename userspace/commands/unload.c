@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/commands/command.h"
+#include "userspace/commands/subcommands.h"
 
 #include "userspace/loader/change.h"
+#include "userspace/loader/commit.h"
 
-int pd_command_unload(struct pd_call *call)
+enum pd_exit pd_command_unload(struct pd_call *call)
 {
 	bool was_loaded;
 	int result;

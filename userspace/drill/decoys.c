@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The targets of a drill's attempts, and the child that makes one. */
-#include "userspace/drill/drill.h"
+#include "userspace/drill/decoys.h"
 
 #include "userspace/system/files.h"
-#include "userspace/loader/cgroups.h"
+#include "userspace/system/cgroup.h"
 
 #include <net/if.h>
 #include <netinet/in.h>
@@ -18,6 +17,7 @@
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <sys/wait.h>
+#include <string.h>
 
 #define ROOT PD_DRILL_DIRECTORY "/root"
 #define ATTEMPT_SECONDS 60

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The escapes that a drill tries, as root with every capability. Each is harmless when it succeeds. */
-#include "userspace/drill/drill.h"
+#include "userspace/drill/escapes.h"
 
 #include "policy-compiler/language/words.h"
 #include "userspace/system/files.h"
-#include "userspace/loader/cgroups.h"
+#include "userspace/drill/decoys.h"
+#include "userspace/system/cgroup.h"
 
 #include <bpf/bpf.h>
 #include <linux/perf_event.h>
@@ -17,6 +17,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <string.h>
 
 /* 198.18.0.1, which is set aside for tests, in a network namespace with no way out. */
 #define FAR_ADDRESS 0xc6120001U

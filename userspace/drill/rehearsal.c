@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Proves recovery on a decoy workload, through the same functions as the commands. */
-#include "userspace/drill/drill.h"
+#include "userspace/drill/rehearsal.h"
 
 #include "userspace/system/files.h"
 #include "userspace/recovery/quarantine.h"
 #include "userspace/recovery/recover.h"
+#include "userspace/drill/decoys.h"
+#include "userspace/drill/scene.h"
+#include "userspace/recovery/impose.h"
+#include "userspace/recovery/seal_scan.h"
+#include "userspace/system/cgroup.h"
 
 #include <netinet/in.h>
 #include <poll.h>
@@ -80,12 +84,10 @@ static bool quarantine_worker(struct rehearsal *rehearsal)
 	AUTO_QUARANTINE struct pd_quarantine quarantine = {0};
 	AUTO_CLOSE int directory = pd_cgroup_open(CGROUP);
 	AUTO_CGROUP struct pd_cgroup cgroup = {0};
-	AUTO_FREE char *events = NULL;
 	char byte;
 
 	return !pd_decoy_file("altered") && !pd_quarantine_target(CGROUP, &cgroup) &&
-	       !pd_quarantine_impose(&cgroup, "a drill", &quarantine) &&
-	       !pd_file_read(directory, "cgroup.events", 4096, &events) && strstr(events, "frozen 1") &&
+	       !pd_quarantine_impose(&cgroup, "a drill", &quarantine) && pd_cgroup_is_frozen(directory) &&
 	       is_readable(rehearsal->connection) && read(rehearsal->connection, &byte, 1) < 0 &&
 	       errno == ECONNRESET;
 }

@@ -4,7 +4,8 @@
 #include "policy-compiler/base/path_glob.h"
 #include "userspace/system/files.h"
 #include "userspace/output/output.h"
-#include "userspace/report/routes.h"
+
+#include <string.h>
 
 static const struct {
 	const char *name;

@@ -1,27 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Makes and removes a drill's directory, cgroups, boundaries and records. */
-#include "userspace/drill/drill.h"
+#include "userspace/drill/scene.h"
 
 #include "userspace/system/files.h"
 #include "userspace/output/output.h"
 #include "userspace/recovery/quarantine.h"
 #include "userspace/recovery/seal.h"
-#include "userspace/system/tasks.h"
+#include "userspace/drill/decoys.h"
+#include "userspace/loader/commit.h"
+#include "userspace/recovery/impose.h"
+#include "userspace/system/cgroup.h"
+#include "userspace/system/paths.h"
 
 #include <sys/file.h>
 #include <sys/stat.h>
-
-#define LOCK_DIRECTORY "/run/paddock"
-#define LOCK LOCK_DIRECTORY "/drill.lock"
 
 int pd_drill_lock(void)
 {
 	AUTO_CLOSE int lock = -1;
 
-	mkdir(LOCK_DIRECTORY, 0755);
-	lock = open(LOCK, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+	mkdir(PD_STATE_DIRECTORY, 0755);
+	lock = open(PD_DRILL_LOCK, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 	if (lock < 0 || flock(lock, LOCK_EX))
-		return pd_failed(errno, "cannot lock " LOCK);
+		return pd_failed(errno, "cannot lock " PD_DRILL_LOCK);
 	return pd_take_fd(&lock);
 }
 
@@ -41,20 +41,6 @@ int pd_drill_make_scene(void)
 	if (result)
 		return pd_failed(result, "cannot make " PD_DRILL_DECOY);
 	return pd_drill_make_cgroup(PD_DRILL_CGROUP) ?: pd_drill_make_cgroup(PD_DRILL_CONTROL);
-}
-
-static int remove_cgroups(void)
-{
-	AUTO_CLOSE int root = pd_cgroup_open("/"), top = pd_cgroup_open(PD_DRILL_CGROUP);
-	AUTO_STRINGS struct pd_strings names = {0};
-	int result;
-
-	if (top < 0)
-		return 0;
-	result = pd_tasks_kill(PD_DRILL_CGROUP) ?: pd_directory_list(top, ".", &names);
-	vec_each(name, &names)
-		unlinkat(top, *name, AT_REMOVEDIR);
-	return result ?: unlinkat(root, PD_DRILL, AT_REMOVEDIR) ? -errno : 0;
 }
 
 static bool is_drills(const struct pd_block *block)
@@ -87,7 +73,7 @@ static int lift_quarantine(void)
 
 int pd_drill_clear_scene(void)
 {
-	int result = remove_cgroups() ?: pd_tree_remove(AT_FDCWD, PD_DRILL_DIRECTORY);
+	int result = pd_cgroup_remove(PD_DRILL_CGROUP) ?: pd_tree_remove(AT_FDCWD, PD_DRILL_DIRECTORY);
 
 	if (result)
 		return pd_failed(result, "cannot remove the drill's cgroups and files");

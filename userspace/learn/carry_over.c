@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A loaded boundary's events show only what it lacks, so what it has is read back from its notes. */
-#include "userspace/learn/proposal.h"
+#include "userspace/learn/carry_over.h"
 
 #include "policy-compiler/tables/block.h"
 #include "policy-compiler/objects/object.h"
@@ -8,7 +7,7 @@
 
 #include <string.h>
 
-static void carry_rule(struct pd_proposal *proposal, enum pd_section section, const char *guard,
+static void carry_rule(struct pd_proposal *proposal, enum pd_proposal_section section, const char *guard,
                        const char *rule)
 {
 	for (enum pd_verb verb = 0; rule && verb < PD_VERBS; verb++) {
@@ -47,23 +46,14 @@ static void carry_statement(struct pd_proposal *proposal, const char *statement)
 	carry_rule(proposal, PD_SECTION_AUDIT, "", pd_after_keyword(statement, "audit"));
 }
 
-static void carry_selector(struct pd_proposal *proposal, const char *note)
-{
-	enum pd_selector_type type = note[1] - '0';
-	const char *key = type == PD_SELECT_CGROUP ? "cgroups"
-	                  : type == PD_SELECT_UNIT ? "units"
-	                                           : "containers";
-
-	pd_proposal_add(proposal, note[0] == '-' ? PD_SECTION_EXCEPT : PD_SECTION_SELECT, "", key,
-	                pd_format("%s%s", type == PD_SELECT_ANNOTATION ? "annotation " : "", note + 2));
-}
-
 void pd_proposal_carry_over(struct pd_proposal *proposal, const struct pd_block *block)
 {
 	proposal->carried_over = true;
 	proposal->default_allow = block->flags & PD_BLOCK_DEFAULT_ALLOW;
-	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_SELECTOR, note));)
-		carry_selector(proposal, note);
+	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);)
+		pd_proposal_add(proposal, selector.except ? PD_SECTION_EXCEPT : PD_SECTION_SELECT, "",
+		                pd_selector_key(selector.type),
+		                pd_selector_item(selector.type, selector.text));
 	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_STATEMENT, note));)
 		carry_statement(proposal, note);
 }

@@ -5,7 +5,8 @@
 
 #include "policy-compiler/base/memory.h"
 
-/* Each returns a glob, to be freed, for the name as another run would have it; NULL if it would be the same.
+/*
+ * Each returns a glob, to be freed, for the name as another run would have it; NULL if it would be the same.
  */
 char *pd_name_any_number(const char *name);
 char *pd_name_any_temporary(const char *name);

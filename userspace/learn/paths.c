@@ -15,28 +15,40 @@
 #define MANY_IN_TREE 16
 #define LONGEST_FOLD 96
 
-struct pass {
+struct verb_pass {
 	const struct pd_lesson *lesson;
 	enum pd_verb verb;
 	struct pd_strings objects;
 };
 
-static bool is_pending(const struct pass *pass, const struct pd_use *use)
+static bool is_pending(const struct verb_pass *pass, const struct pd_use *use)
 {
 	return !use->settled && use->verb == pass->verb && pd_use_has_path(use);
 }
 
-static bool implies(enum pd_verb allowed, enum pd_verb verb)
+static uint32_t rights_given_by(enum pd_verb verb)
 {
-	return allowed == verb || (allowed <= PD_EXECUTE && verb == PD_READ) ||
-	       (allowed == PD_EXECUTE && verb == PD_LOAD);
+	return pd_verb_right(verb) | pd_verb_implied_rights(verb);
 }
 
-static void add_rule(struct pass *pass, const char *glob)
+/* Both verbs take paths, and so their rights are distinct. */
+static bool implies(enum pd_verb allowed, enum pd_verb verb)
 {
-	CLEANUP(pd_text_free) struct pd_text start = {0};
+	return rights_given_by(allowed) & pd_verb_right(verb);
+}
+
+/* Code is named file by file, and so are sockets. */
+static bool may_cover_directories(enum pd_verb verb)
+{
+	return pd_verb_class(verb) == PD_ON_FILES && !implies(verb, PD_LOAD);
+}
+
+static void add_rule(struct verb_pass *pass, const char *glob)
+{
+	AUTO_TEXT struct pd_text start = {0};
 	const char *rest = pd_path_literal_start(glob, &start);
-	bool owned = pass->verb <= PD_EXECUTE && pd_path_is_scratch(start.items) && *rest;
+	bool on_files = pd_verb_class(pass->verb) == PD_ON_FILES;
+	bool owned = on_files && pd_path_is_scratch(start.items) && *rest;
 	const struct pd_uses *uses = pass->lesson->uses;
 
 	for (struct pd_use **use = NULL; owned && (use = pd_uses_next(uses, start.items, use));)
@@ -46,16 +58,12 @@ static void add_rule(struct pass *pass, const char *glob)
 		if (!(*use)->settled && pd_use_has_path(*use) && implies(pass->verb, (*use)->verb) &&
 		    (!owned || (*use)->conditions & PD_IF_OWNED))
 			(*use)->settled = pd_path_match(glob, (*use)->text);
-	vec_push(&pass->objects, pd_format("%s%s",
-	                                   pass->verb > PD_EXECUTE ? "unix "
-	                                   : owned                 ? "owned "
-	                                                           : "",
-	                                   glob));
+	vec_push(&pass->objects, pd_format("%s%s%s", on_files ? "" : "unix ", owned ? "owned " : "", glob));
 }
 
-static bool widen(struct pass *pass, const char *directory, const char *names)
+static bool widen(struct verb_pass *pass, const char *directory, const char *names)
 {
-	CLEANUP(pd_text_free) struct pd_text glob = {0};
+	AUTO_TEXT struct pd_text glob = {0};
 
 	if (!pd_widening_is_safe(pass->lesson, pass->verb, directory, names))
 		return false;
@@ -73,10 +81,10 @@ static const char *extension_of(const char *name)
 }
 
 /* Tries the tree, or else each extension that many of the directory's own files have. */
-static void widen_directory(struct pass *pass, const char *directory)
+static void widen_directory(struct verb_pass *pass, const char *directory)
 {
 	AUTO_FREE char *start = pd_format("%s/", directory);
-	CLEANUP(pd_strings_free) struct pd_strings tried = {0};
+	AUTO_STRINGS struct pd_strings tried = {0};
 	const char *last = "";
 	VEC(const char *) extensions = {0};
 	size_t count = 0, in_child = 0, in_largest_child = 0;
@@ -115,7 +123,7 @@ static void widen_directory(struct pass *pass, const char *directory)
 }
 
 /* Goes through each directory once, from the top. */
-static void widen_directories(struct pass *pass)
+static void widen_directories(struct verb_pass *pass)
 {
 	const char *previous = "";
 
@@ -143,7 +151,7 @@ static bool exists(const struct pd_lesson *lesson, const char *path)
 }
 
 /* A glob for the last name of `path`, or NULL if only that name will do. */
-static char *name_glob(const struct pass *pass, const char *path, bool in_changing_directory)
+static char *name_glob(const struct verb_pass *pass, const char *path, bool in_changing_directory)
 {
 	const struct pd_lesson *lesson = pass->lesson;
 	const char *name = strrchr(path, '/') + 1;
@@ -168,7 +176,7 @@ static char *name_glob(const struct pass *pass, const char *path, bool in_changi
 }
 
 /* All that lies in a directory of the workload's making is its own, unless somebody has put more there. */
-static bool is_own_tree(const struct pass *pass, const char *path)
+static bool is_own_tree(const struct verb_pass *pass, const char *path)
 {
 	const struct pd_lesson *lesson = pass->lesson;
 
@@ -193,7 +201,7 @@ bool pd_use_proc_glob(const struct pd_use *use, struct pd_text *glob)
 	return true;
 }
 
-static void add_path_glob(const struct pass *pass, const char *path, struct pd_text *glob)
+static void add_path_glob(const struct verb_pass *pass, const char *path, struct pd_text *glob)
 {
 	bool changing = false;
 
@@ -206,7 +214,7 @@ static void add_path_glob(const struct pass *pass, const char *path, struct pd_t
 			pd_text_printf(glob, "/%s", wild);
 		else
 			pd_word_path(glob, name, pd_name_length(name) + 1);
-		if ((pass->verb == PD_READ || pass->verb == PD_WRITE) && is_own_tree(pass, so_far)) {
+		if (may_cover_directories(pass->verb) && is_own_tree(pass, so_far)) {
 			pd_text_printf(glob, "/**");
 			return;
 		}
@@ -214,10 +222,10 @@ static void add_path_glob(const struct pass *pass, const char *path, struct pd_t
 }
 
 /* With `only_wild`, those that are just a path are left pending. */
-static void name_each(struct pass *pass, bool only_wild)
+static void name_each(struct verb_pass *pass, bool only_wild)
 {
 	vec_each(use, &pass->lesson->uses->list) {
-		CLEANUP(pd_text_free) struct pd_text glob = {0}, exact = {0};
+		AUTO_TEXT struct pd_text glob = {0}, exact = {0};
 
 		if (!is_pending(pass, *use))
 			continue;
@@ -248,7 +256,7 @@ static bool may_be_folded(const char *object)
 }
 
 /* Names in one directory share a line, in braces. */
-static void fold(struct pass *pass, struct pd_proposal *proposal)
+static void fold(struct verb_pass *pass, struct pd_proposal *proposal)
 {
 	char **objects = pass->objects.items;
 
@@ -257,7 +265,7 @@ static void fold(struct pass *pass, struct pd_proposal *proposal)
 	qsort(objects, pass->objects.count, sizeof(char *), compare_by_directory);
 	for (size_t first = 0, next; first < pass->objects.count; first = next) {
 		int start = (int)(strrchr(objects[first], '/') + 1 - objects[first]);
-		CLEANUP(pd_text_free) struct pd_text names = {0};
+		AUTO_TEXT struct pd_text names = {0};
 
 		for (next = first + 1; next < pass->objects.count; next++) {
 			if (!strcmp(objects[next], objects[next - 1]))
@@ -277,19 +285,25 @@ static void fold(struct pass *pass, struct pd_proposal *proposal)
 	}
 }
 
+static void propose_verb(struct pd_proposal *proposal, const struct pd_lesson *lesson, enum pd_verb verb)
+{
+	struct verb_pass pass = {.lesson = lesson, .verb = verb};
+
+	name_each(&pass, true);
+	if (may_cover_directories(verb))
+		widen_directories(&pass);
+	name_each(&pass, false);
+	fold(&pass, proposal);
+	pd_strings_free(&pass.objects);
+}
+
 void pd_propose_paths(struct pd_proposal *proposal, const struct pd_lesson *lesson)
 {
-	/* The stronger first, since they allow the weaker. */
-	static const enum pd_verb verbs[] = {PD_EXECUTE, PD_LOAD, PD_WRITE, PD_READ, PD_CONNECT, PD_LISTEN};
-
-	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {
-		struct pass pass = {.lesson = lesson, .verb = verbs[i]};
-
-		name_each(&pass, true);
-		if (pass.verb == PD_READ || pass.verb == PD_WRITE)
-			widen_directories(&pass);
-		name_each(&pass, false);
-		fold(&pass, proposal);
-		pd_strings_free(&pass.objects);
+	/* The verbs that give more rights go first, since their rules settle uses of the weaker ones too. */
+	for (int rights = PD_RIGHT_BITS; rights > 0; rights--) {
+		for (enum pd_verb verb = 0; verb < PD_VERBS; verb++) {
+			if (__builtin_popcount(rights_given_by(verb)) == rights)
+				propose_verb(proposal, lesson, verb);
+		}
 	}
 }

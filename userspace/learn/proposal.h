@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From uses to a boundary. This prints nothing and asks no kernel. */
+/* A learned boundary, as a list of entries. */
 #ifndef PADDOCK_LEARN_PROPOSAL_H
 #define PADDOCK_LEARN_PROPOSAL_H
 
-#include "policy-compiler/host/host.h"
 #include "policy-compiler/language/model.h"
-#include "userspace/learn/uses.h"
 
 /* In the order of the printed file. */
-enum pd_section {
+enum pd_proposal_section {
 	PD_SECTION_SELECT,
 	PD_SECTION_EXCEPT,
 	PD_SECTION_INCLUDE,
@@ -21,7 +19,7 @@ enum pd_section {
 };
 
 struct pd_proposed {
-	enum pd_section section;
+	enum pd_proposal_section section;
 	const char *guard, *key; /* constants, or "" */
 	char *text;
 };
@@ -35,24 +33,10 @@ struct pd_proposal {
 };
 
 /* It takes the text. */
-void pd_proposal_add(struct pd_proposal *proposal, enum pd_section section, const char *guard,
+void pd_proposal_add(struct pd_proposal *proposal, enum pd_proposal_section section, const char *guard,
                      const char *key, char *text);
+/* Into the order of the printed file, without repeats. */
+void pd_proposal_sort(struct pd_proposal *proposal);
 void pd_proposal_free(struct pd_proposal *proposal);
-
-/* Starts from the selectors, rules and waivers that a loaded boundary tells of. */
-void pd_proposal_carry_over(struct pd_proposal *proposal, const struct pd_block *block);
-
-struct pd_lesson {
-	struct pd_uses *uses;
-	struct pd_host *host;
-	struct pd_host *view; /* the workload's files; NULL if unknown, and then little is widened */
-	const struct pd_model *existing; /* for additions, with its block */
-	const struct pd_block *existing_block;
-};
-
-/* Adds rules, sorts them, and proves that they allow each use that is not withheld. Else it says why not. */
-char *pd_proposal_make(struct pd_proposal *proposal, const struct pd_lesson *lesson);
-/* To be freed, as is that reason. */
-char *pd_proposal_text(const struct pd_proposal *proposal);
 
 #endif

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A proposal as YAML. Every value is one line with no control character, so it can end no comment or scalar.
- */
-#include "userspace/learn/proposal.h"
+#include "userspace/learn/proposal_text.h"
 
 #include "policy-compiler/base/unicode.h"
 
@@ -19,7 +17,7 @@ struct writer {
 
 static void add_scalar(struct pd_text *text, const char *value)
 {
-	CLEANUP(pd_text_free) struct pd_text visible = {0};
+	AUTO_TEXT struct pd_text visible = {0};
 	size_t length = strlen(value);
 	bool plain = length && (*value == '/' || isalnum((unsigned char)*value)) && !strstr(value, ": ") &&
 	             !strstr(value, " #") && !strchr(" :", value[length - 1]);

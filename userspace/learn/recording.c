@@ -3,8 +3,9 @@
 
 #include "policy-compiler/base/path_glob.h"
 #include "userspace/system/host.h"
-#include "userspace/loader/cgroups.h"
+#include "userspace/loader/membership.h"
 #include "userspace/output/output.h"
+#include "userspace/system/cgroup.h"
 
 #include <inttypes.h>
 #include <time.h>

@@ -5,9 +5,8 @@
 
 #include "policy-compiler/host/host.h"
 #include "userspace/learn/uses.h"
-#include "userspace/loader/events.h"
+#include "userspace/loader/tap.h"
 
-#include <pwd.h>
 #include <signal.h>
 
 /* All zeroes is empty. */
@@ -27,18 +26,6 @@ void pd_recording_free(struct pd_recording *recording);
 int pd_record_log(struct pd_recording *recording, const struct pd_block *block);
 /* Watches until a signal, or for that many seconds if not 0. */
 int pd_record_live(struct pd_recording *recording, const struct pd_block *block, uint64_t seconds);
-
-struct pd_trial {
-	const struct pd_block *block; /* in audit mode, called pd_trial_name() */
-	char **command_line;
-	const struct passwd *user; /* NULL for the caller's */
-	uint64_t seconds;
-};
-
-/* Also its cgroup's. To be freed. */
-char *pd_trial_name(void);
-/* Loads the block, runs the command in a fresh cgroup under it, and takes both away again. */
-int pd_record_trial(struct pd_recording *recording, const struct pd_trial *trial);
 
 /* The steps of watching. After the first, signals that would end the process are only counted. */
 void pd_watch_signals(void);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* One run of a command under a passing boundary. A lock on its cgroup shows that its `learn` is still alive.
- */
-#include "userspace/learn/recording.h"
+#include "userspace/learn/trial.h"
 
 #include "policy-compiler/policy.h"
 #include "userspace/system/files.h"
@@ -9,6 +7,8 @@
 #include "userspace/loader/hooks.h"
 #include "userspace/output/output.h"
 #include "userspace/system/tasks.h"
+#include "userspace/loader/commit.h"
+#include "userspace/system/cgroup.h"
 
 #include <grp.h>
 #include <sys/file.h>
@@ -32,24 +32,10 @@ char *pd_trial_name(void)
 	return pd_format(PREFIX "%d", getpid());
 }
 
-static int remove_cgroups(int parent, const char *name)
-{
-	AUTO_CLOSE int directory = pd_directory_open(parent, name);
-	AUTO_STRINGS struct pd_strings names = {0};
-
-	if (directory < 0)
-		return directory == -ENOENT ? 0 : directory;
-	pd_directory_list(directory, ".", &names);
-	vec_each(child, &names)
-		remove_cgroups(directory, *child);
-	return unlinkat(parent, name, AT_REMOVEDIR) ? -errno : 0;
-}
-
 static int clear_cgroup(const char *name)
 {
 	AUTO_FREE char *path = pd_format("/%s", name);
-	AUTO_CLOSE int root = pd_cgroup_open("/");
-	int result = pd_tasks_kill(path) ?: remove_cgroups(root, name);
+	int result = pd_cgroup_remove(path);
 
 	return result ? pd_failed(result, "cannot remove the cgroup %s", path) : 0;
 }
@@ -145,13 +131,6 @@ static int start(struct stage *stage, const struct pd_trial *trial)
 	return pd_refuse("cannot run %s: %s", trial->command_line[0], strerror(error));
 }
 
-static bool is_populated(const struct stage *stage)
-{
-	AUTO_FREE char *events = NULL;
-
-	return !pd_file_read(stage->cgroup, "cgroup.events", 4096, &events) && strstr(events, "populated 1");
-}
-
 /* With `outlast`, it goes on while any process is left, and not only the command. */
 static int watch(struct pd_recording *recording, struct stage *stage, uint64_t milliseconds, bool outlast,
                  int interruptions)
@@ -162,7 +141,7 @@ static int watch(struct pd_recording *recording, struct stage *stage, uint64_t m
 	while (!result && pd_watch_interruptions <= interruptions && pd_watch_milliseconds() < end) {
 		if (stage->child && waitpid(stage->child, &stage->status, WNOHANG))
 			stage->child = 0;
-		if (!stage->child && !(outlast && is_populated(stage)))
+		if (!stage->child && !(outlast && pd_cgroup_is_populated(stage->cgroup)))
 			break;
 		result = pd_watch_step(recording);
 	}
@@ -189,7 +168,8 @@ static int run_command(struct pd_recording *recording, struct stage *stage, cons
 	if (result)
 		return result;
 	recording->command_failed = !stage->child && stage->status && !pd_watch_interruptions;
-	if (!stage->child && !trial->seconds && !pd_watch_interruptions && is_populated(stage)) {
+	if (!stage->child && !trial->seconds && !pd_watch_interruptions &&
+	    pd_cgroup_is_populated(stage->cgroup)) {
 		pd_print_warning("the command left processes behind, which are stopped now");
 		pd_print_hint("to learn a server, keep it in the foreground or give --for");
 	}

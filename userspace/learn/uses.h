@@ -35,7 +35,8 @@ void pd_uses_note_gap(struct pd_uses *uses, char *reason);
 void pd_uses_sort(struct pd_uses *uses);
 void pd_uses_free(struct pd_uses *uses);
 
-/* Once sorted: the first use whose text starts with `start`, or the next after `previous`. NULL at the end.
+/*
+ * Once sorted: the first use whose text starts with `start`, or the next after `previous`. NULL at the end.
  */
 struct pd_use **pd_uses_next(const struct pd_uses *uses, const char *start, struct pd_use **previous);
 /* Once sorted: a use of exactly this path that has all these enum pd_event_flag, or NULL. */

@@ -9,7 +9,7 @@
 
 #define MAX_SURVEYED 20000
 
-struct survey {
+struct directory_survey {
 	const struct pd_lesson *lesson;
 	const char *glob;
 	bool tree, packaged;
@@ -41,9 +41,9 @@ bool pd_directory_is_shared(const char *directory)
 	return false;
 }
 
-static bool survey_directory(struct survey *survey, const char *directory);
+static bool survey_directory(struct directory_survey *survey, const char *directory);
 
-static bool survey_entry(struct survey *survey, const char *directory, const char *name)
+static bool survey_entry(struct directory_survey *survey, const char *directory, const char *name)
 {
 	AUTO_FREE char *path = pd_format("%s/%s", directory, name), *below = pd_format("%s/", path);
 	const struct pd_uses *uses = survey->lesson->uses;
@@ -66,7 +66,7 @@ static bool survey_entry(struct survey *survey, const char *directory, const cha
 	return true;
 }
 
-static bool survey_directory(struct survey *survey, const char *directory)
+static bool survey_directory(struct directory_survey *survey, const char *directory)
 {
 	struct pd_host *view = survey->lesson->view;
 	const struct pd_listing *listing;
@@ -86,8 +86,8 @@ static bool survey_directory(struct survey *survey, const char *directory)
 bool pd_widening_is_safe(const struct pd_lesson *lesson, enum pd_verb verb, const char *directory,
                          const char *glob)
 {
-	struct survey survey = {lesson, glob, !strcmp(glob, "**"),
-	                        .packaged = pd_path_below(directory, "/usr")};
+	struct directory_survey survey = {lesson, glob, !strcmp(glob, "**"),
+	                                  .packaged = pd_path_below(directory, "/usr")};
 
 	if (!lesson->view || !survey_directory(&survey, directory))
 		return false;

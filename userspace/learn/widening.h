@@ -3,7 +3,7 @@
 #ifndef PADDOCK_LEARN_WIDENING_H
 #define PADDOCK_LEARN_WIDENING_H
 
-#include "userspace/learn/proposal.h"
+#include "userspace/learn/lesson.h"
 
 /* Whether the path is, or lies in, a directory in which every user makes files. */
 bool pd_path_is_scratch(const char *path);

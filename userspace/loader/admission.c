@@ -4,6 +4,7 @@
 #include "userspace/output/block_text.h"
 #include "userspace/loader/requirements.h"
 #include "userspace/output/output.h"
+#include "userspace/system/paths.h"
 
 #include <unistd.h>
 
@@ -20,8 +21,8 @@ static int check_annotations(const struct pd_change *change)
 			continue;
 		pd_print_error("boundary %s selects by annotation, which does nothing without the OCI hook",
 		               pd_block_name(*block));
-		pd_print_hint("install the hook's paddock.json in " PD_OCI_HOOKS ", or in "
-		              "/etc/containers/oci/hooks.d if the engines' `hooks_dir` names that");
+		pd_print_hint("install the hook's paddock.json in " PD_OCI_HOOKS ", or in " PD_LOCAL_OCI_HOOKS
+		              " if the engines' `hooks_dir` names that");
 		return -EOPNOTSUPP;
 	}
 	return 0;

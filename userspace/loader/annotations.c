@@ -34,9 +34,9 @@ static bool selector_matches(const char *rest, struct json_object *annotations)
 
 bool pd_annotations_match(const struct pd_block *block, bool except, struct json_object *annotations)
 {
-	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_SELECTOR, note));) {
-		if ((note[0] == '-') == except && note[1] == '0' + PD_SELECT_ANNOTATION &&
-		    selector_matches(note + 2, annotations))
+	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);) {
+		if (selector.except == except && selector.type == PD_SELECT_ANNOTATION &&
+		    selector_matches(selector.text, annotations))
 			return true;
 	}
 	return false;
@@ -66,9 +66,11 @@ static bool covers(enum pd_selector_type type, const char *glob, const struct pd
 		return is_in_unit(cgroup, glob);
 	case PD_SELECT_CONTAINERS:
 		return pd_workload_of(cgroup->path).container[0];
-	default:
-		return false;
+	case PD_SELECT_ANNOTATION:
+	case PD_SELECTOR_TYPES:
+		break;
 	}
+	return false;
 }
 
 bool pd_block_excepts(const struct pd_block *block, const struct pd_cgroup *cgroup)
@@ -78,8 +80,8 @@ bool pd_block_excepts(const struct pd_block *block, const struct pd_cgroup *cgro
 		if (cgroup->level[i].made_inside)
 			return false;
 	}
-	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_SELECTOR, note));) {
-		if (note[0] == '-' && covers(note[1] - '0', note + 2, cgroup))
+	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);) {
+		if (selector.except && covers(selector.type, selector.text, cgroup))
 			return true;
 	}
 	return false;
@@ -115,7 +117,8 @@ static bool is_unchanged(const struct pd_change *change, const struct pd_block *
 	return pd_block_equal(block, pd_live_find(&change->live, pd_block_name(block)));
 }
 
-/* One whose record has been lost cannot be worked out again, and then the doubt goes against the container.
+/*
+ * One whose record has been lost cannot be worked out again, and then the doubt goes against the container.
  */
 static bool must_keep(const struct pd_change *change, const block_list *blocks,
                       const struct pd_binding *binding)

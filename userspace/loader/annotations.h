@@ -12,7 +12,8 @@ bool pd_annotations_match(const struct pd_block *block, bool except, struct json
 /* Whether an `except` that goes by names, not annotations, takes the cgroup out. */
 bool pd_block_excepts(const struct pd_block *block, const struct pd_cgroup *cgroup);
 
-/* Makes the change's bindings agree with its boundaries, for every recorded container. Explains its failures.
+/*
+ * Makes the change's bindings agree with its boundaries, for every recorded container. Explains its failures.
  */
 int pd_change_bind_containers(struct pd_change *change);
 

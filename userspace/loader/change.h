@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * One all-or-nothing change of the live policy: begin, edit, commit. The lock is held from begin to end, so
- * keep that short. Each function that can fail explains why: see output.h.
+ * One all-or-nothing change of the live policy: begin, edit, then see commit.h. The lock is held from begin
+ * to end, so keep that short. Each function that can fail explains why: see output.h.
  */
 #ifndef PADDOCK_CHANGE_H
 #define PADDOCK_CHANGE_H
 
-#include "userspace/loader/cgroups.h"
+#include "userspace/loader/membership.h"
 
 /* All zeroes has not begun. */
 struct pd_change {
@@ -15,9 +15,8 @@ struct pd_change {
 	VEC(struct pd_binding) bindings;
 	/* The caller may set these. */
 	bool confine_self; /* it may put this process under a boundary */
-	bool quick; /* skip the walk of all cgroups: for blocks that select nothing, and bindings, it is
-	               needless */
-	bool trial; /* if nothing was loaded at the start, unload again at the end */
+	bool quick;        /* skip the walk of all cgroups, which only new selectors need */
+	bool trial;        /* if nothing was loaded at the start, unload again at the end */
 	/* Set by checking or committing. */
 	size_t instances; /* unless `quick` */
 	bool loaded_programs;
@@ -45,13 +44,5 @@ void pd_change_put(struct pd_change *change, const struct pd_block *block);
 bool pd_change_remove(struct pd_change *change, const char *name);
 /* Makes the cgroup an instance until the cgroup or the boundary goes. */
 int pd_change_bind(struct pd_change *change, const char *name, const struct pd_cgroup *cgroup);
-
-/* Makes every refusal that committing would, and changes nothing. */
-int pd_change_check(struct pd_change *change);
-/* Loads, upgrades or repairs the programs if need be, publishes, and provokes a denial. Call it once. */
-int pd_change_commit(struct pd_change *change);
-
-/* Drops everything, whatever its layout, and waits until the kernel has let go of it. */
-int pd_unload(bool *was_loaded);
 
 #endif

@@ -3,6 +3,8 @@
 
 #include "userspace/system/files.h"
 #include "userspace/system/workload.h"
+#include "userspace/system/cgroup.h"
+#include "userspace/system/paths.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -15,7 +17,7 @@ int pd_container_records_lock(void)
 {
 	AUTO_CLOSE int records = -1;
 
-	mkdir("/run/paddock", 0755);
+	mkdir(PD_STATE_DIRECTORY, 0755);
 	if (mkdir(PD_CONTAINER_RECORDS, 0700) && errno != EEXIST)
 		return pd_failed(errno, "cannot make " PD_CONTAINER_RECORDS);
 	records = open(PD_CONTAINER_RECORDS, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);

@@ -6,10 +6,9 @@
 #ifndef PADDOCK_CONTAINER_RECORDS_H
 #define PADDOCK_CONTAINER_RECORDS_H
 
-#include "userspace/loader/cgroups.h"
+#include "userspace/loader/membership.h"
 #include "userspace/output/output.h"
 
-#define PD_CONTAINER_RECORDS "/run/paddock/containers"
 #define PD_MAX_CONTAINER_STATE (4U << 20)
 
 /*

@@ -32,27 +32,6 @@ void pd_log_close(struct pd_log *log);
 
 #define AUTO_LOG CLEANUP(pd_log_close)
 
-/* A private stream of one boundary's events, unmerged; `tap_dropped` counts overflows. All zeroes is closed.
- */
-struct pd_tap {
-	struct ring_buffer *ring;
-	struct pd_events events; /* those of the last read */
-	uint64_t boundary_id;
-	int buffer, claim;
-};
-
-/* The programs must be loaded, though the boundary need not be yet. The tap must not move while open. */
-int pd_tap_open(struct pd_tap *tap, uint64_t boundary_id);
-/* Readable when events wait. */
-int pd_tap_fd(const struct pd_tap *tap);
-/* Replaces `events`. A signal ends the wait, and is no failure. */
-int pd_tap_read(struct pd_tap *tap, int timeout_ms);
-void pd_tap_close(struct pd_tap *tap);
-
-#define AUTO_TAP CLEANUP(pd_tap_close)
-
-/* Frees the taps whose readers died. */
-void pd_taps_sweep(void);
 /* Makes a record that came from the kernel safe to use as C strings. */
 void pd_event_terminate(struct pd_event *event);
 

@@ -15,8 +15,6 @@
 
 #include "policy-compiler/base/memory.h"
 
-#define PD_PROGRAM_SUFFIX "-program"
-
 struct pd_hooks {
 	unsigned attached;
 	bool this_build;

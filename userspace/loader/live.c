@@ -62,6 +62,7 @@ int pd_live_open(struct pd_live *live)
 	if (control == MAP_FAILED)
 		return pd_failed(errno, "cannot map " PD_PINNED_MAPS "/control");
 	result = map_current_image(control, live);
+	live->failed_open = (struct pd_failed_open){control->unreadable_index, control->unreadable_selectors};
 	munmap(control, sizeof(*control));
 	if (!result)
 		return 0;

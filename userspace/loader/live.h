@@ -9,11 +9,17 @@
 
 #include <string.h>
 
+/* Checks that went ahead unjudged, since the programs were first loaded: see struct pd_control. */
+struct pd_failed_open {
+	uint64_t unreadable_index, unreadable_selectors;
+};
+
 /* All zeroes is closed. */
 struct pd_live {
 	const struct pd_image *image; /* NULL when nothing is loaded; it stays whole through later changes */
 	uint64_t generation;
 	size_t mapped;
+	struct pd_failed_open failed_open;
 };
 
 /* Having nothing loaded is no failure. Explains its own failures: see output.h. */
@@ -22,7 +28,8 @@ void pd_live_close(struct pd_live *live);
 
 #define AUTO_LIVE CLEANUP(pd_live_close)
 
-/* The first boundary, or the next after `previous`, in order of name and without the probe; NULL at the end.
+/*
+ * The first boundary, or the next after `previous`, in order of name and without the probe; NULL at the end.
  */
 const struct pd_block *pd_live_next(const struct pd_live *live, const struct pd_block *previous);
 /* NULL if there is none. */

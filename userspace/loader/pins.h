@@ -12,11 +12,10 @@
 #define PADDOCK_PINS_H
 
 #include "userspace/system/files.h"
+#include "userspace/system/paths.h"
 
 #include <bpf/bpf.h>
 
-#define PD_BPFFS "/sys/fs/bpf"
-#define PD_PINS PD_BPFFS "/paddock"
 #define PD_PINNED_MAPS PD_PINS "/maps"
 #define PD_RETIRED PD_PINS "/retired"
 

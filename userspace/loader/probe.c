@@ -2,13 +2,14 @@
 #include "userspace/loader/probe.h"
 
 #include "userspace/system/files.h"
-#include "userspace/loader/cgroups.h"
 #include "userspace/output/output.h"
+#include "userspace/system/cgroup.h"
 
 #include <linux/sched.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <string.h>
 
 /* Probes run side by side with no lock, and each removes the cgroup when it finds it empty. */
 #define ATTEMPTS 100

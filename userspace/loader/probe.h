@@ -11,8 +11,10 @@
 
 /* The block is to be freed. Explains its failures. */
 int pd_probe_compile(struct pd_block **block);
-/* Returns NULL if a child in the probe's cgroup was denied what this process may do; else why not, to be
- * freed. */
+/*
+ * Returns NULL if a child in the probe's cgroup was denied what this process may do; else
+ * why not, to be freed.
+ */
 char *pd_probe_run(void);
 /* A killed probe leaves its cgroup. */
 void pd_probe_tidy(void);

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/programs.h"
 
-#include "userspace/loader/hooks.h"
 #include "userspace/loader/pins.h"
 #include "userspace/output/output.h"
+#include "userspace/system/digest.h"
 
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
-#include <openssl/sha.h>
 #include <sys/stat.h>
 
 #include "paddock.skel.h"
@@ -15,27 +14,21 @@
 #define ARGUMENTS_MARK "__args"
 #define IF_PRESENT_MARK "__if_present"
 #define OPTIONAL_PREFIX "optional_"
-#define DIGEST_BYTES 8
+#define DIGEST_DIGITS 16
 
 /* What libbpf said, the verifier's log included. Its callback takes no context. */
 static struct pd_text library_log;
 
 const char *pd_programs_digest(void)
 {
-	static char text[2 * DIGEST_BYTES + 1];
-	unsigned char digest[SHA256_DIGEST_LENGTH];
+	static char text[DIGEST_DIGITS + 1];
 	const void *object;
 	size_t size;
 
 	if (*text)
 		return text;
 	object = paddock_bpf__elf_bytes(&size);
-	if (!SHA256(object, size, digest)) {
-		pd_print_error("libcrypto cannot compute SHA-256");
-		exit(PD_EXIT_UNABLE);
-	}
-	for (size_t i = 0; i < DIGEST_BYTES; i++)
-		snprintf(text + 2 * i, 3, "%02x", digest[i]);
+	memcpy(text, pd_digest_of(object, size).hex, DIGEST_DIGITS);
 	return text;
 }
 
@@ -60,7 +53,7 @@ static int with_library_log(int result)
 	if (!library_log.count)
 		return result;
 	pd_print_hint("%.*s", (int)strcspn(library_log.items, "\n"), library_log.items);
-	mkdir("/run/paddock", 0755);
+	mkdir(PD_STATE_DIRECTORY, 0755);
 	file = open(PD_VERIFIER_LOG, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
 	if (file < 0 || write(file, library_log.items, library_log.count) != (ssize_t)library_log.count)
 		pd_print_errno(errno, "cannot save the verifier's log in " PD_VERIFIER_LOG);
@@ -92,7 +85,8 @@ static bool has_chosen_variant(const struct bpf_object *object, const char *name
 	return false;
 }
 
-/* A hook's arguments differ between kernels, and not by version alone, so the running kernel's BTF decides.
+/*
+ * A hook's arguments differ between kernels, and not by version alone, so the running kernel's BTF decides.
  */
 static int choose_variants(struct bpf_object *object)
 {

@@ -5,7 +5,8 @@
 
 #include "policy-compiler/base/memory.h"
 
-#define PD_VERIFIER_LOG "/run/paddock/verifier.log"
+/* Ends the name under which a program is pinned beside its link. */
+#define PD_PROGRAM_SUFFIX "-program"
 
 /* Tells one build of the programs from another. */
 const char *pd_programs_digest(void);

@@ -38,7 +38,8 @@ static int empty_spare_slot(uint64_t generation)
 	old = result ?: bpf_map_get_fd_by_id(id);
 	if (old < 0)
 		return old;
-	/* Storing what is already there waits for an RCU grace period, as any update of a map of maps does.
+	/*
+	 * Storing what is already there waits for an RCU grace period, as any update of a map of maps does.
 	 */
 	return bpf_map_update_elem(tables, &slot, &old, BPF_ANY) ?: bpf_map_delete_elem(tables, &slot);
 }
@@ -124,7 +125,9 @@ int pd_publish(const struct pd_live *live, const struct pd_image *image)
 	if (result)
 		return result;
 	map = make_image_map(image);
-	result = map < 0 ? map : add_counters(image) ?: switch_to(map, live->generation + 1);
+	result = map < 0 ? map : add_counters(image);
+	if (!result)
+		result = switch_to(map, live->generation + 1);
 	if (!result)
 		return 0;
 	pd_publish_tidy(live->image, live->generation);

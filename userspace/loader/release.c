@@ -2,9 +2,9 @@
 #include "userspace/loader/release.h"
 
 #include "userspace/loader/grace.h"
-#include "userspace/loader/hooks.h"
 #include "userspace/loader/pins.h"
 #include "userspace/output/output.h"
+#include "userspace/loader/programs.h"
 
 #include <sys/stat.h>
 

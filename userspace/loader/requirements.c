@@ -1,30 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/requirements.h"
 
-#include "userspace/loader/cgroups.h"
 #include "userspace/loader/pins.h"
 #include "userspace/output/output.h"
+#include "userspace/system/cgroup.h"
+#include "userspace/system/namespaces.h"
 
 #include <glob.h>
 #include <linux/magic.h>
 #include <linux/version.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <sys/vfs.h>
-
-#define INITIAL_PID_NAMESPACE 0xeffffffcU
-#define INITIAL_USER_NAMESPACE 0xeffffffdU
-#define LOCAL_OCI_HOOKS "/etc/containers/oci/hooks.d"
-
-/* Without its newline; NULL if it cannot be read. */
-static char *first_line(const char *path)
-{
-	char *text = NULL;
-
-	if (!pd_file_read(AT_FDCWD, path, 1 << 16, &text))
-		text[strcspn(text, "\n")] = '\0';
-	return text;
-}
+#include <string.h>
 
 static char *lacks_architecture(void)
 {
@@ -70,7 +57,7 @@ static char *lacks_version(void)
 /* Without securityfs this cannot be told in advance, and is left to the probe. */
 static char *lacks_lsm(void)
 {
-	AUTO_FREE char *active = first_line("/sys/kernel/security/lsm");
+	AUTO_FREE char *active = pd_file_first_line("/sys/kernel/security/lsm");
 	AUTO_FREE char *padded = pd_format(",%s,", active ?: "bpf");
 
 	if (strstr(padded, ",bpf,"))
@@ -89,7 +76,7 @@ static char *lacks_btf(void)
 
 static char *lacks_kernel_reads(void)
 {
-	AUTO_FREE char *levels = first_line("/sys/kernel/security/lockdown");
+	AUTO_FREE char *levels = pd_file_first_line("/sys/kernel/security/lockdown");
 
 	if (!levels || !strstr(levels, "[confidentiality]"))
 		return NULL;
@@ -114,11 +101,9 @@ static char *lacks_cgroups(void)
 
 static char *lacks_namespaces(void)
 {
-	struct stat status;
-
-	if (stat("/proc/self/ns/pid", &status) || status.st_ino != INITIAL_PID_NAMESPACE)
+	if (!pd_in_host_pid_namespace())
 		return pd_strdup("/proc does not show the host's processes");
-	if (!stat("/proc/self/ns/user", &status) && status.st_ino != INITIAL_USER_NAMESPACE)
+	if (!pd_in_host_user_namespace())
 		return pd_strdup("this is the root of a user namespace, not the host's root");
 	return NULL;
 }
@@ -183,15 +168,15 @@ bool pd_oci_hook_installed(void)
 		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(engines); i++) {
 		if (some_file_has(engines[i].program, "") &&
-		    !some_file_has(engines[i].settings, LOCAL_OCI_HOOKS))
+		    !some_file_has(engines[i].settings, PD_LOCAL_OCI_HOOKS))
 			return false;
 	}
-	return !access(LOCAL_OCI_HOOKS "/paddock.json", F_OK);
+	return !access(PD_LOCAL_OCI_HOOKS "/paddock.json", F_OK);
 }
 
 bool pd_switched_off_at_boot(void)
 {
-	AUTO_FREE char *line = first_line("/proc/cmdline");
+	AUTO_FREE char *line = pd_file_first_line("/proc/cmdline");
 	char *rest = line;
 	bool off = false;
 

@@ -18,8 +18,6 @@ extern const struct pd_requirement pd_requirements[];
 /* Explains each that is not met. */
 int pd_requirements_check(void);
 
-#define PD_OCI_HOOKS "/usr/share/containers/oci/hooks.d"
-
 /* Whether the container engines will run the hook that binds `annotation` selectors. */
 bool pd_oci_hook_installed(void);
 /* Whether the kernel's command line has `paddock=off`. */

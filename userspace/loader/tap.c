@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A reader claims its tap by locking a directory, so that the tap of one that was killed can be told. */
-#include "userspace/loader/events.h"
+#include "userspace/loader/tap.h"
 
 #include "userspace/loader/pins.h"
 #include "userspace/output/output.h"

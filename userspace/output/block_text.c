@@ -12,35 +12,19 @@ const char *pd_block_mode(const struct pd_block *block)
 	return block->flags & PD_BLOCK_AUDIT_MODE ? "audit" : "enforce";
 }
 
-static char *selector_words(const char *note)
-{
-	const char *except = note[0] == '-' ? "except " : "";
-
-	switch (note[1] - '0') {
-	case PD_SELECT_CGROUP:
-		return pd_format("%scgroups %s", except, note + 2);
-	case PD_SELECT_UNIT:
-		return pd_format("%sunits %s", except, note + 2);
-	case PD_SELECT_ANNOTATION:
-		return pd_format("%scontainers annotation %s", except, note + 2);
-	default:
-		return pd_format("%scontainers all", except);
-	}
-}
-
 void pd_block_selectors(const struct pd_block *block, struct pd_strings *selectors)
 {
-	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_SELECTOR, note));)
-		vec_push(selectors, selector_words(note));
+	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);)
+		vec_push(selectors, pd_selector_words(selector.type, selector.except, selector.text));
 }
 
 bool pd_block_selects_by_annotation(const struct pd_block *block)
 {
-	const char *note = NULL;
-
-	while ((note = pd_block_note(block, PD_NOTE_SELECTOR, note)) && note[1] != '0' + PD_SELECT_ANNOTATION)
-		;
-	return note;
+	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);) {
+		if (selector.type == PD_SELECT_ANNOTATION)
+			return true;
+	}
+	return false;
 }
 
 static int compare_lines(const void *left, const void *right)

@@ -19,7 +19,7 @@ __attribute__((format(printf, 3, 0))) static void print_escaped(FILE *stream, en
 {
 	static const char *const codes[] = {
 	        [PD_BOLD] = "1", [PD_RED] = "1;31", [PD_GREEN] = "1;32", [PD_YELLOW] = "1;33"};
-	CLEANUP(pd_text_free) struct pd_text text = {0};
+	AUTO_TEXT struct pd_text text = {0};
 	AUTO_FREE char *raw = NULL;
 	int length = vasprintf(&raw, format, arguments);
 
@@ -104,9 +104,34 @@ void pd_print_hint(const char *format, ...)
 	end_message(saved);
 }
 
+static enum pd_exit fatal_status = PD_EXIT_UNABLE;
+
+void pd_fatal_set_exit_status(enum pd_exit status)
+{
+	fatal_status = status;
+	pd_memory_set_exit_status(status);
+}
+
+void pd_fatal(const char *message)
+{
+	pd_print_error("%s", message);
+	exit(fatal_status);
+}
+
+char *pd_list_words(const struct pd_strings *items, size_t most)
+{
+	struct pd_text words = {0};
+
+	for (size_t i = 0; i < items->count && i < most; i++)
+		pd_text_printf(&words, "%s%s", i ? ", " : "", items->items[i]);
+	if (items->count > most)
+		pd_text_printf(&words, " and %zu more", items->count - most);
+	return pd_text_take(&words);
+}
+
 struct json_object *pd_json_text(const char *text)
 {
-	CLEANUP(pd_text_free) struct pd_text escaped = {0};
+	AUTO_TEXT struct pd_text escaped = {0};
 
 	if (!text)
 		return NULL;

@@ -14,6 +14,7 @@ enum pd_exit {
 	PD_EXIT_FINDING = 1,
 	PD_EXIT_BAD_INPUT = 2,
 	PD_EXIT_UNABLE = 3,
+	PD_EXIT_RUN_FAILED = 125, /* `run` itself did; any other status of that command is its job's */
 };
 
 /* These print one escaped line on standard error, and keep errno. */
@@ -22,12 +23,16 @@ void pd_print_errno(int error, const char *format, ...) PRINTF_LIKE(2); /* of ei
 void pd_print_warning(const char *format, ...) PRINTF_LIKE(1);
 void pd_print_hint(const char *format, ...) PRINTF_LIKE(1);
 
+/* Like running out of memory, a fatal error exits with the status that was set here, or else with 3. */
+_Noreturn void pd_fatal(const char *message);
+void pd_fatal_set_exit_status(enum pd_exit status);
+
 /* A function that explains its own failure returns one of these, and its callers only pass the value on. */
 #define pd_refuse(...) (pd_print_error(__VA_ARGS__), -EINVAL)
 #define pd_unable(...) (pd_print_error(__VA_ARGS__), -EOPNOTSUPP)
 #define pd_failed(error, ...) (pd_print_errno(error, __VA_ARGS__), -EIO)
 
-static inline int pd_exit_status(int result)
+static inline enum pd_exit pd_exit_status(int result)
 {
 	if (!result)
 		return PD_EXIT_DONE;
@@ -71,6 +76,9 @@ static inline void pd_json_cleanup(struct json_object **object)
 }
 
 #define AUTO_JSON CLEANUP(pd_json_cleanup)
+
+/* The first `most`, with commas between and a count of the rest. To be freed. */
+char *pd_list_words(const struct pd_strings *items, size_t most);
 
 static inline const char *pd_plural(uint64_t count, const char *one, const char *several)
 {

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Imposing and lifting a quarantine. The loader's lock also orders changes to the store. */
-#include "userspace/recovery/quarantine.h"
+#include "userspace/recovery/impose.h"
 
 #include "userspace/system/files.h"
 #include "userspace/output/output.h"
 #include "userspace/system/tasks.h"
+#include "userspace/loader/commit.h"
+#include "userspace/system/cgroup.h"
+#include "userspace/system/paths.h"
 
 #define RECORDED_CONNECTIONS 1000
 
@@ -31,7 +33,7 @@ static int describe(struct pd_quarantine *quarantine, const struct pd_live *live
 static void halt(struct pd_quarantine *quarantine)
 {
 	AUTO_STRINGS struct pd_strings connections = {0};
-	int result = pd_tasks_freeze(quarantine->cgroup);
+	int result = pd_cgroup_freeze(quarantine->cgroup);
 
 	if (result)
 		pd_print_warning("not every task in %s is frozen yet: %s", quarantine->cgroup,
@@ -84,6 +86,6 @@ int pd_quarantine_lift(const char *cgroup)
 	if (pd_change_remove(&change, quarantine.name) && (result = pd_change_commit(&change)))
 		return result;
 	/* Last, so that an interruption errs towards the quarantine's coming back. */
-	result = pd_tasks_thaw(cgroup) ?: pd_record_remove(PD_QUARANTINE_KIND, quarantine.name);
+	result = pd_cgroup_thaw(cgroup) ?: pd_record_remove(PD_QUARANTINE_KIND, quarantine.name);
 	return result ? pd_failed(result, "cannot finish lifting the quarantine of %s", cgroup) : 0;
 }

@@ -8,6 +8,10 @@
 #include "userspace/system/files.h"
 #include "userspace/output/output.h"
 #include "policy-compiler/language/words.h"
+#include "userspace/loader/commit.h"
+#include "userspace/system/cgroup.h"
+#include "userspace/system/digest.h"
+#include "userspace/system/paths.h"
 
 #define NAME_PREFIX PD_RESERVED_PREFIX PD_QUARANTINE_KIND "-"
 
@@ -49,11 +53,13 @@ static char *name_for(const char *cgroup)
 
 static char *selected_cgroup(const struct pd_block *block)
 {
-	/* See PD_NOTE_SELECTOR. */
-	const char *note = pd_block_note(block, PD_NOTE_SELECTOR, NULL);
+	struct pd_stored_selector selector = {0};
 	AUTO_TEXT struct pd_text path = {0};
 
-	return note && pd_glob_literal(note + 2, strlen(note + 2), &path) ? pd_text_take(&path) : NULL;
+	if (!pd_block_next_selector(block, &selector) ||
+	    !pd_glob_literal(selector.text, strlen(selector.text), &path))
+		return NULL;
+	return pd_text_take(&path);
 }
 
 /* The name vouches for the path, so a record that is otherwise damaged or newer can still be enforced. */

@@ -53,10 +53,4 @@ bool pd_quarantines_stored(void);
 /* Prints the fault of each stored record that has one, and returns whether there was any. */
 bool pd_quarantines_complain(void);
 
-/* Freezes, disconnects, stores and denies. `reason` may be NULL. Imposing it again keeps the first record. */
-int pd_quarantine_impose(const struct pd_cgroup *cgroup, const char *reason,
-                         struct pd_quarantine *quarantine);
-/* Checks nothing: see recover.h. */
-int pd_quarantine_lift(const char *cgroup);
-
 #endif

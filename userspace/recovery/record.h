@@ -8,17 +8,7 @@
 
 #include "policy-compiler/base/memory.h"
 
-#define PD_STORE_PARENT "/var/lib"
-#define PD_STORE PD_STORE_PARENT "/paddock"
 #define PD_RECORD_VERSION 1
-
-struct pd_digest {
-	char hex[65];
-};
-
-struct pd_digest pd_digest_of(const void *bytes, size_t length);
-/* Reads at most `length` bytes, so that a file that keeps growing cannot hold it up. Returns 0 or -errno. */
-int pd_digest_file(int fd, uint64_t length, struct pd_digest *digest);
 
 struct pd_field {
 	char *key, *value;

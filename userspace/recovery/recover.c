@@ -4,8 +4,9 @@
 #include "userspace/system/files.h"
 #include "userspace/output/output.h"
 #include "userspace/recovery/quarantine.h"
-#include "userspace/system/tasks.h"
-#include "userspace/run/run.h"
+#include "userspace/recovery/impose.h"
+#include "userspace/run/record.h"
+#include "userspace/system/cgroup.h"
 
 static int check_quarantined(const struct pd_quarantine *quarantine)
 {
@@ -57,7 +58,7 @@ int pd_recover(const char *cgroup, struct pd_recovery *recovery)
 	if (result)
 		return result;
 	pd_quarantine_boundaries(&quarantine, &live, &boundaries);
-	result = pd_tasks_kill(cgroup);
+	result = pd_cgroup_kill(cgroup);
 	if (result)
 		return pd_failed(result, "cannot end the tasks of %s, so it stays quarantined", cgroup);
 	recovery->was_job = pd_run_owns(cgroup);

@@ -3,7 +3,7 @@
 #ifndef PADDOCK_RECOVER_H
 #define PADDOCK_RECOVER_H
 
-#include "userspace/recovery/seal.h"
+#include "userspace/recovery/seal_check.h"
 
 /* All zeroes is empty. */
 struct pd_recovery {

@@ -6,6 +6,7 @@
 #include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/compile.h"
 #include "userspace/recovery/record.h"
+#include "userspace/system/digest.h"
 
 #define PD_SEAL_KIND "seal"
 
@@ -27,32 +28,11 @@ void pd_seal_free(struct pd_seal *seal);
 
 #define AUTO_SEAL CLEANUP(pd_seal_free)
 
-/* With `earlier`, it reads only the files that could still be equal to those. */
-int pd_seal_scan(const struct pd_block *block, const char *root, const struct pd_seal *earlier,
-                 struct pd_seal *seal);
 void pd_seal_sort(struct pd_seal *seal);
 const struct pd_sealed *pd_seal_find(const struct pd_seal *seal, const char *path);
 
 int pd_seal_store(const char *boundary, const struct pd_seal *seal);
 /* -ENOENT, with no message, if the boundary was never sealed. */
 int pd_seal_load(const char *boundary, struct pd_seal *seal);
-
-struct pd_seal_change {
-	const char *how; /* `added`, `removed`, `changed`, or `changed mode or owner` */
-	char *boundary, *path;
-};
-
-struct pd_seal_changes {
-	struct pd_seal_change *items;
-	size_t count, capacity;
-};
-
-/* Appends how the files differ from the stored seal. -ENOENT as above. */
-int pd_seal_verify(const struct pd_block *block, struct pd_seal_changes *changes);
-void pd_seal_changes_free(struct pd_seal_changes *changes);
-
-/* Adds the member `changes` to `json`, or without it prints a line each. */
-struct json_object;
-void pd_seal_changes_show(const struct pd_seal_changes *changes, struct json_object *json);
 
 #endif

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finds the files of a seal by walking the file system only where the boundary's tables lead. */
-#include "userspace/recovery/seal.h"
+#include "userspace/recovery/seal_scan.h"
 
 #include "policy-compiler/tables/evaluate.h"
 #include "policy-compiler/base/path_glob.h"
 #include "userspace/system/files.h"
 #include "userspace/output/output.h"
+#include "userspace/system/paths.h"
 
 #include <limits.h>
 #include <linux/magic.h>

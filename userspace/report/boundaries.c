@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The first question: which boundaries hold, and by which mechanism. Resources are in limits.c. */
-#include "userspace/report/report.h"
+#include "userspace/report/boundaries.h"
 
 #include "policy-compiler/language/words.h"
 #include "userspace/system/files.h"
 #include "userspace/system/process.h"
+#include "userspace/output/output.h"
 
 #include <string.h>
 
@@ -36,13 +36,29 @@ static void add_namespace(const struct pd_assessed *subject, const char *link, c
 		pd_text_printf(mechanism, "; the host's %s namespace", name);
 }
 
-static void add_rule_counts(const struct pd_assessed *subject, enum pd_verb first, enum pd_verb last,
+static bool is_file_verb(enum pd_verb verb)
+{
+	return pd_verb_class(verb) == PD_ON_FILES;
+}
+
+static bool is_network_verb(enum pd_verb verb)
+{
+	return pd_verb_class(verb) == PD_ON_SOCKETS || pd_verb_class(verb) == PD_ON_CLIENTS ||
+	       verb == PD_SOCKET;
+}
+
+static bool is_device_verb(enum pd_verb verb)
+{
+	return pd_verb_class(verb) == PD_ON_DEVICES;
+}
+
+static void add_rule_counts(const struct pd_assessed *subject, bool (*counts)(enum pd_verb verb),
                             struct pd_text *mechanism)
 {
 	size_t count = 0;
 
 	vec_each(allowance, &subject->allowances)
-		count += allowance->verb >= first && allowance->verb <= last;
+		count += counts(allowance->verb);
 	if (pd_assessed_all_have(subject, PD_BLOCK_DEFAULT_ALLOW))
 		pd_text_printf(mechanism, " allow whatever no rule or guard denies");
 	else
@@ -75,7 +91,7 @@ static void describe_memory(const struct pd_assessed *subject, struct pd_text *m
 static void describe_files(const struct pd_assessed *subject, struct pd_text *mechanism)
 {
 	pd_text_printf(mechanism, "LSM hooks");
-	add_rule_counts(subject, PD_READ, PD_EXECUTE, mechanism);
+	add_rule_counts(subject, is_file_verb, mechanism);
 	add_namespace(subject, "ns/mnt", "mount", mechanism);
 	if (!subject->model && subject->container)
 		pd_text_printf(mechanism, ", with its own root");
@@ -95,7 +111,7 @@ static void describe_network(const struct pd_assessed *subject, struct pd_text *
 	vec_each(block, &subject->blocks)
 		lists_clients |= (*block)->flags & PD_BLOCK_ACCEPT_LIST;
 	pd_text_printf(mechanism, "LSM hooks on sockets");
-	add_rule_counts(subject, PD_CONNECT, PD_SOCKET, mechanism);
+	add_rule_counts(subject, is_network_verb, mechanism);
 	pd_text_printf(mechanism, lists_clients ? "; a packet filter admits only the named clients"
 	                                        : "; clients are not limited to a list");
 	if (!subject->model)
@@ -105,7 +121,7 @@ static void describe_network(const struct pd_assessed *subject, struct pd_text *
 static void describe_devices(const struct pd_assessed *subject, struct pd_text *mechanism)
 {
 	pd_text_printf(mechanism, "LSM hooks, by device number,");
-	add_rule_counts(subject, PD_DEVICE, PD_DEVICE, mechanism);
+	add_rule_counts(subject, is_device_verb, mechanism);
 }
 
 static void describe_calls(const struct pd_assessed *subject, struct pd_text *mechanism)

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The fourth question: host mounts, runtime sockets, debug paths, devices, capabilities and cloud identity.
- */
-#include "userspace/report/report.h"
+#include "userspace/report/exposure.h"
 
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/language/words.h"
 #include "userspace/system/files.h"
+#include "userspace/output/output.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -98,8 +97,10 @@ static void add_live_mounts(const struct pd_assessed *subject, struct pd_report 
 		struct pd_node node = {0};
 		const char *access;
 
-		/* Every sysfs of one network namespace is one file system, and the guards know it by its
-		 * type. */
+		/*
+		 * Every sysfs of one network namespace is one file system, and the guards
+		 * know it by its type.
+		 */
 		if (!source || mount->hidden || !mount->point[1] || !strcmp(mount->type, "sysfs"))
 			continue;
 		view->inspect(view, mount->point, &node);

@@ -100,8 +100,8 @@ static void add_peer_verbs(const struct node *from, const struct node *to, struc
 {
 	struct pd_query query = {.kind = PD_KIND_PEER, .right = PD_MAY_USE, .peer = peer_of(to)};
 
-	for (query.verb = PD_PTRACE; query.verb <= PD_IPC; query.verb++) {
-		if (pd_assessed_judges(from->subject, &query))
+	for (query.verb = 0; query.verb < PD_VERBS; query.verb++) {
+		if (pd_verb_class(query.verb) == PD_ON_PEERS && pd_assessed_judges(from->subject, &query))
 			add_label(labels, pd_strdup(pd_verb_name(query.verb)));
 	}
 	query.verb = PD_CONNECT;

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The third question: which permitted routes can still carry data out. */
-#include "userspace/report/report.h"
+#include "userspace/report/leaks.h"
 
 #include "policy-compiler/objects/object.h"
 #include "policy-compiler/language/words.h"
 #include "userspace/system/files.h"
+#include "userspace/output/output.h"
+#include "policy-compiler/base/path_glob.h"
 
 #define LISTED 12
 #define DNS_PORT 53
@@ -42,6 +43,19 @@ static void add_egress(const struct pd_assessed *subject, struct pd_report *repo
 	report->egress |= dns;
 }
 
+/* The objects of the verb's allow rules, once each. */
+static void list_allowed(const struct pd_assessed *subject, enum pd_verb verb, struct pd_strings *objects)
+{
+	/* Looking for repeats among very many would take too long, and only the first few are shown. */
+	const size_t compared = 1000;
+
+	vec_each(allowance, &subject->allowances) {
+		if (allowance->verb == verb &&
+		    (objects->count > compared || !pd_strings_have(objects, allowance->object)))
+			vec_push(objects, pd_strdup(allowance->object));
+	}
+}
+
 static void add_verb(const struct pd_assessed *subject, struct pd_report *report, enum pd_verb verb,
                      const char *topic, const char *by_default)
 {
@@ -50,7 +64,7 @@ static void add_verb(const struct pd_assessed *subject, struct pd_report *report
 
 	if (by_default && pd_assessed_all_have(subject, PD_BLOCK_DEFAULT_ALLOW))
 		vec_push(&objects, pd_strdup(by_default));
-	pd_report_allowed(subject, verb, &objects);
+	list_allowed(subject, verb, &objects);
 	list = pd_list_words(&objects, LISTED);
 	if (objects.count)
 		pd_report_row(report, PD_SECTION_LEAKS, topic, "permitted", "%s%s", list,
@@ -81,6 +95,13 @@ static void add_writable_code(const struct pd_assessed *subject, struct pd_repor
 		               list);
 }
 
+/* Executing a file, and what that implies, leaves the file as it was. Any other right may not. */
+static bool may_change_files(enum pd_verb verb)
+{
+	return pd_verb_class(verb) == PD_ON_FILES &&
+	       pd_verb_right(verb) & ~(pd_verb_right(PD_EXECUTE) | pd_verb_implied_rights(PD_EXECUTE));
+}
+
 void pd_report_leaks(const struct pd_assessed *subject, struct pd_report *report)
 {
 	add_egress(subject, report);
@@ -89,10 +110,17 @@ void pd_report_leaks(const struct pd_assessed *subject, struct pd_report *report
 	         "any address and port that nothing denies");
 	add_verb(subject, report, PD_ACCEPT, "clients", NULL);
 	add_verb(subject, report, PD_SOCKET, "other sockets", "any kind that nothing denies");
-	add_verb(subject, report, PD_WRITE, "written files", "any file that nothing denies");
+	for (enum pd_verb verb = 0; verb < PD_VERBS; verb++) {
+		if (may_change_files(verb))
+			add_verb(subject, report, verb,
+			         verb == PD_WRITE ? "written files" : pd_verb_name(verb),
+			         "any file that nothing denies");
+	}
 	add_verb(subject, report, PD_DEVICE, "devices", "any device that nothing denies");
-	for (enum pd_verb verb = PD_PTRACE; verb <= PD_IPC; verb++)
-		add_verb(subject, report, verb, pd_verb_name(verb), NULL);
+	for (enum pd_verb verb = 0; verb < PD_VERBS; verb++) {
+		if (pd_verb_class(verb) == PD_ON_PEERS)
+			add_verb(subject, report, verb, pd_verb_name(verb), NULL);
+	}
 	pd_report_row(report, PD_SECTION_LEAKS, "descriptors", "permitted",
 	              "its output and exit status, and whatever was opened before the boundary took hold");
 	add_writable_code(subject, report);

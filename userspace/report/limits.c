@@ -1,24 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The resource boundary, and the ways to deny service that its gaps leave. */
-#include "userspace/report/report.h"
+#include "userspace/report/limits.h"
 
 #include "userspace/system/files.h"
-#include "userspace/loader/cgroups.h"
-#include "userspace/run/run.h"
+#include "userspace/output/output.h"
+#include "userspace/run/limits.h"
+#include "userspace/system/cgroup.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const struct {
-	const char *name, *file, *risk;
+	const char *file, *risk;
 } limits[PD_LIMITS] = {
-        [PD_LIMIT_CPU] = {"cpu", "cpu.max", "keep every processor busy"},
-        [PD_LIMIT_MEMORY] = {"memory", "memory.max", "exhaust the host's memory"},
-        [PD_LIMIT_PROCESSES] = {"processes", "pids.max", "exhaust the host's process table"},
-        [PD_LIMIT_IO] = {"io", "io.max", "saturate a disk"},
-        [PD_LIMIT_STORAGE] = {"storage", NULL, "fill a file system where it may write"},
-        [PD_LIMIT_EGRESS] = {"egress", NULL, "send any amount where it may connect"},
-        [PD_LIMIT_OUTPUT] = {"output", NULL, "flood whatever takes its output"},
-        [PD_LIMIT_TIME] = {"time", NULL, "run for ever"},
+        [PD_LIMIT_CPU] = {"cpu.max", "keep every processor busy"},
+        [PD_LIMIT_MEMORY] = {"memory.max", "exhaust the host's memory"},
+        [PD_LIMIT_PROCESSES] = {"pids.max", "exhaust the host's process table"},
+        [PD_LIMIT_IO] = {"io.max", "saturate a disk"},
+        [PD_LIMIT_STORAGE] = {NULL, "fill a file system where it may write"},
+        [PD_LIMIT_EGRESS] = {NULL, "send any amount where it may connect"},
+        [PD_LIMIT_OUTPUT] = {NULL, "flood whatever takes its output"},
+        [PD_LIMIT_TIME] = {NULL, "run for ever"},
 };
 
 /* The nearest cgroup that sets it. */
@@ -40,7 +41,7 @@ static char *cgroup_limit(const char *cgroup, const char *file)
 /* NULL if there is none. */
 static char *find_limit(const struct pd_assessed *subject, enum pd_limit limit)
 {
-	AUTO_FREE char *start = pd_format("run limit %s ", limits[limit].name);
+	AUTO_FREE char *start = pd_format("run limit %s ", pd_limit_names[limit]);
 	const char *written = pd_assessed_statement(subject, start);
 	uint64_t fallback = pd_run_limit(&(struct pd_run_spec){0}, limit);
 
@@ -49,10 +50,10 @@ static char *find_limit(const struct pd_assessed *subject, enum pd_limit limit)
 	if (!subject->job || !(written || fallback))
 		return NULL;
 	if (written)
-		return pd_format("%s %s", limits[limit].name, written);
+		return pd_format("%s %s", pd_limit_names[limit], written);
 	if (limit == PD_LIMIT_PROCESSES)
 		return pd_format("processes %" PRIu64 " by default", fallback);
-	return pd_format("%s %" PRIu64 "M by default", limits[limit].name, fallback >> 20);
+	return pd_format("%s %" PRIu64 "M by default", pd_limit_names[limit], fallback >> 20);
 }
 
 void pd_report_limits(const struct pd_assessed *subject, struct pd_report *report)
@@ -71,7 +72,7 @@ void pd_report_limits(const struct pd_assessed *subject, struct pd_report *repor
 		vec_push(&risks, pd_strdup(limits[limit].risk));
 		/* A service cannot be given the others. */
 		if (subject->job || limits[limit].file)
-			vec_push(&missing, pd_strdup(limits[limit].name));
+			vec_push(&missing, pd_strdup(pd_limit_names[limit]));
 	}
 	set_words = pd_list_words(&set, PD_LIMITS);
 	missing_words = pd_list_words(&missing, PD_LIMITS);

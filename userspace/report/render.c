@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reports as text, Markdown and JSON. */
-#include "userspace/report/report.h"
+#include "userspace/report/render.h"
 
 #include "policy-compiler/base/unicode.h"
 #include "userspace/system/files.h"

@@ -115,14 +115,3 @@ void pd_route_verdict_free(struct pd_route_verdict *verdict)
 	pd_strings_free(&verdict->deciders);
 	free(verdict->waiver);
 }
-
-char *pd_list_words(const struct pd_strings *items, size_t most)
-{
-	struct pd_text words = {0};
-
-	for (size_t i = 0; i < items->count && i < most; i++)
-		pd_text_printf(&words, "%s%s", i ? ", " : "", items->items[i]);
-	if (items->count > most)
-		pd_text_printf(&words, " and %zu more", items->count - most);
-	return pd_text_take(&words);
-}

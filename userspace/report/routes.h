@@ -46,7 +46,4 @@ void pd_route_verdict_free(struct pd_route_verdict *verdict);
 /* -1 if no guard closes it. */
 int pd_route_guard(const struct pd_route *route);
 
-/* The first `most`, with commas between and a count of the rest. To be freed. */
-char *pd_list_words(const struct pd_strings *items, size_t most);
-
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The second question: what the workload shares with others, whatever the rules say. */
-#include "userspace/report/report.h"
+#include "userspace/report/shared.h"
 
 #include "userspace/output/block_text.h"
 #include "userspace/system/files.h"
@@ -12,19 +11,9 @@
 
 #define CPUID_HYPERVISOR (1U << 31)
 
-static char *first_line(const char *path)
-{
-	char *text;
-
-	if (pd_file_read(AT_FDCWD, path, 4096, &text))
-		return NULL;
-	text[strcspn(text, "\n")] = '\0';
-	return text;
-}
-
 static void add_hypervisor(const char *where, struct pd_report *report)
 {
-	AUTO_FREE char *vendor = first_line("/sys/class/dmi/id/sys_vendor");
+	AUTO_FREE char *vendor = pd_file_first_line("/sys/class/dmi/id/sys_vendor");
 	unsigned a, b, features = 0, d;
 
 	if (__get_cpuid(1, &a, &b, &features, &d) && features & CPUID_HYPERVISOR)
@@ -64,7 +53,7 @@ static void add_runtime(const struct pd_assessed *subject, struct pd_report *rep
 void pd_report_shared(const struct pd_assessed *subject, struct pd_report *report)
 {
 	const char *where = subject->model ? "the machine that made this report" : "the host";
-	AUTO_FREE char *threads = first_line("/sys/devices/system/cpu/smt/active");
+	AUTO_FREE char *threads = pd_file_first_line("/sys/devices/system/cpu/smt/active");
 	struct utsname system = {0};
 
 	uname(&system);

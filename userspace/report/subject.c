@@ -31,8 +31,7 @@ static bool selects_only_containers(const struct pd_model *model)
 	bool any = false;
 
 	vec_each(selector, &model->selectors) {
-		if (!selector->except &&
-		    (selector->type == PD_SELECT_CGROUP || selector->type == PD_SELECT_UNIT))
+		if (!selector->except && !pd_selector_names_containers(selector->type))
 			return false;
 		any |= !selector->except;
 	}

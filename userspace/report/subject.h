@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What is being assessed: one boundary of a file, or all those over a process. Its tables give the answers.
+/*
+ * What is being assessed: one boundary of a file, or all those over a process. Its tables give the answers.
  */
 #ifndef PADDOCK_REPORT_SUBJECT_H
 #define PADDOCK_REPORT_SUBJECT_H

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/run/job.h"
+#include "userspace/run/account.h"
 
 #include "policy-compiler/language/words.h"
 #include "userspace/log/event_text.h"
@@ -89,7 +89,7 @@ static void print_limits(const struct pd_job *job, const struct pd_job_outcome *
 		words = pd_limit_words(limit, pd_run_limit(job->spec, limit));
 		fprintf(stderr, "paddock: the job %s its %s limit, %s\n",
 		        outcome->stopped & PD_LIMIT_BIT(limit) ? "was stopped by" : "was held to",
-		        pd_limit_name(limit), words);
+		        pd_limit_names[limit], words);
 	}
 }
 
@@ -102,11 +102,11 @@ static void print_json(const struct pd_job *job, const struct pd_job_outcome *ou
 	pd_json_add_text(json, "boundary", pd_block_name(job->block));
 	pd_json_add_number(json, "status", outcome->status);
 	pd_json_add_text(json, "stopped_by",
-	                 outcome->stopped ? pd_limit_name(ffs(outcome->stopped) - 1) : NULL);
+	                 outcome->stopped ? pd_limit_names[ffs(outcome->stopped) - 1] : NULL);
 	list = pd_json_add_array(json, "limits_reached");
 	for (enum pd_limit limit = 0; limit < PD_LIMITS; limit++) {
 		if (outcome->reached & PD_LIMIT_BIT(limit))
-			json_object_array_add(list, pd_json_text(pd_limit_name(limit)));
+			json_object_array_add(list, pd_json_text(pd_limit_names[limit]));
 	}
 	pd_json_add_number(json, "denied", count_denials(&outcome->counters));
 	list = pd_json_add_array(json, "events");

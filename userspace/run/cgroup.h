@@ -13,7 +13,5 @@ int pd_job_cgroup_make(struct pd_job *job, char **path);
 void pd_job_cgroup_kill(int cgroup);
 /* Kills what is in it and waits for that. One that is absent counts as removed. */
 int pd_job_cgroup_remove(const char *path);
-/* The number after `key` in a file such as memory.events; 0 if there is none. */
-uint64_t pd_job_cgroup_count(int cgroup, const char *file, const char *key);
 
 #endif

@@ -2,6 +2,7 @@
 #include "userspace/run/credentials.h"
 
 #include "userspace/system/program.h"
+#include "userspace/system/clock.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -13,24 +14,17 @@
 #define MAX_SECRET (1 << 20)
 #define PATIENCE_SECONDS 60
 
-/* Appends what can be read without waiting. Returns 0 at the end, or -errno. */
+/* Appends what can be read without waiting. Growing the buffer would leave copies that cannot be wiped. */
 static int read_secret(int fd, struct pd_text *secret)
 {
-	char piece[4096];
-	ssize_t length;
-
-	while ((length = read(fd, piece, sizeof(piece))) > 0) {
-		if (secret->count + length > MAX_SECRET)
-			return -EFBIG;
-		pd_text_add(secret, piece, length);
-	}
-	return length ? -errno : 0;
+	vec_reserve(secret, MAX_SECRET + 2);
+	return pd_read_to_end(fd, MAX_SECRET, secret);
 }
 
 /* Its exit ends the wait, since something that it left running may hold the pipe open. */
 static int collect(pid_t child, int output, struct pd_text *printed)
 {
-	int64_t deadline = pd_job_now_ms() + PATIENCE_SECONDS * 1000;
+	int64_t deadline = pd_now_ms() + PATIENCE_SECONDS * 1000;
 	AUTO_CLOSE int process = syscall(SYS_pidfd_open, child, 0);
 	struct pollfd watched[] = {{process, POLLIN, 0}, {output, POLLIN, 0}};
 
@@ -39,7 +33,7 @@ static int collect(pid_t child, int output, struct pd_text *printed)
 	for (int64_t left; !watched[0].revents;) {
 		int result;
 
-		if ((left = deadline - pd_job_now_ms()) <= 0)
+		if ((left = deadline - pd_now_ms()) <= 0)
 			return -ETIMEDOUT;
 		poll(watched, ARRAY_SIZE(watched), left);
 		result = read_secret(output, printed);
@@ -114,7 +108,9 @@ static int hand_over(const struct pd_job *job, const char *name, const struct pd
 	AUTO_CLOSE int shown = make_directory(job->record, "credentials", 0755);
 	int result = shown < 0 ? shown : pd_file_create(shown, name, secret->items, secret->count, 0400);
 
-	return result ?: fchownat(shown, name, job->user.uid, job->user.gid, 0) ? -errno : 0;
+	if (result)
+		return result;
+	return fchownat(shown, name, job->user.uid, job->user.gid, 0) ? -errno : 0;
 }
 
 static void forget(struct pd_text *secret)
@@ -151,7 +147,7 @@ int pd_credential_withdraw(int record, const char *name)
 {
 	AUTO_FREE char *path = pd_format("issued/%s", name), *command = NULL;
 	AUTO_CLOSE int issued = pd_directory_open(record, path), secret = -1;
-	AUTO_TEXT struct pd_text printed = {0};
+	CLEANUP(forget) struct pd_text printed = {0};
 	int result = take_from_job(record, name);
 
 	/* The lock waits for a revocation that is under way, which then leaves nothing to do. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The last steps before the command. It has no entry pass, so the boundary holds from the join. */
-#include "userspace/run/job.h"
+#include "userspace/run/entry.h"
 
 #include "userspace/system/program.h"
+#include "userspace/system/paths.h"
 
 #include <grp.h>
 #include <linux/capability.h>
@@ -86,8 +86,10 @@ static int confine(const struct pd_job *job)
 {
 	/* The kernel judges a move by who opened this. */
 	AUTO_CLOSE int members = openat(job->cgroup, "cgroup.procs", O_WRONLY | O_CLOEXEC);
-	int result = members < 0 ? -errno : shed_inheritance() ?: become(&job->user);
+	int result = members < 0 ? -errno : shed_inheritance();
 
+	if (!result)
+		result = become(&job->user);
 	if (result)
 		return pd_failed(result, "cannot give up root's privileges");
 	if (close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) || write(members, "0", 1) != 1)
@@ -101,7 +103,7 @@ void pd_job_enter(const struct pd_job *job)
 	int error;
 
 	if (search_as_job(environment) || confine(job))
-		_exit(PD_JOB_FAILURE);
+		_exit(PD_EXIT_RUN_FAILED);
 	pd_signals_reset();
 	execvpe(job->command_line[0], job->command_line, environment);
 	error = errno;

@@ -5,6 +5,8 @@
 #include "userspace/system/program.h"
 #include "userspace/run/record.h"
 #include "userspace/run/streams.h"
+#include "userspace/run/account.h"
+#include "userspace/run/keeper.h"
 
 #include <signal.h>
 #include <sys/ioctl.h>
@@ -209,7 +211,7 @@ static void settle(struct front *front)
 	if (outcome->stopped)
 		outcome->status = 128 + SIGKILL;
 	if (outcome->failed || front->streams.failed)
-		outcome->status = PD_JOB_FAILURE;
+		outcome->status = PD_EXIT_RUN_FAILED;
 }
 
 int pd_front_run(struct pd_job *job, int signals, bool json)
@@ -220,7 +222,7 @@ int pd_front_run(struct pd_job *job, int signals, bool json)
 
 	if (keeper < 0) {
 		pd_job_dispose(job->id);
-		return PD_JOB_FAILURE;
+		return PD_EXIT_RUN_FAILED;
 	}
 	if (errors->to < 0)
 		errors = &front.streams.each[STDOUT_FILENO];

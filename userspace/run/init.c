@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * PID 1 of a job's namespace: when it exits, the kernel kills all the rest. It leads the job's session, so
- * that the command's process group is no orphan and can be suspended.
- */
-#include "userspace/run/job.h"
+#include "userspace/run/init.h"
 
 #include "userspace/run/mounts.h"
+#include "userspace/run/entry.h"
 
 #include <poll.h>
 #include <sched.h>
@@ -79,7 +76,7 @@ static _Noreturn void serve(pid_t command, int channel)
 		if (message.word != PD_JOB_SIGNAL_GROUP || kill(-command, message.signal))
 			kill(command, message.signal);
 	}
-	_exit(PD_JOB_FAILURE);
+	_exit(PD_EXIT_RUN_FAILED);
 }
 
 static int furnish(const struct pd_job *job)
@@ -99,12 +96,12 @@ void pd_job_init(const struct pd_job *job, int channel)
 	prctl(PR_SET_NAME, "paddock-init");
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (furnish(job))
-		_exit(PD_JOB_FAILURE);
+		_exit(PD_EXIT_RUN_FAILED);
 	/* First, or the keeper could hear of a limit before it knows that there is a job to account for. */
 	pd_job_tell(channel, PD_JOB_STARTED, 0);
 	command = start_command(job);
 	if (command < 0)
-		_exit(PD_JOB_FAILURE);
+		_exit(PD_EXIT_RUN_FAILED);
 	/* Only the job may hold its pipes open, or closing one would tell the other end nothing. */
 	close_range(job->terminal ? STDERR_FILENO + 1 : 0, channel - 1, 0);
 	close_range(channel + 1, ~0U, 0);

@@ -4,8 +4,7 @@
  *
  *   the front    the caller's process. It relays input, output and signals, and may be stopped or killed.
  *   the keeper   its child, in a session of its own. It sets up, watches limits and deadlines, and cleans up.
- *   init         the keeper's child and PID 1 of the job's namespace. It makes the mounts and starts the
- * command.
+ *   init         the keeper's child and PID 1 of the job's namespace. It mounts, and starts the command.
  *
  * Each ends the job when its parent goes. Functions that can fail explain why: see output.h.
  */
@@ -15,13 +14,13 @@
 #include "bpf-lsm/abi/state.h"
 #include "userspace/system/files.h"
 #include "userspace/output/output.h"
-#include "userspace/run/run.h"
+#include "policy-compiler/policy.h"
 
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 
-#define PD_JOB_FAILURE 125
+/* A job's boundary is loaded as PREFIX ID-NAME. Its cgroup is /PREFIX ID, or .../PREFIX ID.scope/job. */
+#define PD_RUN_PREFIX PD_RESERVED_PREFIX "run-"
 #define PD_JOB_ID_DIGITS 6
 
 struct pd_job_user {
@@ -93,29 +92,10 @@ static inline bool pd_job_hear(int channel, struct pd_job_message *message)
 	return length == sizeof(*message);
 }
 
-static inline int64_t pd_job_now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_BOOTTIME, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 /* As a shell reports a wait status. */
 static inline int pd_job_exit_status(int status)
 {
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
-
-/* keeper.c and init.c: the bodies of those processes. `channel` leads to the parent. */
-_Noreturn void pd_job_keep(struct pd_job *job, int channel);
-_Noreturn void pd_job_init(const struct pd_job *job, int channel);
-
-/* entry.c: gives up every privilege, joins the cgroup and becomes the command. */
-_Noreturn void pd_job_enter(const struct pd_job *job);
-
-/* account.c: what was denied and which limits were met, on standard error and on a line of its own. */
-void pd_job_print_account(const struct pd_job *job, const struct pd_job_outcome *outcome, bool json,
-                          bool mid_line);
 
 #endif

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Owns all that a job has. It never waits for the front, so deadlines hold while that is stopped or stalled.
- */
-#include "userspace/run/job.h"
+#include "userspace/run/keeper.h"
 
 #include "userspace/loader/change.h"
 #include "userspace/run/cgroup.h"
@@ -9,6 +7,10 @@
 #include "userspace/run/limits.h"
 #include "userspace/run/mounts.h"
 #include "userspace/run/record.h"
+#include "userspace/loader/commit.h"
+#include "userspace/run/init.h"
+#include "userspace/system/cgroup.h"
+#include "userspace/system/clock.h"
 
 #include <poll.h>
 #include <sched.h>
@@ -33,7 +35,7 @@ struct keeper {
 
 static int64_t after(uint64_t ms)
 {
-	return ms ? pd_job_now_ms() + (int64_t)ms : NEVER;
+	return ms ? pd_now_ms() + (int64_t)ms : NEVER;
 }
 
 static int bind_boundary(const struct pd_job *job, const char *path)
@@ -146,7 +148,7 @@ static void note_reached(struct keeper *keeper, unsigned limits)
 static int meet_deadlines(struct keeper *keeper)
 {
 	const struct pd_job *job = keeper->job;
-	int64_t now = pd_job_now_ms(), next = now + WATCH_INTERVAL_MS;
+	int64_t now = pd_now_ms(), next = now + WATCH_INTERVAL_MS;
 
 	for (size_t i = 0; i < job->spec->credentials.count; i++) {
 		if (keeper->expiry[i] <= now) {
@@ -158,7 +160,7 @@ static int meet_deadlines(struct keeper *keeper)
 	if (keeper->deadline > now)
 		return (keeper->deadline < next ? keeper->deadline : next) - now;
 	/* A frozen job uses nothing, and whoever froze it wants the evidence. */
-	if (!pd_job_cgroup_count(job->cgroup, "cgroup.events", "frozen"))
+	if (!pd_cgroup_is_frozen(job->cgroup))
 		note_reached(keeper, PD_LIMIT_BIT(PD_LIMIT_TIME));
 	return next - now;
 }
@@ -238,7 +240,8 @@ void pd_job_keep(struct pd_job *job, int channel)
 	sigset_t all;
 	int result;
 
-	/* Whatever is aimed at the caller's command, by name, group or terminal, must leave this to clean up.
+	/*
+	 * Whatever is aimed at the caller's command, by name, group or terminal, must leave this to clean up.
 	 */
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/run/limits.h"
 
+#include "userspace/system/cgroup.h"
+
 #include "egress.skel.h"
-#include "userspace/run/cgroup.h"
 
 #include <bpf/bpf.h>
 #include <inttypes.h>
@@ -11,14 +12,6 @@
 
 #define ONE_PROCESSOR 10000 /* in the units of PD_LIMIT_CPU */
 #define LEAST_QUOTA_US 1000
-
-const char *pd_limit_name(enum pd_limit limit)
-{
-	static const char *const names[PD_LIMITS] = {"cpu",     "memory", "processes", "io",
-	                                             "storage", "egress", "output",    "time"};
-
-	return names[limit];
-}
 
 static char *time_words(uint64_t ms)
 {
@@ -45,7 +38,7 @@ static int cannot_enforce(const struct pd_job *job, enum pd_limit limit, int err
 {
 	AUTO_FREE char *words = pd_limit_words(limit, pd_run_limit(job->spec, limit));
 
-	return pd_failed(error, "this host cannot enforce `%s: %s`: %s", pd_limit_name(limit), words,
+	return pd_failed(error, "this host cannot enforce `%s: %s`: %s", pd_limit_names[limit], words,
 	                 obstacle);
 }
 
@@ -155,13 +148,13 @@ unsigned pd_limits_reached(const struct pd_limits *limits, const struct pd_job *
 	struct statvfs scratch;
 	unsigned reached = 0;
 
-	if (job->spec->limit[PD_LIMIT_CPU] && pd_job_cgroup_count(job->cgroup, "cpu.stat", "nr_throttled"))
+	if (job->spec->limit[PD_LIMIT_CPU] && pd_cgroup_count(job->cgroup, "cpu.stat", "nr_throttled"))
 		reached |= PD_LIMIT_BIT(PD_LIMIT_CPU);
 	/* Kills alone may be the host's own shortage. */
-	if (pd_job_cgroup_count(job->cgroup, "memory.events", "oom") &&
-	    pd_job_cgroup_count(job->cgroup, "memory.events", "oom_kill"))
+	if (pd_cgroup_count(job->cgroup, "memory.events", "oom") &&
+	    pd_cgroup_count(job->cgroup, "memory.events", "oom_kill"))
 		reached |= PD_LIMIT_BIT(PD_LIMIT_MEMORY);
-	if (pd_job_cgroup_count(job->cgroup, "pids.events", "max"))
+	if (pd_cgroup_count(job->cgroup, "pids.events", "max"))
 		reached |= PD_LIMIT_BIT(PD_LIMIT_PROCESSES);
 	if (!fstatvfs(job->scratch, &scratch) && (!scratch.f_bfree || !scratch.f_ffree))
 		reached |= PD_LIMIT_BIT(PD_LIMIT_STORAGE);

@@ -7,6 +7,15 @@
 
 #define PD_LIMIT_BIT(limit) (1U << (limit))
 
+/* The limit that a job gets, with the defaults filled in; 0 for none. */
+static inline uint64_t pd_run_limit(const struct pd_run_spec *run, enum pd_limit limit)
+{
+	static const uint64_t defaults[PD_LIMITS] = {
+	        [PD_LIMIT_MEMORY] = 1 << 30, [PD_LIMIT_PROCESSES] = 512, [PD_LIMIT_STORAGE] = 512 << 20};
+
+	return run->limit[limit] ?: defaults[limit];
+}
+
 /* All zeroes has none imposed. They last as long as the cgroup, whatever becomes of this process. */
 struct pd_limits {
 	struct bpf_object *egress;
@@ -20,7 +29,6 @@ unsigned pd_limits_reached(const struct pd_limits *limits, const struct pd_job *
 /* Lifts the throttles, under which a killed task could take very long to exit. */
 void pd_limits_release(int cgroup);
 
-const char *pd_limit_name(enum pd_limit limit);
 /* As the boundary file would say it. To be freed. */
 char *pd_limit_words(enum pd_limit limit, uint64_t value);
 

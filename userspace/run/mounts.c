@@ -2,8 +2,8 @@
 #include "userspace/run/mounts.h"
 
 #include "policy-compiler/base/path_glob.h"
-#include "userspace/run/record.h"
 #include "userspace/run/workdir.h"
+#include "userspace/system/paths.h"
 
 #include <inttypes.h>
 #include <sched.h>

@@ -4,6 +4,10 @@
 #include "userspace/loader/change.h"
 #include "userspace/run/cgroup.h"
 #include "userspace/run/credentials.h"
+#include "userspace/loader/commit.h"
+#include "userspace/system/cgroup.h"
+#include "userspace/system/clock.h"
+#include "userspace/system/paths.h"
 
 #include <grp.h>
 #include <limits.h>
@@ -169,7 +173,7 @@ bool pd_run_owns(const char *cgroup)
 
 int pd_run_end(const char *cgroup)
 {
-	int64_t deadline = pd_job_now_ms() + END_PATIENCE_MS;
+	int64_t deadline = pd_now_ms() + END_PATIENCE_MS;
 	size_t length = 0;
 	AUTO_FREE char *id = job_of(cgroup, &length), *path = pd_strndup(cgroup, length);
 	AUTO_CLOSE int top = id ? pd_cgroup_open(path) : -1;
@@ -179,7 +183,7 @@ int pd_run_end(const char *cgroup)
 	if (top >= 0)
 		pd_job_cgroup_kill(top);
 	/* A keeper that still lives cleans up by itself, and has an account to give first. */
-	while (pd_job_now_ms() < deadline) {
+	while (pd_now_ms() < deadline) {
 		AUTO_CLOSE int record = lock_record(id);
 
 		if (record != -EWOULDBLOCK)

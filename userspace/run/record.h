@@ -13,14 +13,19 @@
 
 #include "userspace/run/job.h"
 
-#define PD_STATE_DIRECTORY "/run/paddock"
-#define PD_JOB_RECORDS PD_STATE_DIRECTORY "/jobs"
-
 /* Sets the job's `id`, `record` and `user`. `user` is a name, or NULL for a throwaway one. */
 int pd_job_claim(struct pd_job *job, const char *user);
 /* Kills the job and undoes everything, the record last. It can be repeated. */
 int pd_job_dispose(const char *id);
 /* Disposes of the jobs whose front and keeper were both killed. */
 void pd_jobs_sweep(void);
+
+/* Whether the cgroup is a job's, or lies below one. It may have gone. */
+bool pd_run_owns(const char *cgroup);
+/*
+ * Kills that job and returns once its scratch is wiped, its credentials are withdrawn and revoked, and its
+ * cgroup and boundary are gone. For any other cgroup it does nothing. Do not hold a change's lock.
+ */
+int pd_run_end(const char *cgroup);
 
 #endif

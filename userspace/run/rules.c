@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The rules that a job gets on top of its boundary's. */
-#include "userspace/run/run.h"
+#include "userspace/run/rules.h"
 
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/language/words.h"
 #include "userspace/system/files.h"
+#include "userspace/system/paths.h"
 
 #include <string.h>
 

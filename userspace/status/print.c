@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A survey for people, and as JSON. */
-#include "userspace/status/survey.h"
+#include "userspace/status/print.h"
 
 #include "userspace/output/block_text.h"
 #include "userspace/system/files.h"
@@ -120,7 +119,7 @@ static void add_boundary_json(struct json_object *json, const struct pd_surveyed
 void pd_survey_print_json(const struct pd_survey *survey)
 {
 	AUTO_JSON struct json_object *json = json_object_new_object();
-	struct json_object *boundaries, *quarantines, *holders;
+	struct json_object *failed_open, *boundaries, *quarantines, *holders;
 
 	pd_json_add_bool(json, "enforcing", survey->enforcing);
 	pd_json_add_strings(json, "problems", &survey->problems);
@@ -129,6 +128,10 @@ void pd_survey_print_json(const struct pd_survey *survey)
 	pd_json_add_bool(json, "this_build", survey->hooks.this_build);
 	pd_json_add_number(json, "table_bytes", survey->live.mapped);
 	pd_json_add_number(json, "bindings", survey->live.image ? survey->live.image->bindings : 0);
+	failed_open = pd_json_add_object(json, "failed_open");
+	pd_json_add_number(failed_open, "unreadable_index", survey->live.failed_open.unreadable_index);
+	pd_json_add_number(failed_open, "unreadable_selectors",
+	                   survey->live.failed_open.unreadable_selectors);
 	boundaries = pd_json_add_array(json, "boundaries");
 	vec_each(boundary, &survey->boundaries)
 		add_boundary_json(pd_json_append_object(boundaries), boundary);

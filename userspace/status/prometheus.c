@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A survey in Prometheus's text format. Labels hold only boundaries' names, which need no escaping. */
-#include "userspace/status/survey.h"
+#include "userspace/status/prometheus.h"
 
 #include "userspace/output/block_text.h"
 
@@ -39,6 +38,11 @@ void pd_survey_print_prometheus(const struct pd_survey *survey)
 	print_gauge("hooks", "Attached programs.", survey->hooks.attached);
 	print_gauge("table_bytes", "Size of the tables in force.", survey->live.mapped);
 	print_gauge("pass_holders", "Processes that hold an entry pass.", survey->holders.count);
+	describe("failed_open_total", "counter", "Checks that were allowed without a verdict.");
+	printf("paddock_failed_open_total{cause=\"unreadable_index\"} %ju\n",
+	       (uintmax_t)survey->live.failed_open.unreadable_index);
+	printf("paddock_failed_open_total{cause=\"unreadable_selectors\"} %ju\n",
+	       (uintmax_t)survey->live.failed_open.unreadable_selectors);
 	describe("instances", "gauge", "Cgroups that the boundary confines.");
 	vec_each(boundary, &survey->boundaries)
 		printf("paddock_instances{boundary=\"%s\",mode=\"%s\"} %zu\n", pd_block_name(boundary->block),

@@ -7,6 +7,8 @@
 #include "userspace/loader/health.h"
 #include "userspace/loader/pins.h"
 #include "userspace/loader/requirements.h"
+#include "userspace/output/output.h"
+#include "userspace/system/cgroup.h"
 
 #include <sys/pidfd.h>
 
@@ -123,6 +125,17 @@ static void add_quarantines(struct pd_survey *survey)
 	}
 }
 
+/* Only the survey has these: they tell of the past, and must not keep a unit from starting for ever. */
+static void add_failed_open(struct pd_survey *survey, uint64_t count, const char *unreadable)
+{
+	if (count)
+		vec_push(&survey->problems,
+		         pd_format("%ju %s allowed without a verdict, because the kernel could not read %s; "
+		                   "the count stays until a reboot or `paddock unload`",
+		                   (uintmax_t)count, pd_plural(count, "check was", "checks were"),
+		                   unreadable));
+}
+
 int pd_survey_take(struct pd_survey *survey)
 {
 	AUTO_STRINGS struct pd_strings known_already = {0};
@@ -133,6 +146,8 @@ int pd_survey_take(struct pd_survey *survey)
 	survey->enforcing = pd_health_enforcing(&survey->live, &survey->problems);
 	if (!survey->enforcing)
 		add_lacks(survey);
+	add_failed_open(survey, survey->live.failed_open.unreadable_index, "the policy's index");
+	add_failed_open(survey, survey->live.failed_open.unreadable_selectors, "the policy's selectors");
 	add_quarantines(survey);
 	if (!survey->live.image)
 		return 0;

@@ -3,7 +3,7 @@
 #ifndef PADDOCK_SURVEY_H
 #define PADDOCK_SURVEY_H
 
-#include "userspace/loader/cgroups.h"
+#include "userspace/loader/membership.h"
 #include "userspace/loader/hooks.h"
 #include "userspace/recovery/quarantine.h"
 
@@ -40,9 +40,5 @@ void pd_survey_free(struct pd_survey *survey);
 /* Appends what was looked up on the host for this boundary and has changed since. */
 struct pd_host;
 void pd_survey_drift(struct pd_host *host, const struct pd_block *block, struct pd_strings *drift);
-
-void pd_survey_print(const struct pd_survey *survey);
-void pd_survey_print_json(const struct pd_survey *survey);
-void pd_survey_print_prometheus(const struct pd_survey *survey);
 
 #endif

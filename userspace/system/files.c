@@ -4,28 +4,52 @@
 #include <dirent.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/param.h>
+
+#define LEAST_READ 4096
+
+int pd_read_to_end(int fd, size_t limit, struct pd_text *text)
+{
+	while (text->count <= limit) {
+		/* One byte past the limit shows that there is too much. */
+		size_t wanted = limit + 1 - text->count;
+		ssize_t length;
+
+		vec_reserve(text, text->count + MIN(wanted, LEAST_READ) + 1);
+		wanted = MIN(wanted, text->capacity - text->count - 1);
+		length = TEMP_FAILURE_RETRY(read(fd, text->items + text->count, wanted));
+		text->count += MAX(length, 0);
+		text->items[text->count] = '\0';
+		if (length <= 0)
+			return length ? -errno : 0;
+	}
+	return -EFBIG;
+}
 
 int pd_file_read(int directory, const char *path, size_t limit, char **text)
 {
 	AUTO_CLOSE int fd = openat(directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	AUTO_TEXT struct pd_text whole = {0};
 	struct stat status;
-	char piece[4096];
-	ssize_t length;
+	int result;
 
 	if (fd < 0 || fstat(fd, &status))
 		return -errno;
 	if (!S_ISREG(status.st_mode))
 		return -EINVAL;
-	while ((length = read(fd, piece, sizeof(piece))) > 0) {
-		if (whole.count + length > limit)
-			return -EFBIG;
-		pd_text_add(&whole, piece, length);
-	}
-	if (length < 0)
-		return -errno;
-	*text = pd_text_take(&whole);
-	return 0;
+	result = pd_read_to_end(fd, limit, &whole);
+	if (!result)
+		*text = pd_text_take(&whole);
+	return result;
+}
+
+char *pd_file_first_line(const char *path)
+{
+	char *text = NULL;
+
+	if (!pd_file_read(AT_FDCWD, path, 1 << 16, &text))
+		text[strcspn(text, "\n")] = '\0';
+	return text;
 }
 
 int pd_file_write(int directory, const char *path, const char *text)

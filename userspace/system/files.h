@@ -29,8 +29,15 @@ static inline int pd_take_fd(int *fd)
 	return taken;
 }
 
+/*
+ * Appends until the end of the input or an error, such as -EAGAIN; -EFBIG once `text` is past `limit` bytes.
+ * The bytes pass through no other buffer, and a `text` with room for `limit` + 2 is never moved.
+ */
+int pd_read_to_end(int fd, size_t limit, struct pd_text *text);
 /* `text` is to be freed. -EFBIG past `limit` bytes; -EINVAL unless it is a regular file. */
 int pd_file_read(int directory, const char *path, size_t limit, char **text);
+/* Without its newline, and to be freed; NULL if it cannot be read. */
+char *pd_file_first_line(const char *path);
 /* One write to an existing file, as cgroupfs and procfs want it. */
 int pd_file_write(int directory, const char *path, const char *text);
 /* A new file with exactly that mode. */

@@ -56,19 +56,11 @@ static int read_file(struct pd_host *host, const char *path, size_t limit, struc
 {
 	/* A pipe is welcome, as /dev/stdin, but opening one that has no writer must not hang. */
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-	char buffer[65536];
-	ssize_t got;
 
 	(void)host;
 	if (fd < 0 || fcntl(fd, F_SETFL, 0))
 		return -errno;
-	pd_text_add(content, "", 0);
-	while ((got = TEMP_FAILURE_RETRY(read(fd, buffer, sizeof(buffer)))) > 0) {
-		if (content->count + got > limit)
-			return -EFBIG;
-		pd_text_add(content, buffer, got);
-	}
-	return got ? -errno : 0;
+	return pd_read_to_end(fd, limit, content);
 }
 
 static int list_files(struct pd_host *host, const char *directory, struct pd_strings *sorted_names)

@@ -87,8 +87,10 @@ static void mark_hidden(struct pd_mounts *mounts)
 
 		for (end = first; end < mounts->count && !strcmp(sorted[end]->point, point);)
 			end++;
-		/* Sorting keeps all that start with one string together, though "/a-b" comes between "/a" and
-		 * "/a/b". */
+		/*
+		 * Sorting keeps all that start with one string together, though "/a-b" comes
+		 * between "/a" and "/a/b".
+		 */
 		while (shown.count && strncmp(point, shown.items[shown.count - 1]->point,
 		                              strlen(shown.items[shown.count - 1]->point)) != 0)
 			shown.count--;

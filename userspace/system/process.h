@@ -14,7 +14,8 @@ bool pd_process_has_own_root(pid_t pid);
 /* The value of a line of /proc/PID/status, such as "Seccomp", to be freed; or NULL. */
 char *pd_process_status(pid_t pid, const char *key);
 
-/* Makes the process the asker, but keeps a user that is set. The caller frees `view`. Explains its failures.
+/*
+ * Makes the process the asker, but keeps a user that is set. The caller frees `view`. Explains its failures.
  */
 int pd_process_as_asker(pid_t pid, struct pd_asker *asker);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Starting other programs from a process that has its signals blocked. */
-#ifndef PADDOCK_RUN_PROGRAM_H
-#define PADDOCK_RUN_PROGRAM_H
+#ifndef PADDOCK_PROGRAM_H
+#define PADDOCK_PROGRAM_H
 
 #include <sys/types.h>
 

@@ -3,17 +3,14 @@
 
 #include "policy-compiler/base/path_glob.h"
 #include "userspace/system/files.h"
-#include "userspace/loader/cgroups.h"
+#include "userspace/system/cgroup.h"
 
 #include <netdb.h>
 #include <netinet/in.h>
 #include <sys/pidfd.h>
+#include <string.h>
 
 #define MAX_LIST_SIZE (64U << 20)
-#define POLL_MICROSECONDS 10000
-/* The quarantine comes after the freeze, so that wait is short. */
-#define FREEZE_POLLS 200
-#define KILL_POLLS 3000
 
 static void list_below(int parent, const char *name, struct pd_pids *pids)
 {
@@ -40,44 +37,6 @@ void pd_tasks_list(const char *cgroup, struct pd_pids *pids)
 
 	if (directory >= 0)
 		list_below(directory, ".", pids);
-}
-
-static int await_event(int directory, const char *event, unsigned polls)
-{
-	for (; polls; polls--, usleep(POLL_MICROSECONDS)) {
-		AUTO_FREE char *events = NULL;
-		int result = pd_file_read(directory, "cgroup.events", 4096, &events);
-
-		if (result || strstr(events, event))
-			return result;
-	}
-	return -ETIMEDOUT;
-}
-
-static int command(const char *cgroup, const char *file, const char *value, const char *event, unsigned polls)
-{
-	AUTO_CLOSE int directory = pd_cgroup_open(cgroup);
-	int result = directory < 0 ? directory : pd_file_write(directory, file, value);
-
-	if (!result && event)
-		result = await_event(directory, event, polls);
-	/* Its manager may remove the cgroup at any moment. */
-	return result == -ENOENT || result == -ENODEV ? 0 : result;
-}
-
-int pd_tasks_freeze(const char *cgroup)
-{
-	return command(cgroup, "cgroup.freeze", "1", "frozen 1", FREEZE_POLLS);
-}
-
-int pd_tasks_thaw(const char *cgroup)
-{
-	return command(cgroup, "cgroup.freeze", "0", NULL, 0);
-}
-
-int pd_tasks_kill(const char *cgroup)
-{
-	return command(cgroup, "cgroup.kill", "1", "populated 0", KILL_POLLS);
 }
 
 /* NULL if the socket has no such end. */

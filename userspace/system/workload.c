@@ -10,20 +10,6 @@
 #define MAX_STATE_SIZE (8U << 20)
 #define REMEMBERED 64
 
-/* By the path up to the ID; the first match counts. */
-static const struct {
-	const char *before_id, *runtime;
-} runtimes[] = {
-        {"*/docker[-/]", "docker"},
-        {"*/libpod-", "podman"},
-        {"*/libpod-payload-", "podman"},
-        {"*/crio-", "cri-o"},
-        {"*cri-containerd[-:]", "containerd"},
-        {"*/nerdctl-", "containerd"},
-        {"*/kubepods*/", "kubernetes"},
-        {"*/", "container"},
-};
-
 static struct json_object *read_json(const char *path)
 {
 	AUTO_FREE char *text = NULL;
@@ -80,25 +66,14 @@ static void name_container(struct pd_workload *workload)
 /* `path` ends with the name to look at. */
 static bool is_container(const char *path, struct pd_workload *workload)
 {
-	size_t end = strlen(path) - (fnmatch("*.scope", path, 0) ? 0 : strlen(".scope"));
-	AUTO_FREE char *before_id = NULL;
-	const char *id;
+	struct pd_container_name name;
 
-	if (end <= PD_CONTAINER_ID_LENGTH)
+	if (!pd_container_name_parse(path, &name))
 		return false;
-	id = path + end - PD_CONTAINER_ID_LENGTH;
-	if (strspn(id, "0123456789abcdef") != PD_CONTAINER_ID_LENGTH)
-		return false;
-	before_id = pd_strndup(path, id - path);
-	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++) {
-		if (fnmatch(runtimes[i].before_id, before_id, 0))
-			continue;
-		*workload = (struct pd_workload){.runtime = runtimes[i].runtime};
-		memcpy(workload->container, id, PD_CONTAINER_ID_LENGTH);
-		name_container(workload);
-		return true;
-	}
-	return false;
+	*workload = (struct pd_workload){.runtime = name.engine};
+	memcpy(workload->container, name.id, sizeof(name.id));
+	name_container(workload);
+	return true;
 }
 
 /* From the top down, since a workload can name the cgroups below its own as it likes. */

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Names the unit or container behind a cgroup's path. It is for people: no verdict depends on it. */
+/*
+ * Names the unit or container behind a cgroup's path. Most of it is for people, but whether there is a
+ * `container` decides if `except: {containers: all}` keeps an `annotation` selector from binding the cgroup.
+ */
 #ifndef PADDOCK_WORKLOAD_H
 #define PADDOCK_WORKLOAD_H
 
 #include "userspace/output/output.h"
-
-#define PD_CONTAINER_ID_LENGTH 64
+#include "policy-compiler/language/engines.h"
 
 /* Each is empty where it does not apply. */
 struct pd_workload {

@@ -1,60 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "userspace/loader/cgroups.h"
+#include "userspace/loader/membership.h"
 
 #include "userspace/loader/pins.h"
 #include "userspace/output/output.h"
+#include "userspace/system/cgroup.h"
 
 #include <dirent.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
-
-#define ROOT_CGROUP_ID 1
-#define INITIAL_CGROUP_NAMESPACE 0xeffffffbU
-#define FILEID_KERNFS 0xfe
-
-const char *pd_cgroup_mount(void)
-{
-	static const char *const places[] = {"/sys/fs/cgroup", "/sys/fs/cgroup/unified"};
-	static const char *found;
-	struct statfs system;
-	struct stat status;
-
-	/* In another namespace, /proc gives paths from another root. */
-	if (found || (!stat("/proc/self/ns/cgroup", &status) && status.st_ino != INITIAL_CGROUP_NAMESPACE))
-		return found;
-	for (size_t i = 0; !found && i < ARRAY_SIZE(places); i++) {
-		if (!statfs(places[i], &system) && system.f_type == CGROUP2_SUPER_MAGIC &&
-		    !stat(places[i], &status) && status.st_ino == ROOT_CGROUP_ID)
-			found = places[i];
-	}
-	return found;
-}
-
-int pd_cgroup_open(const char *path)
-{
-	AUTO_FREE char *whole = NULL;
-	int fd;
-
-	if (!pd_cgroup_mount())
-		return -ENOMEDIUM;
-	whole = pd_format("%s/%s", pd_cgroup_mount(), path);
-	fd = open(whole, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return fd < 0 ? -errno : fd;
-}
-
-bool pd_cgroup_exists(uint64_t id)
-{
-	AUTO_FREE struct file_handle *handle = pd_alloc(1, sizeof(*handle) + sizeof(id));
-	AUTO_CLOSE int root = pd_cgroup_open("/"), cgroup = -1;
-
-	handle->handle_bytes = sizeof(id);
-	handle->handle_type = FILEID_KERNFS;
-	memcpy(handle->f_handle, &id, sizeof(id));
-	cgroup = open_by_handle_at(root, handle, O_PATH | O_CLOEXEC);
-	/* On doubt it exists, and so keeps its binding. */
-	return cgroup >= 0 || errno != ESTALE;
-}
 
 static bool made_inside(int made_cgroups, uint64_t id)
 {
@@ -63,27 +15,18 @@ static bool made_inside(int made_cgroups, uint64_t id)
 	return made_cgroups >= 0 && !bpf_map_lookup_elem(made_cgroups, &id, &value);
 }
 
-/* A cgroup's ID is its directory's inode number. */
-static uint64_t id_at(const char *path)
-{
-	AUTO_CLOSE int directory = pd_cgroup_open(path);
-	struct stat status;
-
-	return directory < 0 || fstat(directory, &status) ? 0 : status.st_ino;
-}
-
 void pd_cgroup_foresee(const char *path, struct pd_cgroup *cgroup)
 {
 	AUTO_CLOSE int made_cgroups = pd_map_open("made_cgroups");
 	struct pd_text plain = {0};
 	char *rest = pd_strdup(path);
 
-	*cgroup = (struct pd_cgroup){.id = ROOT_CGROUP_ID, .names = rest};
+	*cgroup = (struct pd_cgroup){.id = PD_ROOT_CGROUP_ID, .names = rest};
 	for (const char *name; (name = strsep(&rest, "/"));) {
 		if (!*name || !strcmp(name, "."))
 			continue;
 		pd_text_printf(&plain, "/%s", name);
-		cgroup->id = strcmp(name, "..") != 0 && cgroup->id ? id_at(plain.items) : 0;
+		cgroup->id = strcmp(name, "..") != 0 && cgroup->id ? pd_cgroup_id(plain.items) : 0;
 		if (cgroup->depth < PD_MAX_LEVELS)
 			cgroup->level[cgroup->depth] = (struct pd_cgroup_level){
 			        name, cgroup->id, made_inside(made_cgroups, cgroup->id)};
@@ -103,36 +46,9 @@ static int find_exactly(const char *path, struct pd_cgroup *cgroup)
 	return pd_refuse("there is no cgroup %s below %s", path, pd_cgroup_mount());
 }
 
-const char *pd_cgroup_relative(const char *path)
-{
-	const char *mount = pd_cgroup_mount() ?: "";
-	size_t length = strlen(mount);
-	bool whole = !strncmp(path, mount, length) && (!path[length] || path[length] == '/');
-
-	return whole ? path + length : path;
-}
-
 int pd_cgroup_find(const char *path, struct pd_cgroup *cgroup)
 {
 	return find_exactly(pd_cgroup_relative(path), cgroup);
-}
-
-int pd_cgroup_path_of_process(pid_t pid, char **path)
-{
-	AUTO_FREE char *file = pd_format("/proc/%d/cgroup", pid), *text = NULL;
-	int result = pd_file_read(AT_FDCWD, file, 1 << 20, &text);
-	char *rest = text;
-
-	if (result)
-		return result == -ENOENT ? -ESRCH : result;
-	/* The kernel allows no newline in a cgroup's name. */
-	for (const char *line; (line = strsep(&rest, "\n"));) {
-		if (!strncmp(line, "0::", 3)) {
-			*path = pd_strdup(line + 3);
-			return 0;
-		}
-	}
-	return -ENOMEDIUM;
 }
 
 int pd_cgroup_of_process(pid_t pid, struct pd_cgroup *cgroup)
@@ -162,14 +78,14 @@ struct pd_membership pd_cgroup_membership(const struct pd_image *image, const st
 	                          cgroup->depth < PD_MAX_LEVELS ? cgroup->depth : PD_MAX_LEVELS);
 }
 
-struct walk {
+struct cgroup_walk {
 	const struct pd_image *image;
 	struct pd_instances *instances;
 	struct pd_cgroup_level level[PD_MAX_LEVELS];
 	int made_cgroups;
 };
 
-static void add_instance(struct walk *walk, size_t depth, const struct pd_block *block, bool named)
+static void add_instance(struct cgroup_walk *walk, size_t depth, const struct pd_block *block, bool named)
 {
 	struct pd_text path = {0};
 
@@ -180,7 +96,7 @@ static void add_instance(struct walk *walk, size_t depth, const struct pd_block 
 }
 
 /* Returns whether to look below it. */
-static bool visit(struct walk *walk, size_t depth)
+static bool visit(struct cgroup_walk *walk, size_t depth)
 {
 	struct pd_membership membership = pd_evaluate_cgroup(walk->image, walk->level, depth);
 
@@ -202,7 +118,7 @@ static int is_child(const struct dirent *entry)
 	return entry->d_type == DT_DIR && strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
-static int walk_below(struct walk *walk, int parent, const char *name, size_t depth)
+static int walk_below(struct cgroup_walk *walk, int parent, const char *name, size_t depth)
 {
 	AUTO_FREE struct dirent **children = NULL;
 	AUTO_CLOSE int directory = -1;
@@ -233,7 +149,7 @@ static int walk_below(struct walk *walk, int parent, const char *name, size_t de
 int pd_instances_find(const struct pd_image *image, struct pd_instances *instances)
 {
 	AUTO_CLOSE int made_cgroups = pd_map_open("made_cgroups");
-	struct walk walk = {.image = image, .instances = instances, .made_cgroups = made_cgroups};
+	struct cgroup_walk walk = {.image = image, .instances = instances, .made_cgroups = made_cgroups};
 
 	if (!image)
 		return 0;

@@ -1,18 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The cgroup v2 tree, and which boundaries hold where. Paths start at its root, as "/system.slice". */
-#ifndef PADDOCK_CGROUPS_H
-#define PADDOCK_CGROUPS_H
+/* Which boundaries hold in which cgroups. */
+#ifndef PADDOCK_MEMBERSHIP_H
+#define PADDOCK_MEMBERSHIP_H
 
 #include "policy-compiler/tables/evaluate.h"
 #include "userspace/loader/live.h"
 
 #include <sys/types.h>
-
-/* Where the whole tree is mounted, or NULL if only a part is visible, as in a cgroup namespace. */
-const char *pd_cgroup_mount(void);
-
-/* Skips the mount point, if the path starts with it. */
-const char *pd_cgroup_relative(const char *path);
 
 /* All zeroes is empty. */
 struct pd_cgroup {
@@ -31,11 +25,6 @@ void pd_cgroup_foresee(const char *path, struct pd_cgroup *cgroup);
 void pd_cgroup_free(struct pd_cgroup *cgroup);
 
 #define AUTO_CGROUP CLEANUP(pd_cgroup_free)
-
-/* These print nothing. The first gives a path to be freed; the second a directory's descriptor or -errno. */
-int pd_cgroup_path_of_process(pid_t pid, char **path);
-int pd_cgroup_open(const char *path);
-bool pd_cgroup_exists(uint64_t id);
 
 /* `image` may be NULL. */
 struct pd_membership pd_cgroup_membership(const struct pd_image *image, const struct pd_cgroup *cgroup);

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/learn/inference.h"
+
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/policy.h"
+#include "policy-compiler/language/words.h"
+#include "userspace/learn/paths.h"
+#include "userspace/learn/proposal_text.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* The kernel's default range for ports that it picks. */
+#define FIRST_PICKED_PORT 32768
+#define LAST_PICKED_PORT 60999
+#define MANY_PORTS 3
+
+/*
+ * A rule set allows more than was seen, so it needs a sign that the work is what the set is for: reading
+ * /etc/hosts is no reason to reach port 53. Sets that include others come first.
+ */
+static const struct sign {
+	const char *set;
+	enum pd_verb verb;
+	const char *object; /* for fnmatch(3) */
+} signs[] = {
+        {"build-tools", PD_EXECUTE, "/usr/lib*/gcc/*"},
+        {"shell", PD_EXECUTE, "/usr/bin/*sh"},
+        {"python", PD_EXECUTE, "*/python3*"},
+        {"tls-client", PD_READ, "*"},
+        {"dns-client", PD_CONNECT, "* 53"},
+        {"dns-client", PD_CONNECT, "*/io.systemd.Resolve"},
+        {"users", PD_READ, "/etc/passwd"},
+        {"users", PD_READ, "/etc/group"},
+        {"terminal", PD_DEVICE, "char 5:2"},
+};
+
+static bool is_inet(const struct pd_use *use)
+{
+	return use->kind == PD_KIND_INET4 || use->kind == PD_KIND_INET6;
+}
+
+/* An allow that names the address is all that `open-egress` asks for. */
+static bool is_guarded(const struct pd_use *use)
+{
+	return use->reason == PD_BY_GUARD && !(use->guard == PD_GUARD_OPEN_EGRESS && is_inet(use));
+}
+
+static const char *why_refused(const struct pd_lesson *lesson, const struct pd_use *use)
+{
+	struct pd_node node;
+
+	if (use->reason == PD_BY_RULE)
+		return "a deny rule matches";
+	if (use->reason != PD_BY_DEFAULT && use->reason != PD_BY_GUARD)
+		return pd_reason_meaning(use->reason);
+	if (use->kind == PD_KIND_FOREIGN)
+		return "that would allow every file of another mount namespace";
+	if ((use->kind == PD_KIND_PEER && use->key[0] == PD_PEER_UNKNOWN) ||
+	    (use->kind == PD_KIND_UNIX_ABSTRACT && !use->length))
+		return "no rule can name it";
+	if (use->kind == PD_KIND_FILE && pd_path_below(use->text, "/dev") &&
+	    !lesson->host->inspect(lesson->host, use->text, &node) &&
+	    (S_ISCHR(node.mode) || S_ISBLK(node.mode)))
+		return "it changes a device node";
+	return NULL;
+}
+
+static bool is_already_allowed(const struct pd_lesson *lesson, const struct pd_use *use)
+{
+	const struct pd_model *model = lesson->existing;
+
+	/* A record has only one of a file's names, so it cannot show that a guard or a deny has gone. */
+	return model && (use->reason == PD_BY_DEFAULT || use->reason == PD_BY_GUARD) &&
+	       (!is_guarded(use) || (model->waived | model->partly_waived) >> use->guard & 1) &&
+	       pd_use_allowed(use, lesson->existing_block);
+}
+
+static void withhold(struct pd_proposal *proposal, const struct pd_lesson *lesson, struct pd_use *use)
+{
+	const char *why = why_refused(lesson, use);
+	struct pd_text glob = {0};
+	AUTO_FREE char *object = NULL;
+
+	use->settled = use->withheld = is_already_allowed(lesson, use);
+	if (use->settled || (!is_guarded(use) && !why))
+		return;
+	use->settled = use->withheld = true;
+	object = pd_use_proc_glob(use, &glob) ? pd_text_take(&glob) : pd_use_words(use);
+	if (is_guarded(use))
+		pd_proposal_add(proposal, PD_SECTION_GUARDED, pd_guard_name(use->guard),
+		                pd_verb_name(use->verb), pd_strdup(object));
+	else
+		pd_proposal_add(proposal, PD_SECTION_REFUSED, "", "",
+		                pd_format("%s %s: %s", pd_verb_name(use->verb), object, why));
+}
+
+/* Guards were weighed by the kernel, so they are waived here. NULL after an error, which `policy` has. */
+static const struct pd_block *compile_unguarded(struct pd_policy *policy, const char *text)
+{
+	if (pd_policy_add_text(policy, "learned.yaml", text, strlen(text)))
+		return NULL;
+	policy->boundaries.items[0]->model.waived = (1U << PD_GUARDS) - 1;
+	return pd_policy_compile(policy) ? NULL : policy->boundaries.items[0]->block;
+}
+
+static bool shows_sign(const struct pd_use *use, const struct sign *sign)
+{
+	AUTO_FREE char *object = !use->settled && use->verb == sign->verb ? pd_use_words(use) : NULL;
+
+	return object && !fnmatch(sign->object, object, 0);
+}
+
+/* With no sign, any use that the set allows will do. */
+static void try_set(struct pd_proposal *proposal, const struct pd_lesson *lesson, const char *set,
+                    const struct sign *sign)
+{
+	AUTO_FREE char *text = pd_format("version: 1\nboundary: set\ninclude: %s\n", set);
+	AUTO_POLICY struct pd_policy *policy = pd_policy_new(lesson->host, NULL);
+	const struct pd_block *block = NULL;
+	bool wanted = false;
+
+	vec_each(use, &lesson->uses->list) {
+		if (wanted || (*use)->settled || (sign && !shows_sign(*use, sign)))
+			continue;
+		if (!block && !(block = compile_unguarded(policy, text)))
+			return;
+		wanted = pd_use_allowed(*use, block);
+	}
+	if (!wanted)
+		return;
+	pd_proposal_add(proposal, PD_SECTION_INCLUDE, "", "", pd_strdup(set));
+	vec_each(use, &lesson->uses->list)
+		(*use)->settled = (*use)->settled || pd_use_allowed(*use, block);
+}
+
+static size_t address_size(const struct pd_use *use)
+{
+	return (use->kind == PD_KIND_INET4 ? 1 : 4) * sizeof(*use->key);
+}
+
+static uint32_t service_of(const struct pd_use *use)
+{
+	return use->key[address_size(use) / sizeof(*use->key)];
+}
+
+static bool has_picked_port(const struct pd_use *use)
+{
+	uint16_t port = service_of(use);
+
+	return use->verb == PD_CONNECT && is_inet(use) && port >= FIRST_PICKED_PORT &&
+	       port <= LAST_PICKED_PORT;
+}
+
+/* A port that the kernel picked, for this workload or for its clients, is another one next time. */
+static bool port_varies(const struct pd_uses *uses, const struct pd_use *use)
+{
+	bool loopback =
+	        use->kind == PD_KIND_INET4 ? use->key[0] >> 24 == 127 : !use->key[0] && use->key[3] == 1;
+	unsigned alike = 0;
+
+	for (size_t i = 0; i < uses->list.count && !*uses->list.items[i]->text && alike < MANY_PORTS; i++) {
+		const struct pd_use *other = uses->list.items[i];
+
+		if (!is_inet(other) || service_of(other) >> 16 != service_of(use) >> 16)
+			continue;
+		if (loopback && other->verb == PD_LISTEN && !(uint16_t)service_of(other))
+			return true;
+		alike += has_picked_port(other) && other->kind == use->kind &&
+		         !memcmp(other->key, use->key, address_size(use));
+	}
+	return alike == MANY_PORTS;
+}
+
+static char *object_for(const struct pd_uses *uses, const struct pd_use *use)
+{
+	static const uint32_t wildcard[PD_KEY_WORDS];
+	AUTO_FREE char *words = pd_use_words(use);
+	const char *port = strrchr(words, ' ');
+
+	if (is_inet(use) && use->verb == PD_LISTEN && !memcmp(use->key, wildcard, address_size(use)))
+		return pd_format("%.3s%s", words, port);
+	if (has_picked_port(use) && port_varies(uses, use))
+		return pd_format("%.*s %u-%u", (int)(port - words), words, FIRST_PICKED_PORT,
+		                 LAST_PICKED_PORT);
+	return pd_strdup(words);
+}
+
+static char *prove(const struct pd_proposal *proposal, const struct pd_lesson *lesson)
+{
+	AUTO_FREE char *text = pd_proposal_text(proposal);
+	AUTO_FREE char *whole = pd_format("%s%s", text, proposal->name ? "" : "boundary: additions\n");
+	AUTO_POLICY struct pd_policy *policy = pd_policy_new(lesson->host, NULL);
+	const struct pd_block *block = compile_unguarded(policy, whole);
+
+	vec_each(diagnostic, &policy->diagnostics.list)
+		if (diagnostic->severity == PD_SEVERITY_ERROR)
+			return pd_format("the learned rules are refused: %s", diagnostic->message);
+	vec_each(use, &lesson->uses->list) {
+		AUTO_FREE char *object = NULL;
+
+		if ((*use)->withheld || pd_use_allowed(*use, block))
+			continue;
+		object = pd_use_words(*use);
+		return pd_format("the learned rules do not allow `%s %s`", pd_verb_name((*use)->verb),
+		                 object);
+	}
+	return NULL;
+}
+
+char *pd_proposal_make(struct pd_proposal *proposal, const struct pd_lesson *lesson)
+{
+	if (lesson->uses->gap)
+		return pd_format("the record is incomplete: %s", lesson->uses->gap);
+	pd_uses_sort(lesson->uses);
+	vec_each(use, &lesson->uses->list)
+		withhold(proposal, lesson, *use);
+	try_set(proposal, lesson, "base", NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
+		try_set(proposal, lesson, signs[i].set, &signs[i]);
+	pd_propose_paths(proposal, lesson);
+	vec_each(use, &lesson->uses->list)
+		if (!(*use)->settled)
+			pd_proposal_add(proposal, PD_SECTION_ALLOW, "", pd_verb_name((*use)->verb),
+			                object_for(lesson->uses, *use));
+	pd_proposal_sort(proposal);
+	return prove(proposal, lesson);
+}

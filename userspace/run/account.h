@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a job was denied, and which limits it met. */
+#ifndef PADDOCK_RUN_ACCOUNT_H
+#define PADDOCK_RUN_ACCOUNT_H
+
+#include "userspace/run/job.h"
+
+/* On standard error, and on a line of its own. */
+void pd_job_print_account(const struct pd_job *job, const struct pd_job_outcome *outcome, bool json,
+                          bool mid_line);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Where paddock keeps things on a host. */
+#ifndef PADDOCK_SYSTEM_PATHS_H
+#define PADDOCK_SYSTEM_PATHS_H
+
+#define PD_LOCAL_BOUNDARIES "/etc/paddock/boundaries.d"
+#define PD_PACKAGED_BOUNDARIES "/usr/share/paddock/boundaries.d"
+#define PD_OCI_HOOKS "/usr/share/containers/oci/hooks.d"
+#define PD_LOCAL_OCI_HOOKS "/etc/containers/oci/hooks.d"
+
+/* Seals and quarantines, which outlast a reboot. */
+#define PD_STORE_PARENT "/var/lib"
+#define PD_STORE PD_STORE_PARENT "/paddock"
+
+/* The rest lasts until a reboot. */
+#define PD_BPFFS "/sys/fs/bpf"
+#define PD_PINS PD_BPFFS "/paddock"
+
+#define PD_STATE_DIRECTORY "/run/paddock"
+#define PD_CONTAINER_RECORDS PD_STATE_DIRECTORY "/containers"
+#define PD_DRILL_LOCK PD_STATE_DIRECTORY "/drill.lock"
+#define PD_JOB_RECORDS PD_STATE_DIRECTORY "/jobs"
+#define PD_VERIFIER_LOG PD_STATE_DIRECTORY "/verifier.log"
+/* $CREDENTIALS, which exists only in a job's mount namespace. */
+#define PD_RUN_CREDENTIALS PD_STATE_DIRECTORY "/credentials"
+
+#endif
