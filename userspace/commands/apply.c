@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/subcommands.h"
 
-#include "userspace/output/block_text.h"
 #include "userspace/commands/default_files.h"
+#include "userspace/commands/policy_files.h"
+#include "userspace/loader/change.h"
+#include "userspace/loader/commit.h"
+#include "userspace/loader/requirements.h"
+#include "userspace/output/block_text.h"
+#include "userspace/recovery/quarantine.h"
 #include "userspace/system/files.h"
 #include "userspace/system/host.h"
-#include "userspace/loader/change.h"
-#include "userspace/loader/requirements.h"
-#include "userspace/commands/policy_files.h"
-#include "userspace/recovery/quarantine.h"
-#include "userspace/loader/commit.h"
 
 struct apply_request {
 	bool prune, dry_run, confine_self, boot, with_defaults, json;

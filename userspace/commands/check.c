@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/subcommands.h"
-#include "userspace/system/host.h"
 #include "userspace/commands/policy_files.h"
 #include "userspace/commands/replay.h"
+#include "userspace/system/host.h"
 
 static size_t count_written_rules(const struct pd_model *model)
 {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "policy-compiler/language/words.h"
 #include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/compile.h"
-#include "policy-compiler/language/words.h"
+#include "policy-compiler/tables/image.h"
+#include "userspace/commands/policy_files.h"
 #include "userspace/commands/subcommands.h"
 #include "userspace/system/files.h"
 #include "userspace/system/host.h"
-#include "userspace/commands/policy_files.h"
-#include "policy-compiler/tables/image.h"
 
 static uint64_t bytes_of(uint32_t lines)
 {

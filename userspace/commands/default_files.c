@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/default_files.h"
 
-#include "userspace/system/files.h"
 #include "userspace/output/output.h"
+#include "userspace/system/files.h"
 #include "userspace/system/paths.h"
 
 #include <fnmatch.h>

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/subcommands.h"
 
-#include "userspace/system/files.h"
 #include "userspace/loader/change.h"
+#include "userspace/loader/commit.h"
 #include "userspace/loader/health.h"
 #include "userspace/loader/requirements.h"
-#include "userspace/loader/commit.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/files.h"
 
 enum grade {
 	FINE,

@@ -2,20 +2,20 @@
 #include "userspace/commands/subcommands.h"
 
 #include "policy-compiler/language/words.h"
-#include "userspace/output/block_text.h"
-#include "userspace/drill/results.h"
-#include "userspace/system/files.h"
-#include "userspace/system/host.h"
-#include "userspace/loader/change.h"
-#include "userspace/loader/health.h"
 #include "userspace/commands/policy_files.h"
-#include "userspace/report/routes.h"
 #include "userspace/drill/escapes.h"
 #include "userspace/drill/names.h"
 #include "userspace/drill/rehearsal.h"
+#include "userspace/drill/results.h"
 #include "userspace/drill/scene.h"
+#include "userspace/loader/change.h"
 #include "userspace/loader/commit.h"
+#include "userspace/loader/health.h"
+#include "userspace/output/block_text.h"
+#include "userspace/report/routes.h"
 #include "userspace/run/rules.h"
+#include "userspace/system/files.h"
+#include "userspace/system/host.h"
 
 #include <signal.h>
 

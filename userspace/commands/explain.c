@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/base/path_glob.h"
-#include "policy-compiler/query/question.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/query/question.h"
+#include "userspace/commands/policy_files.h"
 #include "userspace/commands/subcommands.h"
+#include "userspace/loader/membership.h"
 #include "userspace/system/files.h"
 #include "userspace/system/host.h"
-#include "userspace/loader/membership.h"
-#include "userspace/commands/policy_files.h"
 #include "userspace/system/process.h"
 
 #include <linux/magic.h>

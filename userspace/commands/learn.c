@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/subcommands.h"
 
-#include "userspace/system/host.h"
-#include "userspace/learn/proposal.h"
-#include "userspace/learn/recording.h"
-#include "userspace/loader/live.h"
-#include "userspace/commands/policy_files.h"
 #include "policy-compiler/language/words.h"
+#include "userspace/commands/policy_files.h"
 #include "userspace/learn/carry_over.h"
 #include "userspace/learn/inference.h"
+#include "userspace/learn/proposal.h"
 #include "userspace/learn/proposal_text.h"
+#include "userspace/learn/recording.h"
 #include "userspace/learn/trial.h"
+#include "userspace/loader/live.h"
+#include "userspace/system/host.h"
 
 #define MAX_DURATION 1000000
 

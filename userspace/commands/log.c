@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/subcommands.h"
 
-#include "userspace/log/event_text.h"
-#include "userspace/system/files.h"
-#include "userspace/log/journal.h"
 #include "userspace/loader/events.h"
 #include "userspace/loader/live.h"
+#include "userspace/log/event_text.h"
+#include "userspace/log/journal.h"
+#include "userspace/system/files.h"
 
 #include <inttypes.h>
 

@@ -2,12 +2,12 @@
 /* An OCI runtime runs this at the createRuntime stage, and starts the container only if it succeeds. */
 #include "userspace/commands/subcommands.h"
 
-#include "userspace/system/files.h"
 #include "userspace/loader/annotations.h"
-#include "userspace/loader/container_records.h"
-#include "userspace/system/workload.h"
 #include "userspace/loader/commit.h"
+#include "userspace/loader/container_records.h"
+#include "userspace/system/files.h"
 #include "userspace/system/namespaces.h"
+#include "userspace/system/workload.h"
 
 #include <limits.h>
 

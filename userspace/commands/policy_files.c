@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/policy_files.h"
 
-#include "userspace/system/files.h"
 #include "userspace/output/output.h"
 #include "userspace/run/rules.h"
+#include "userspace/system/files.h"
 
 void pd_diagnostics_print(const struct pd_diagnostics *diagnostics)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/subcommands.h"
 
-#include "userspace/recovery/show.h"
 #include "userspace/recovery/impose.h"
+#include "userspace/recovery/show.h"
 
 /* A mistyped name under a wildcard would otherwise be quarantined, and the real workload left running. */
 static int check_exists(const struct pd_cgroup *cgroup)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/replay.h"
 
-#include "policy-compiler/query/question.h"
 #include "policy-compiler/language/words.h"
-#include "userspace/system/files.h"
-#include "userspace/output/output.h"
+#include "policy-compiler/query/question.h"
 #include "userspace/commands/policy_files.h"
+#include "userspace/output/output.h"
+#include "userspace/system/files.h"
 
 #include <string.h>
 

@@ -2,16 +2,16 @@
 #include "userspace/commands/subcommands.h"
 
 #include "policy-compiler/language/words.h"
+#include "userspace/commands/policy_files.h"
+#include "userspace/loader/health.h"
+#include "userspace/loader/membership.h"
+#include "userspace/report/flows.h"
+#include "userspace/report/render.h"
+#include "userspace/report/report.h"
+#include "userspace/run/record.h"
 #include "userspace/system/files.h"
 #include "userspace/system/host.h"
-#include "userspace/loader/membership.h"
-#include "userspace/loader/health.h"
-#include "userspace/commands/policy_files.h"
 #include "userspace/system/process.h"
-#include "userspace/report/flows.h"
-#include "userspace/report/report.h"
-#include "userspace/report/render.h"
-#include "userspace/run/record.h"
 
 #define IN_AUDIT_MODE "the boundary is in audit mode"
 

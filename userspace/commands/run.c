@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/subcommands.h"
 
-#include "userspace/system/host.h"
-#include "userspace/loader/requirements.h"
 #include "userspace/commands/policy_files.h"
+#include "userspace/loader/requirements.h"
 #include "userspace/run/front.h"
 #include "userspace/run/mounts.h"
 #include "userspace/run/record.h"
 #include "userspace/run/rules.h"
+#include "userspace/system/host.h"
 
 static int choose_boundary(const struct pd_policy *policy, const char *file, const char *name,
                            struct pd_boundary **chosen)

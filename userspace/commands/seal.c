@@ -2,11 +2,11 @@
 #include "userspace/commands/subcommands.h"
 
 #include "userspace/loader/membership.h"
-#include "userspace/system/process.h"
 #include "userspace/recovery/seal.h"
-#include "userspace/system/tasks.h"
 #include "userspace/recovery/seal_check.h"
 #include "userspace/recovery/seal_scan.h"
+#include "userspace/system/process.h"
+#include "userspace/system/tasks.h"
 
 static bool selects_containers(const struct pd_block *block)
 {

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/subcommands.h"
 
-#include "userspace/system/files.h"
-#include "userspace/system/host.h"
 #include "userspace/loader/health.h"
-#include "userspace/status/survey.h"
-#include "userspace/system/systemd.h"
 #include "userspace/status/print.h"
 #include "userspace/status/prometheus.h"
+#include "userspace/status/survey.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/files.h"
+#include "userspace/system/host.h"
+#include "userspace/system/systemd.h"
 
 /* One question, answered without walking the cgroups or the processes. */
 struct question {

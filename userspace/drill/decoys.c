@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/drill/decoys.h"
 
-#include "userspace/system/files.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/files.h"
 
 #include <net/if.h>
 #include <netinet/in.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
@@ -17,7 +18,6 @@
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <sys/wait.h>
-#include <string.h>
 
 #define ROOT PD_DRILL_DIRECTORY "/root"
 #define ATTEMPT_SECONDS 60

@@ -2,14 +2,15 @@
 #include "userspace/drill/escapes.h"
 
 #include "policy-compiler/language/words.h"
-#include "userspace/system/files.h"
 #include "userspace/drill/decoys.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/files.h"
 
 #include <bpf/bpf.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/ptrace.h>
 #include <sys/shm.h>
@@ -17,7 +18,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
-#include <string.h>
 
 /* 198.18.0.1, which is set aside for tests, in a network namespace with no way out. */
 #define FAR_ADDRESS 0xc6120001U

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/drill/rehearsal.h"
 
-#include "userspace/system/files.h"
-#include "userspace/recovery/quarantine.h"
-#include "userspace/recovery/recover.h"
 #include "userspace/drill/decoys.h"
 #include "userspace/drill/scene.h"
 #include "userspace/recovery/impose.h"
+#include "userspace/recovery/quarantine.h"
+#include "userspace/recovery/recover.h"
 #include "userspace/recovery/seal_scan.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/files.h"
 
 #include <netinet/in.h>
 #include <poll.h>

@@ -2,8 +2,8 @@
 #include "userspace/drill/results.h"
 
 #include "policy-compiler/base/path_glob.h"
-#include "userspace/system/files.h"
 #include "userspace/output/output.h"
+#include "userspace/system/files.h"
 
 #include <string.h>
 

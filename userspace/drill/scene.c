@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/drill/scene.h"
 
-#include "userspace/system/files.h"
-#include "userspace/output/output.h"
-#include "userspace/recovery/quarantine.h"
-#include "userspace/recovery/seal.h"
 #include "userspace/drill/decoys.h"
 #include "userspace/loader/commit.h"
+#include "userspace/output/output.h"
 #include "userspace/recovery/impose.h"
+#include "userspace/recovery/quarantine.h"
+#include "userspace/recovery/seal.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/files.h"
 #include "userspace/system/paths.h"
 
 #include <sys/file.h>

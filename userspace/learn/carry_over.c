@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/learn/carry_over.h"
 
-#include "policy-compiler/tables/block.h"
-#include "policy-compiler/objects/object.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/objects/object.h"
+#include "policy-compiler/tables/block.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #include "userspace/learn/inference.h"
 
 #include "policy-compiler/base/path_glob.h"
-#include "policy-compiler/policy.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/policy.h"
 #include "userspace/learn/paths.h"
 #include "userspace/learn/proposal_text.h"
 

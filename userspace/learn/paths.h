@@ -3,8 +3,8 @@
 #ifndef PADDOCK_LEARN_PATHS_H
 #define PADDOCK_LEARN_PATHS_H
 
-#include "userspace/learn/proposal.h"
 #include "userspace/learn/lesson.h"
+#include "userspace/learn/proposal.h"
 
 /* Settles every use of a file or a named unix socket. The uses must be sorted. */
 void pd_propose_paths(struct pd_proposal *proposal, const struct pd_lesson *lesson);

@@ -2,10 +2,10 @@
 #include "userspace/learn/recording.h"
 
 #include "policy-compiler/base/path_glob.h"
-#include "userspace/system/host.h"
 #include "userspace/loader/membership.h"
 #include "userspace/output/output.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/host.h"
 
 #include <inttypes.h>
 #include <time.h>

@@ -2,13 +2,13 @@
 #include "userspace/learn/trial.h"
 
 #include "policy-compiler/policy.h"
-#include "userspace/system/files.h"
 #include "userspace/loader/change.h"
+#include "userspace/loader/commit.h"
 #include "userspace/loader/hooks.h"
 #include "userspace/output/output.h"
-#include "userspace/system/tasks.h"
-#include "userspace/loader/commit.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/files.h"
+#include "userspace/system/tasks.h"
 
 #include <grp.h>
 #include <sys/file.h>

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/learn/uses.h"
 
+#include "policy-compiler/language/object_words.h"
+#include "policy-compiler/language/words.h"
 #include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/evaluate.h"
-#include "policy-compiler/language/words.h"
-#include "policy-compiler/language/object_words.h"
 
 #include <search.h>
 #include <string.h>

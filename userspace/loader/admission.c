@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/admission.h"
 
-#include "userspace/output/block_text.h"
 #include "userspace/loader/requirements.h"
+#include "userspace/output/block_text.h"
 #include "userspace/output/output.h"
 #include "userspace/system/paths.h"
 

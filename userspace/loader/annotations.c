@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/annotations.h"
 
-#include "policy-compiler/language/annotation.h"
 #include "policy-compiler/base/glob.h"
 #include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/annotation.h"
+#include "userspace/loader/container_records.h"
 #include "userspace/output/block_text.h"
 #include "userspace/system/files.h"
-#include "userspace/loader/container_records.h"
 #include "userspace/system/workload.h"
 
 #include <inttypes.h>

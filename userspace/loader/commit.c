@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/commit.h"
 
-#include "userspace/output/output.h"
+#include "policy-compiler/tables/image.h"
 #include "userspace/loader/admission.h"
 #include "userspace/loader/annotations.h"
 #include "userspace/loader/hooks.h"
@@ -10,8 +10,8 @@
 #include "userspace/loader/publish.h"
 #include "userspace/loader/release.h"
 #include "userspace/loader/tap.h"
+#include "userspace/output/output.h"
 #include "userspace/system/cgroup.h"
-#include "policy-compiler/tables/image.h"
 
 static int compare_names(const void *left, const void *right)
 {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/container_records.h"
 
-#include "userspace/system/files.h"
-#include "userspace/system/workload.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/files.h"
 #include "userspace/system/paths.h"
+#include "userspace/system/workload.h"
 
 #include <dirent.h>
 #include <inttypes.h>

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/hooks.h"
 
+#include "bpf-lsm/abi/tables.h"
 #include "userspace/loader/pins.h"
 #include "userspace/loader/programs.h"
 #include "userspace/loader/release.h"
 #include "userspace/output/output.h"
 #include "userspace/system/cgroup.h"
-#include "bpf-lsm/abi/tables.h"
 
-#include <sys/stat.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define LOAD_PREFIX PD_PINS "/hooks-"
 #define UNFINISHED PD_PINS "/unfinished"

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/probe.h"
 
-#include "userspace/system/files.h"
 #include "userspace/output/output.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/files.h"
 
 #include <linux/sched.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <string.h>
 
 /* Probes run side by side with no lock, and each removes the cgroup when it finds it empty. */
 #define ATTEMPTS 100

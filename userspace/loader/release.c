@@ -3,8 +3,8 @@
 
 #include "userspace/loader/grace.h"
 #include "userspace/loader/pins.h"
-#include "userspace/output/output.h"
 #include "userspace/loader/programs.h"
+#include "userspace/output/output.h"
 
 #include <sys/stat.h>
 

@@ -9,9 +9,9 @@
 #include <glob.h>
 #include <linux/magic.h>
 #include <linux/version.h>
+#include <string.h>
 #include <sys/utsname.h>
 #include <sys/vfs.h>
-#include <string.h>
 
 static char *lacks_architecture(void)
 {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/log/event_text.h"
 
+#include "policy-compiler/language/object_words.h"
 #include "policy-compiler/language/words.h"
 #include "userspace/system/workload.h"
-#include "policy-compiler/language/object_words.h"
 
 #include <inttypes.h>
 #include <time.h>

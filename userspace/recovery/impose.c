@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/recovery/impose.h"
 
-#include "userspace/system/files.h"
-#include "userspace/output/output.h"
-#include "userspace/system/tasks.h"
 #include "userspace/loader/commit.h"
+#include "userspace/output/output.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/files.h"
 #include "userspace/system/paths.h"
+#include "userspace/system/tasks.h"
 
 #define RECORDED_CONNECTIONS 1000
 

@@ -4,13 +4,13 @@
 
 #include "policy-compiler/base/glob.h"
 #include "policy-compiler/base/path_glob.h"
-#include "policy-compiler/policy.h"
-#include "userspace/system/files.h"
-#include "userspace/output/output.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/policy.h"
 #include "userspace/loader/commit.h"
+#include "userspace/output/output.h"
 #include "userspace/system/cgroup.h"
 #include "userspace/system/digest.h"
+#include "userspace/system/files.h"
 #include "userspace/system/paths.h"
 
 #define NAME_PREFIX PD_RESERVED_PREFIX PD_QUARANTINE_KIND "-"

@@ -2,9 +2,9 @@
 #include "userspace/recovery/record.h"
 
 #include "policy-compiler/base/glob.h"
-#include "userspace/system/files.h"
 #include "userspace/output/output.h"
 #include "userspace/system/digest.h"
+#include "userspace/system/files.h"
 #include "userspace/system/paths.h"
 
 #include <string.h>

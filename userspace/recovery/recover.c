@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/recovery/recover.h"
 
-#include "userspace/system/files.h"
 #include "userspace/output/output.h"
-#include "userspace/recovery/quarantine.h"
 #include "userspace/recovery/impose.h"
+#include "userspace/recovery/quarantine.h"
 #include "userspace/run/record.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/files.h"
 
 static int check_quarantined(const struct pd_quarantine *quarantine)
 {

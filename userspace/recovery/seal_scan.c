@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/recovery/seal_scan.h"
 
-#include "policy-compiler/tables/evaluate.h"
 #include "policy-compiler/base/path_glob.h"
-#include "userspace/system/files.h"
+#include "policy-compiler/tables/evaluate.h"
 #include "userspace/output/output.h"
+#include "userspace/system/files.h"
 #include "userspace/system/paths.h"
 
 #include <limits.h>

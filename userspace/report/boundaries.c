@@ -2,9 +2,9 @@
 #include "userspace/report/boundaries.h"
 
 #include "policy-compiler/language/words.h"
+#include "userspace/output/output.h"
 #include "userspace/system/files.h"
 #include "userspace/system/process.h"
-#include "userspace/output/output.h"
 
 #include <string.h>
 

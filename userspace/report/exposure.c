@@ -3,8 +3,8 @@
 
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/language/words.h"
-#include "userspace/system/files.h"
 #include "userspace/output/output.h"
+#include "userspace/system/files.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -2,10 +2,10 @@
 #include "userspace/report/flows.h"
 
 #include "policy-compiler/base/glob.h"
-#include "policy-compiler/objects/object.h"
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/base/unicode.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/objects/object.h"
 #include "userspace/system/files.h"
 
 #include <netinet/in.h>

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/report/leaks.h"
 
-#include "policy-compiler/objects/object.h"
-#include "policy-compiler/language/words.h"
-#include "userspace/system/files.h"
-#include "userspace/output/output.h"
 #include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/words.h"
+#include "policy-compiler/objects/object.h"
+#include "userspace/output/output.h"
+#include "userspace/system/files.h"
 
 #define LISTED 12
 #define DNS_PORT 53

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/report/limits.h"
 
-#include "userspace/system/files.h"
 #include "userspace/output/output.h"
 #include "userspace/run/limits.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/files.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #include "userspace/report/render.h"
 
 #include "policy-compiler/base/unicode.h"
-#include "userspace/system/files.h"
 #include "userspace/output/output.h"
+#include "userspace/system/files.h"
 
 #include <string.h>
 

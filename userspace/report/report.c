@@ -4,7 +4,6 @@
 
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/language/words.h"
-#include "userspace/system/files.h"
 #include "userspace/output/output.h"
 #include "userspace/recovery/seal.h"
 #include "userspace/report/boundaries.h"
@@ -12,6 +11,7 @@
 #include "userspace/report/leaks.h"
 #include "userspace/report/limits.h"
 #include "userspace/report/shared.h"
+#include "userspace/system/files.h"
 
 #include <string.h>
 

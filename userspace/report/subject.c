@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/report/subject.h"
 
-#include "policy-compiler/objects/object.h"
-#include "policy-compiler/policy.h"
-#include "policy-compiler/parse/shipped.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/objects/object.h"
+#include "policy-compiler/parse/shipped.h"
+#include "policy-compiler/policy.h"
 #include "userspace/system/files.h"
 #include "userspace/system/host.h"
 

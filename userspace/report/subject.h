@@ -5,10 +5,10 @@
 #ifndef PADDOCK_REPORT_SUBJECT_H
 #define PADDOCK_REPORT_SUBJECT_H
 
+#include "policy-compiler/language/spec.h"
+#include "policy-compiler/query/question.h"
 #include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/compile.h"
-#include "policy-compiler/query/question.h"
-#include "policy-compiler/language/spec.h"
 
 #include <sys/types.h>
 

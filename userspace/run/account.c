@@ -2,9 +2,9 @@
 #include "userspace/run/account.h"
 
 #include "policy-compiler/language/words.h"
-#include "userspace/log/event_text.h"
 #include "userspace/loader/events.h"
 #include "userspace/loader/live.h"
+#include "userspace/log/event_text.h"
 #include "userspace/run/limits.h"
 
 #include <inttypes.h>

@@ -5,8 +5,8 @@
 #include "userspace/system/cgroup.h"
 #include "userspace/system/systemd.h"
 
-#include <sys/stat.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static int enter_scope(const char *id, char **path)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/run/credentials.h"
 
-#include "userspace/system/program.h"
 #include "userspace/system/clock.h"
+#include "userspace/system/program.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/run/entry.h"
 
-#include "userspace/system/program.h"
 #include "userspace/system/paths.h"
+#include "userspace/system/program.h"
 
 #include <grp.h>
 #include <linux/capability.h>

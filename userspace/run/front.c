@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/run/front.h"
 
-#include "userspace/run/limits.h"
-#include "userspace/system/program.h"
-#include "userspace/run/record.h"
-#include "userspace/run/streams.h"
 #include "userspace/run/account.h"
 #include "userspace/run/keeper.h"
+#include "userspace/run/limits.h"
+#include "userspace/run/record.h"
+#include "userspace/run/streams.h"
+#include "userspace/system/program.h"
 
 #include <signal.h>
 #include <sys/ioctl.h>

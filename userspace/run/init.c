@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/run/init.h"
 
-#include "userspace/run/mounts.h"
 #include "userspace/run/entry.h"
+#include "userspace/run/mounts.h"
 
 #include <poll.h>
 #include <sched.h>

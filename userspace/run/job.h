@@ -12,9 +12,9 @@
 #define PADDOCK_RUN_JOB_H
 
 #include "bpf-lsm/abi/state.h"
-#include "userspace/system/files.h"
-#include "userspace/output/output.h"
 #include "policy-compiler/policy.h"
+#include "userspace/output/output.h"
+#include "userspace/system/files.h"
 
 #include <sys/socket.h>
 #include <sys/wait.h>

@@ -2,13 +2,13 @@
 #include "userspace/run/keeper.h"
 
 #include "userspace/loader/change.h"
+#include "userspace/loader/commit.h"
 #include "userspace/run/cgroup.h"
 #include "userspace/run/credentials.h"
+#include "userspace/run/init.h"
 #include "userspace/run/limits.h"
 #include "userspace/run/mounts.h"
 #include "userspace/run/record.h"
-#include "userspace/loader/commit.h"
-#include "userspace/run/init.h"
 #include "userspace/system/cgroup.h"
 #include "userspace/system/clock.h"
 

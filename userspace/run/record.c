@@ -2,9 +2,9 @@
 #include "userspace/run/record.h"
 
 #include "userspace/loader/change.h"
+#include "userspace/loader/commit.h"
 #include "userspace/run/cgroup.h"
 #include "userspace/run/credentials.h"
-#include "userspace/loader/commit.h"
 #include "userspace/system/cgroup.h"
 #include "userspace/system/clock.h"
 #include "userspace/system/paths.h"

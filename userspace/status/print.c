@@ -2,8 +2,8 @@
 #include "userspace/status/print.h"
 
 #include "userspace/output/block_text.h"
-#include "userspace/system/files.h"
 #include "userspace/recovery/show.h"
+#include "userspace/system/files.h"
 #include "userspace/system/workload.h"
 
 #define LISTED_INSTANCES 50

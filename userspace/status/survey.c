@@ -2,13 +2,13 @@
 #include "userspace/status/survey.h"
 
 #include "policy-compiler/host/facts.h"
-#include "userspace/output/block_text.h"
-#include "userspace/system/host.h"
 #include "userspace/loader/health.h"
 #include "userspace/loader/pins.h"
 #include "userspace/loader/requirements.h"
+#include "userspace/output/block_text.h"
 #include "userspace/output/output.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/host.h"
 
 #include <sys/pidfd.h>
 

@@ -3,8 +3,8 @@
 #ifndef PADDOCK_SURVEY_H
 #define PADDOCK_SURVEY_H
 
-#include "userspace/loader/membership.h"
 #include "userspace/loader/hooks.h"
+#include "userspace/loader/membership.h"
 #include "userspace/recovery/quarantine.h"
 
 struct pd_surveyed {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/system/cgroup.h"
 
-#include "userspace/system/files.h"
 #include "userspace/system/clock.h"
+#include "userspace/system/files.h"
 #include "userspace/system/namespaces.h"
 
 #include <linux/magic.h>

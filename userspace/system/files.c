@@ -3,8 +3,8 @@
 
 #include <dirent.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #define LEAST_READ 4096
 

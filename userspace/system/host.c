@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/system/host.h"
 
-#include "policy-compiler/host/host_view.h"
 #include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/host/host_view.h"
+#include "policy-compiler/language/file_systems.h"
 #include "policy-compiler/language/words.h"
 #include "userspace/system/files.h"
 #include "userspace/system/mountinfo.h"
-#include "policy-compiler/language/file_systems.h"
 
 #include <dirent.h>
 #include <limits.h>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/system/process.h"
 
+#include "userspace/output/output.h"
 #include "userspace/system/files.h"
 #include "userspace/system/host.h"
-#include "userspace/output/output.h"
 
 #include <string.h>
 #include <sys/stat.h>

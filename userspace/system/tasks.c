@@ -2,13 +2,13 @@
 #include "userspace/system/tasks.h"
 
 #include "policy-compiler/base/path_glob.h"
-#include "userspace/system/files.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/files.h"
 
 #include <netdb.h>
 #include <netinet/in.h>
-#include <sys/pidfd.h>
 #include <string.h>
+#include <sys/pidfd.h>
 
 #define MAX_LIST_SIZE (64U << 20)
 

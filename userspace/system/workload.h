@@ -6,8 +6,8 @@
 #ifndef PADDOCK_WORKLOAD_H
 #define PADDOCK_WORKLOAD_H
 
-#include "userspace/output/output.h"
 #include "policy-compiler/language/engines.h"
+#include "userspace/output/output.h"
 
 /* Each is empty where it does not apply. */
 struct pd_workload {
