@@ -8,6 +8,8 @@
 
 #include "kselftest_harness.h"
 
+/* NOLINTBEGIN(bugprone-suspicious-semicolon): the harness makes each check a `for` with an empty body */
+
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 
 static struct pd_block *block_with(const struct pd_selector *selectors, size_t count)
@@ -86,5 +88,7 @@ TEST(a_container_is_named_exactly_when_it_is_selected)
 		}
 	}
 }
+
+/* NOLINTEND(bugprone-suspicious-semicolon) */
 
 TEST_HARNESS_MAIN

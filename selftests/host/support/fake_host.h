@@ -26,7 +26,7 @@ void fake_host_free(struct fake_host *fake);
 /* Adds the file, or replaces it. */
 void fake_put(struct fake_host *fake, const char *path, struct pd_node node, const char *content);
 void fake_link(struct fake_host *fake, const char *path, const char *target);
-/* A tmpfs has its mount's ID for a root_generation. */
+/* The generation of a tmpfs's root is its mount's ID. */
 void fake_mount(struct fake_host *fake, const char *type, unsigned major, unsigned minor, const char *root,
                 const char *point);
 
