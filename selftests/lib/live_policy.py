@@ -182,8 +182,6 @@ class LiveCase(unittest.TestCase):
                 counts = json.loads(watcher.communicate()[0])
         wrong = counts["wrongly_allowed"] + counts["wrongly_denied"] + counts["outside_denied"]
         figure(f"{what} in {time.monotonic() - start:.0f} s: {counts['checks']} confined checks, "
-               f"{counts['outside_checks']} outside, {wrong} wrong; {counts['times_refused']} allowed time changes refused")
+               f"{counts['outside_checks']} outside, {wrong} wrong")
         self.assertEqual(wrong, 0, counts)
-        # Preemption inside the program that notes the mount explains a few; a missing program would refuse all.
-        self.assertLess(counts["times_refused"], counts["checks"] / 20, counts)
         self.assertGreater(min(counts["checks"], counts["outside_checks"]), 100)

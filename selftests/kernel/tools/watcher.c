@@ -2,8 +2,7 @@
 /*
  * Usage: watcher CGROUP ALLOWED DENIED...
  * Tasks in CGROUP keep opening the files and setting their times, beside one outside it that may do all that.
- * Prints `ready` once each has been round, and when its input ends, the counts as JSON. Refusals to set
- * an allowed file's times are counted apart: that check fails closed when the kernel skips a tracing program.
+ * Prints `ready` once each has been round, and when its input ends, the counts as JSON.
  */
 #include <err.h>
 #include <errno.h>
@@ -21,18 +20,16 @@
 #define TASKS 4
 
 struct tally {
-	volatile unsigned long checks, wrongly_allowed, wrongly_denied, times_refused;
+	volatile unsigned long checks, wrongly_allowed, wrongly_denied;
 	volatile bool started, stop;
 };
 
-static void record(struct tally *tally, int result, bool allowed, volatile unsigned long *refusals)
+static void record(struct tally *tally, int result, bool allowed)
 {
 	if (result >= 0)
 		tally->wrongly_allowed += !allowed;
-	else if (errno != EACCES)
-		tally->wrongly_denied++;
 	else
-		*refusals += allowed;
+		tally->wrongly_denied += allowed || errno != EACCES;
 	tally->checks++;
 }
 
@@ -46,10 +43,10 @@ static _Noreturn void watch(struct tally *tally, int procs, char **files)
 			bool allowed = procs < 0 || file == files;
 			int fd = open(*file, O_RDONLY);
 
-			record(tally, fd, allowed, &tally->wrongly_denied);
+			record(tally, fd, allowed);
 			if (fd >= 0)
 				close(fd);
-			record(tally, utimensat(AT_FDCWD, *file, NULL, 0), allowed, &tally->times_refused);
+			record(tally, utimensat(AT_FDCWD, *file, NULL, 0), allowed);
 		}
 		tally->started = true;
 	}
@@ -93,11 +90,10 @@ int main(int argc, char **argv)
 		inside.checks += tallies[i].checks;
 		inside.wrongly_allowed += tallies[i].wrongly_allowed;
 		inside.wrongly_denied += tallies[i].wrongly_denied;
-		inside.times_refused += tallies[i].times_refused;
 	}
-	printf("{\"checks\": %lu, \"wrongly_allowed\": %lu, \"wrongly_denied\": %lu, \"times_refused\": %lu, "
+	printf("{\"checks\": %lu, \"wrongly_allowed\": %lu, \"wrongly_denied\": %lu, "
 	       "\"outside_checks\": %lu, \"outside_denied\": %lu}\n",
-	       inside.checks, inside.wrongly_allowed, inside.wrongly_denied, inside.times_refused,
-	       tallies[0].checks, tallies[0].wrongly_denied + tallies[0].times_refused);
+	       inside.checks, inside.wrongly_allowed, inside.wrongly_denied, tallies[0].checks,
+	       tallies[0].wrongly_denied);
 	return 0;
 }
