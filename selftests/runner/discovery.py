@@ -22,6 +22,10 @@ class Test:
         return self.source.suffix == ".c"
 
     @property
+    def needs_release(self) -> bool:
+        return self.source.stem == "release_test"
+
+    @property
     def program(self) -> Path:
         return "build" / self.source.with_suffix("") if self.compiled else self.source
 

@@ -14,6 +14,10 @@ class Report:
         self.passed = 0
         self.failed = 0
         self.culprits: list[str] = []
+        self.omissions: list[str] = []
+
+    def leave_out(self, names: list[str], reason: str) -> None:
+        self.omissions.append(f"Not run: {', '.join(names)}, since {reason}")
 
     def add(self, name: str, tally: Tally, seconds: float, log: Path) -> None:
         with self.lock:
@@ -28,6 +32,8 @@ class Report:
 
     def finish(self) -> int:
         """Prints the last line, and returns the exit status."""
+        for omission in self.omissions:
+            print(omission)
         if self.culprits:
             print(f"Failures in: {', '.join(self.culprits)}")
         print(f"{self.passed} passed, {self.failed} failed")
