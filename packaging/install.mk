@@ -25,8 +25,8 @@ INSTALLED_DATA := \
 	$(foreach section,1 5 7 8,$(call into,docs/man/*.$(section),$(MANDIR)/man$(section))) \
 	$(call into,README.md docs/*.md,$(DOCDIR)) \
 	$(foreach file,$(wildcard policies/*.json policies/*/*.yaml),$(file):$(DATADIR)/paddock/$(file)) \
-	$(call renamed,packaging/completion/*bash,$(BASHCOMPDIR)/paddock) \
-	$(call renamed,packaging/completion/*zsh packaging/completion/_paddock,$(ZSHCOMPDIR)/_paddock) \
+	$(BUILD)/completion/paddock.bash:$(BASHCOMPDIR)/paddock \
+	$(BUILD)/completion/_paddock:$(ZSHCOMPDIR)/_paddock \
 	$(call renamed,packaging/completion/*fish,$(FISHCOMPDIR)/paddock.fish)
 INSTALLED := $(BUILD)/paddock:$(BINDIR)/paddock $(INSTALLED_CALLERS) $(INSTALLED_DATA)
 
@@ -35,10 +35,20 @@ define install_data
 
 endef
 
+COMPLETIONS := $(BUILD)/completion/paddock.bash $(BUILD)/completion/_paddock
+
+# The preprocessor lists the words of the table of verbs, to take the place of @VERBS@.
+$(COMPLETIONS): $(BUILD)/completion/%: packaging/completion/% bpf-lsm/abi/verbs.h
+	@mkdir -p $(@D)
+	words=$$(echo 'PD_VERB_TABLE(WORD)' | $(CC) -E -P -I. -imacros bpf-lsm/abi/verbs.h '-DWORD(verb,word,...)=word' -) && \
+		sed "s/@VERBS@/$$(echo $$words | tr -d '"')/" $< >$@
+
+all: $(COMPLETIONS)
+
 .PHONY: install uninstall
 
 # A hook may run the program at any moment, so a rename replaces it.
-install: $(BUILD)/paddock
+install: $(BUILD)/paddock $(COMPLETIONS)
 	install -D -m 755 $< '$(DESTDIR)$(BINDIR)/.paddock.new'
 	mv '$(DESTDIR)$(BINDIR)/.paddock.new' '$(DESTDIR)$(BINDIR)/paddock'
 	$(foreach entry,$(INSTALLED_CALLERS) $(INSTALLED_DATA),$(call install_data,$(entry)))

@@ -37,10 +37,7 @@ _paddock_kind() {
 		_paddock_offer apply bind check compile doctor drill explain help learn log oci-hook quarantine \
 			recover remove report run seal status unload version
 		;;
-	verb)
-		_paddock_offer read write load execute device connect listen accept socket ptrace inspect signal \
-			ipc capability kernel
-		;;
+	verb) _paddock_offer @VERBS@ ;;
 	format) _paddock_offer text markdown json dot ;;
 	fail-on) _paddock_offer nominal any high medium ;;
 	boundary)

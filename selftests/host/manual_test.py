@@ -2,8 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The manual, the schema and the shipped files agree with the program and with each other."""
 
+import fnmatch
 import json
 import re
+import subprocess
 import textwrap
 from pathlib import Path
 
@@ -29,6 +31,16 @@ def printed_boundaries():
         if block in GUARDS.values() or not keys & set(SCHEMA["properties"]) or keys & {"apiVersion", "services"}:
             continue
         yield page, "".join(line for line in HEAD.splitlines(True) if line.split(":")[0] not in keys) + block
+
+
+def trial_names():
+    """After preprocessing, since macros make many of them."""
+    for path in Path("selftests/kernel").rglob("*.c"):
+        if suite := re.search(r'^SUITE\("(\w+)"', path.read_text(), re.M):
+            command = ["cc", "-E", "-P", "-I.", "-D_GNU_SOURCE", "-isystem", "build/selftests/kselftest", path]
+            source = subprocess.check_output(command, text=True)
+            names = re.findall(r'struct trial trial = \{ *\.name = "(\w+)"', source)
+            yield from (f"{suite[1]}.{name}" for name in names)
 
 
 class Manual(Case):
@@ -58,13 +70,21 @@ class Manual(Case):
         printed = re.findall(r"^## ([a-z-]+)\n\n```yaml\n(.*?)```", Path("docs/guards.md").read_text(), re.M | re.S)
         self.assertEqual(dict(printed), GUARDS)
 
+    def test_the_tests_that_mediation_names_exist(self):
+        known, named = [*trial_names(), *(path.name for path in Path("selftests").glob("*/*_test.*"))], []
+        for table in re.findall(r"^\|.*\| Tests? \|\n((?:\|.*\n)+)", Path("docs/mediation.md").read_text(), re.M):
+            named += [name for row in table.splitlines() for name in re.findall(r"`(.*?)`", row.split("|")[-2])]
+        self.assertGreater(len(named), 100)
+        self.assertEqual([name for name in named if not fnmatch.filter(known, name)], [])
+
     def choices(self, body):
         return set(re.search("the choices are: (.*)", self.check(body).stderr)[1].split(", "))
 
     def test_the_schema_and_the_man_page_have_the_programs_keys(self):
         top, parts = SCHEMA["properties"], SCHEMA["$defs"]
         for body, schema in [("%s", SCHEMA), ("allow: {%s}", parts["rules"]), ("waive: {%s}", top["waive"]),
-                             ("select: {%s}", top["select"]), ("run: {%s}", top["run"]), ("expect: {%s}", top["expect"]),
+                             ("select: {%s}", top["select"]), ("run: {%s}", top["run"]),
+                             ("expect: {%s}", top["expect"]),
                              ("run: {limits: {%s}}", top["run"]["properties"]["limits"]),
                              ("run: {credentials: {%s}}", parts["credential"])]:
             keys = self.choices(body % "zzzzzz: 1")
