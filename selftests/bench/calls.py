@@ -25,22 +25,22 @@ UNPACK = (f"cd {scene.MEMORY} && tar -xf {scene.ARCHIVE} --no-same-owner && "
           "find linux -type f -exec cat {} + >/dev/null && rm -r linux")
 
 CALLS: dict[str, list[object]] = {
-    "open, 4 names": ["open", scene.NEAR],
-    "open, 10 names": ["open", scene.DEEP],
-    "open, 4 names, all in the rule": ["open", scene.NAMED],
-    "open, 4 names, across a mount": ["open", scene.MOUNTED],
+    "open, 4 components": ["open", scene.NEAR],
+    "open, 10 components": ["open", scene.DEEP],
+    "open, 4 components, all in the rule": ["open", scene.NAMED],
+    "open, 4 components, across a mount": ["open", scene.MOUNTED],
     "create and unlink": ["create", scene.WRITABLE / "new"],
-    "after a rename: open, 4 names": ["-b", "rename", "open", scene.NEAR],
-    "after a rename: open, 10 names": ["-b", "rename", "open", scene.DEEP],
+    "after a rename: open, 4 components": ["-b", "rename", "open", scene.NEAR],
+    "after a rename: open, 10 components": ["-b", "rename", "open", scene.DEEP],
     "after a rename: open across a mount": ["-b", "rename", "open", scene.MOUNTED],
     "after a rename: create and unlink": ["-b", "rename", "create", scene.WRITABLE / "new"],
-    "mount's memo cold: open, 4 names": ["-b", "mount", "open", scene.NEAR],
-    "mount's memo cold: open, 10 names": ["-b", "mount", "open", scene.DEEP],
-    "mount's memo cold: open across a mount": ["-b", "mount", "open", scene.MOUNTED],
-    "mount's memo cold: create and unlink": ["-b", "mount", "create", scene.WRITABLE / "new"],
-    "both memos cold: open, 4 names": ["-b", "cgroup", "open", scene.NEAR],
-    "both memos cold: open, 10 names": ["-b", "cgroup", "open", scene.DEEP],
-    "both memos cold: create and unlink": ["-b", "cgroup", "create", scene.WRITABLE / "new"],
+    "mount cache miss: open, 4 components": ["-b", "mount", "open", scene.NEAR],
+    "mount cache miss: open, 10 components": ["-b", "mount", "open", scene.DEEP],
+    "mount cache miss: open across a mount": ["-b", "mount", "open", scene.MOUNTED],
+    "mount cache miss: create and unlink": ["-b", "mount", "create", scene.WRITABLE / "new"],
+    "cgroup cache miss: open, 4 components": ["-b", "cgroup", "open", scene.NEAR],
+    "cgroup cache miss: open, 10 components": ["-b", "cgroup", "open", scene.DEEP],
+    "cgroup cache miss: create and unlink": ["-b", "cgroup", "create", scene.WRITABLE / "new"],
     "connect": ["connect", scene.PORT, scene.ADDRESSES[0]],
     "connect, another address": ["connect", scene.PORT, scene.ADDRESSES[1]],
     "read, write and stat": ["use", scene.WRITABLE / "used"],
@@ -101,7 +101,7 @@ def programs(key: str) -> list[int]:
 
 
 def measure_scale(bare: dict[str, int]) -> None:
-    cases = {name: CALLS[name] for name in ("open, 4 names", "open, 4 names, all in the rule", "connect",
+    cases = {name: CALLS[name] for name in ("open, 4 components", "open, 4 components, all in the rule", "connect",
                                             "connect, another address")}
     rows: list[list[object]] = []
 
@@ -162,7 +162,7 @@ def main() -> int:
                          "Landlock adds", "Paddock adds to an outsider"],
                         [[name, bare[name], *(column[name] - bare[name] for column in columns)] for name in cases])
             print(f"\nKernel memory, loaded with one boundary: {memory:,} KiB. Machine code takes "
-                  f"{sum(programs('bytes_jited')) // 1024:,} KiB, which that counts only if the kernel's pool for it grew.")
+                  f"{sum(programs('bytes_jited')) // 1024:,} KiB.")
             if not quick:
                 measure_scale(bare)
         finally:

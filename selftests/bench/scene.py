@@ -76,7 +76,8 @@ def apparmor_profile(extra: list[str]) -> str:
     modes = {"x": "rmix", "r": "r", "w": "rwlk"}
     rules = [f"{path}{'' if path == NAMED else '/{,**}'} {modes[letter]}," for letter, path in RULES]
     rules += [f"{path} r," for path in extra]
-    return "\n".join([f"profile paddock-{NAME} {{", "network inet,", "unix,", "signal,", "/dev/null rw,", *rules, "}\n"])
+    return "\n".join([f"profile paddock-{NAME} {{", "network inet,", "unix,", "signal,", "/dev/null rw,", *rules,
+                      "}\n"])
 
 
 def landlock_options() -> list[str]:
@@ -103,8 +104,10 @@ def files() -> Iterator[None]:
             run("mount", *options, point)
             undo.callback(run, "umount", point)
         run("tar", "-cf", ARCHIVE, "-C", "/usr/include", "linux")
-        temporary = " ".join(f"{kind}_temp_path {MEMORY};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        temporary = " ".join(f"{kind}_temp_path {MEMORY};"
+                             for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
         NGINX_CONFIG.write_text(
             f"daemon off; master_process off; user root; pid {MEMORY}/pid; error_log stderr; events {{}}\n"
-            f"http {{ access_log {MEMORY}/log; {temporary} server {{ listen 127.0.0.1:{PORT}; root {NEAR.parent}; }} }}\n")
+            f"http {{ access_log {MEMORY}/log; {temporary} "
+            f"server {{ listen 127.0.0.1:{PORT}; root {NEAR.parent}; }} }}\n")
         yield

@@ -1,0 +1,86 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""What the benchmark prints reaches the manual. Its scripts run here with every measurement and command replaced."""
+
+import contextlib
+import shutil
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from unittest import mock
+
+import tap
+
+sys.path.insert(0, "selftests/bench")
+import calls
+import compiling
+import figures
+
+KERNELS = ["6.1", "6.12"]
+STALE = "stale\n"
+
+
+def made_up_cost(confinement, case):
+    """Each rival adds its own multiple of a number that tells the cases apart."""
+    rival = 2 if "-a" in confinement else 3 if "-l" in confinement else 1 if "-d" in confinement else 0
+    return 50000 + rival * (1001 + [*calls.CALLS.values(), *calls.JOBS.values()].index(case))
+
+
+class Figures(unittest.TestCase):
+    def setUp(self):
+        self.dir = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (self.dir / "docs").mkdir()
+        for page in figures.PAGES:
+            (self.dir / page).write_text(figures.BLOCK.sub(rf"\1{STALE}\3", page.read_text()))
+        self.enterContext(contextlib.chdir(self.dir))
+        self.before = self.pages()
+        self.print_logs()
+
+    def print_logs(self):
+        with (mock.patch("subprocess.Popen", side_effect=AssertionError("a real command")),
+              mock.patch.multiple(calls, run=mock.Mock(), subprocess=mock.Mock(), CGROUPS=mock.MagicMock(),
+                                  Path=lambda path: self.dir / "absent", apply=mock.Mock(), measure=made_up_cost,
+                                  kernel_memory=mock.Mock(side_effect=[1000, 13345]), programs=lambda key: [2 << 20]),
+              mock.patch.multiple(calls.scene, files=contextlib.nullcontext, SCRATCH=self.dir),
+              mock.patch.object(compiling, "cost", return_value=["0.125", 77]), mock.patch("sys.argv", ["calls"])):
+            with open("6.12.md", "w") as log, contextlib.redirect_stdout(log):
+                calls.main()
+            with open("compiling.md", "w") as log, contextlib.redirect_stdout(log):
+                compiling.main(self.dir)
+        shutil.copy("6.12.md", "6.1.md")
+
+    def pages(self):
+        return "".join(page.read_text() for page in figures.PAGES)
+
+    def blocks(self):
+        return {found[2]: found[0] for found in figures.BLOCK.finditer(self.pages())}
+
+    def test_every_block_is_written_and_nothing_else(self):
+        figures.write(self.dir, KERNELS)
+        self.assertNotIn(STALE, "".join(self.blocks().values()))
+        self.assertEqual(figures.BLOCK.sub(rf"\1{STALE}\3", self.pages()), self.before)
+        for name, text in [("headline", "| open, 4 path components | 1,001 | 2,002 | 3,003 |\n"),
+                           ("headline", "| connect | 1,017 | 2,034 | 3,051 |\n"), ("headline", "| fork and exec |"),
+                           ("calls-6.1", "| open, 10 components | 50,000 | 1,002 | 2,004 | 3,006 | 0 |\n"),
+                           ("scale-6.12", "| 1,000 boundaries | 1,001 |"), ("scale-6.1", "the programs were kept"),
+                           ("memory-6.1", "12,345 KiB, and the machine code was 2,048 KiB"),
+                           ("compiling", "| 10,000 | 0.125 | 77 | 0.125 | 77 |\n")]:
+            self.assertIn(text, self.blocks()[name])
+
+    def test_one_kernel_leaves_the_others_figures(self):
+        figures.write(self.dir, ["6.1"])
+        self.assertEqual({name for name, text in self.blocks().items() if STALE in text},
+                         {"headline", "calls-6.12", "scale-6.12", "memory-6.12"})
+
+    def test_a_run_that_was_cut_short_writes_nothing(self):
+        Path("6.12.md").write_text(Path("6.12.md").read_text().partition("| 5,000 instances")[0])
+        self.assertRaisesRegex(SystemExit, "6.12.md is incomplete", figures.write, self.dir, KERNELS)
+        self.assertEqual(self.pages(), self.before)
+
+    def test_a_missing_marker_is_named(self):
+        Path("README.md").write_text("")
+        self.assertRaisesRegex(SystemExit, "marker for headline", figures.write, self.dir, KERNELS)
+
+
+tap.main()
