@@ -47,7 +47,8 @@ class WithoutBpf(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         POLICY.parent.mkdir(parents=True)
-        POLICY.write_text("version: 1\nboundary: early\nselect: {units: [early.service, strict.service, mispelt.service]}\n"
+        POLICY.write_text("version: 1\nboundary: early\n"
+                          "select: {units: [early.service, strict.service, mispelt.service]}\n"
                           "default: allow\ndeny:\n  read: /srv/secret*\n")
         Path(HOSTILE).write_text("hidden")
         Path("/srv/public").write_text("public")

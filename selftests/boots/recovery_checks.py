@@ -43,7 +43,8 @@ class Case(unittest.TestCase):
     def assert_kept_down(self):
         wait_for(lambda: systemctl("show", "--value", "-p", "ActiveState", "shop") == "failed\n", "the unit to fail")
         self.assertEqual(starts(), 1)
-        self.assertRegex(paddock("log"), rf"paddock-quarantine-.* execute {PROGRAM}|execute {PROGRAM}.*paddock-quarantine-")
+        self.assertRegex(paddock("log"),
+                         rf"paddock-quarantine-.* execute {PROGRAM}|execute {PROGRAM}.*paddock-quarantine-")
         self.assertEqual([(one["cgroup"], one["in_force"]) for one in status_json()["quarantines"]], [(CGROUP, True)])
 
 

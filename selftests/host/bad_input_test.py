@@ -140,7 +140,8 @@ class Mistakes(Case):
                              ("version: 1\n", "'boundary' is missing"), ("version: 2\nboundary: a\n", "version '2'"),
                              ("version: 1\nboundary: a/b\n", "cannot be a boundary's name"), ("- a\n", "mapping"),
                              ("version: 1\nboundary: " + "a" * 64, "cannot be a boundary's name"),
-                             ("version: 1\nboundary: paddock-a\n", "reserved"), (HEAD + "---\n" + HEAD, "already defined")]:
+                             ("version: 1\nboundary: paddock-a\n", "reserved"),
+                             (HEAD + "---\n" + HEAD, "already defined")]:
             self.assert_refused(self.paddock("check", self.write("b.yaml", text)), r"b.yaml:\d", phrase)
 
     def test_one_run_reports_several(self):
@@ -214,7 +215,8 @@ class Hostile(Case):
                     "rules between them")
 
     def test_the_last_rule_at_capacity_works(self):
-        body = self.reads(f"/r/{i}" for i in range(100_000)) + "expect: {allowed: {read: /r/99999}, denied: {read: /r/x}}"
+        body = self.reads(f"/r/{i}" for i in range(100_000))
+        body += "expect: {allowed: {read: /r/99999}, denied: {read: /r/x}}"
         done, seconds, megabytes = self.measure("check", self.write("b.yaml", HEAD + body))
         print(f"# 100,000 rules: {seconds:.2f} s, {megabytes:.0f} MB")
         self.assertEqual(done.returncode, 0, done.stderr)

@@ -16,15 +16,18 @@ class Lints(Case):
             ("allow: {read: [/a/**, /a/b]}", "allow: {read: /a/**, write: /a/b}", "adds nothing"),
             ("allow: {connect: [tcp 10.0.0.0/8, tcp 10.0.0.1 80]}", "allow: {connect: [tcp 10.0.0.0/8, tcp 80]}",
              "adds nothing"),
-            ("allow: {write: /a/**, execute: /a/bin/*}", "allow: {write: /a/log/**, execute: /a/bin/*}", "that it wrote"),
+            ("allow: {write: /a/**, execute: /a/bin/*}", "allow: {write: /a/log/**, execute: /a/bin/*}",
+             "that it wrote"),
             ("deny: {execute: /opt/nc -l}", "deny: {execute: /opt/a -b/nc}", "part of the file's name"),
             ("deny: {write: /a/* rw}", "deny: {write: /a/my file}", "part of the file's name"),
             ("deny: {read: /etc/}", "deny: {read: /etc/**}", "covers nothing inside it"),
             ("deny: {read: /dev/nul*}", "deny: {read: /dev/shm/**}", "device nodes such as /dev/null"),
             ("allow: {write: /proc/self/fd/1}", "allow: {read: /proc/self/fd}", "never matches"),
-            ("allow: {signal: any}", "allow: {signal: any}\nwaive: {other-processes: supervises}", "reaches no process"),
+            ("allow: {signal: any}", "allow: {signal: any}\nwaive: {other-processes: supervises}",
+             "reaches no process"),
             ("allow: {kernel: mount}\nwaive: {mounts: why}", "waive: {mounts: why}", "can undo the other rules"),
-            ("waive: {mounts: {reason: why, only: {read: /a}}}", "waive: {mounts: {reason: why, only: {kernel: mount}}}",
+            ("waive: {mounts: {reason: why, only: {read: /a}}}",
+             "waive: {mounts: {reason: why, only: {kernel: mount}}}",
              "lifts nothing"),
             ("select: {cgroups: /a, except: {cgroups: /a/b}}\nwaive: {cgroups: why}",
              "select: {cgroups: /a/*, except: {cgroups: /a/b}}\nwaive: {cgroups: why}", "stays confined"),
@@ -62,7 +65,8 @@ class Replay(Case):
 
     def test_lists_only_what_changes(self):
         log = (event("denied", "read", "/a/x\\*", count=3) + event("would-deny", "read", "/a/x\\*") + "\n"
-               + event("audited", "read", "/a/secret") + event("audited", "read", "/a/y") + event("denied", "read", "/b")
+               + event("audited", "read", "/a/secret") + event("audited", "read", "/a/y")
+               + event("denied", "read", "/b")
                + event("denied", "read", "/proc/4321/status") + event("denied", "read", "/proc/1/status")
                + event("denied", "connect", "tcp 192.0.2.1 443") + event("denied", "read", "/a/z", boundary="other")
                + event("denied", "read", "/a/deep", rule="too-deep") + event("denied", "read", ".../cut")
@@ -70,7 +74,8 @@ class Replay(Case):
         done = self.replay(log, "--json")
         replay = json.loads(done.stdout)["replay"]
         self.assertEqual(done.returncode, 1)
-        self.assertEqual([(each["verdict"], each["object"], each["rule"], each["count"]) for each in replay["changes"]], [
+        changes = [(each["verdict"], each["object"], each["rule"], each["count"]) for each in replay["changes"]]
+        self.assertEqual(changes, [
             ("allowed", "/a/x\\*", "b.yaml:3", 4), ("denied", "/a/secret", "b.yaml:4", 1),
             ("allowed", "/proc/4321/status", "b.yaml:3", 1), ("allowed", "tcp 192.0.2.1 443", "b.yaml:3", 1)])
         self.assertEqual((replay["judged"], replay["of_other_boundaries"], replay["not_replayable"]), (8, 1, 3))

@@ -58,7 +58,8 @@ class Guards(Case):
             "read host /var/lib/docker/containers/c/config.v2.json", "read host /etc/ssl/private/key"])
 
     def test_a_socket_is_known_under_any_name(self):
-        self.verdicts("default: allow\nwaive: {host-mounts: not the subject}", ["connect unix host /run/a.sock as /x.sock"],
+        self.verdicts("default: allow\nwaive: {host-mounts: not the subject}",
+                      ["connect unix host /run/a.sock as /x.sock"],
                       ["connect unix host /run/docker.sock as /x.sock", "write host /usr/bin/x as /mnt/x"])
 
     def test_a_wide_allow_does_not_reach_metadata(self):
@@ -78,9 +79,11 @@ class Guards(Case):
 
     def test_a_cancelled_allow_shows_a_waiver_that_works(self):
         for rule, guard in [("write: /usr/local/lib/a/**", "package-install"), ("capability: sys_admin", "privileges"),
-                            ("connect: unix /var/run/docker.sock", "runtime-sockets"), ("device: 'block 8:*'", "raw-devices"),
+                            ("connect: unix /var/run/docker.sock", "runtime-sockets"),
+                            ("device: 'block 8:*'", "raw-devices"),
                             ("connect: tcp 169.254.169.254 80", "metadata"), ("signal: host", "other-processes"),
-                            ("write: /proc/sys/vm/drop_caches", "kernel-control"), ("write: /sys/fs/cgroup/a/**", "cgroups"),
+                            ("write: /proc/sys/vm/drop_caches", "kernel-control"),
+                            ("write: /sys/fs/cgroup/a/**", "cgroups"),
                             ("read: '/sys/kernel/debug/{a,b}'", "debug-interfaces"), ("connect: tcp", "open-egress"),
                             ("connect: any", "open-egress"), ("connect: udp 0.0.0.0/0", "open-egress")]:
             with self.subTest(rule):

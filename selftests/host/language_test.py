@@ -64,7 +64,8 @@ class Files(Case):
     def test_workdir_is_text_and_no_glob(self):
         self.dir /= "a*{b,c} "
         self.assertEqual(self.explain("allow: {read: $WORKDIR/f}", "read $WORKDIR/f")["verdict"], "allowed")
-        self.assertEqual(self.explain("allow: {read: $WORKDIR/f}", f"read {self.dir.parent}/axb /f")["verdict"], "denied")
+        self.assertEqual(self.explain("allow: {read: $WORKDIR/f}", f"read {self.dir.parent}/axb /f")["verdict"],
+                         "denied")
 
 
 class Others(Case):

@@ -31,7 +31,8 @@ class Report(Case):
     def edges(self, *arguments):
         done = self.paddock("report", "--format", "dot", *arguments)
         self.assertEqual(done.returncode, 0, done.stderr)
-        found = re.findall(r'^\t"(.*?)" -> "(.*?)" \[(style=dashed, )?.*?label="((?:[^"\\]|\\.)*)"\];$', done.stdout, re.M)
+        found = re.findall(r'^\t"(.*?)" -> "(.*?)" \[(style=dashed, )?.*?label="((?:[^"\\]|\\.)*)"\];$', done.stdout,
+                           re.M)
         self.assertEqual(len(found), done.stdout.count(" -> "))
         return {(start, end, *(["files"] if dashed else [])): label for start, end, dashed, label in found}
 
@@ -40,12 +41,14 @@ class Report(Case):
         self.assertEqual((report["findings"], report["nominal"]), ({}, False))
         self.assertEqual({row["state"] for row in report["exposure"].values()}, {"closed"})
         self.assertEqual({topic: row["state"] for topic, row in report["boundaries"].items()},
-                         dict.fromkeys(["memory", "files", "processes", "network", "devices", "credentials", "resources"],
+                         dict.fromkeys(["memory", "files", "processes", "network", "devices", "credentials",
+                                        "resources"],
                                        "holds") | {"system calls": "partial"})
         self.assertEqual(list(report["shared"]), ["kernel", "hypervisor", "runtime", "hardware", "management"])
         self.assertIn("memory 1024M by default", report["boundaries"]["resources"]["detail"])
         self.assertIn("/tmp/**", report["leaks"]["written files"]["detail"])
-        self.assertRegex(self.run_report(LIMITS, "--fail-on", "any").stdout, r"(?s)Worst effect of an escape\n.*kernel bug")
+        self.assertRegex(self.run_report(LIMITS, "--fail-on", "any").stdout,
+                         r"(?s)Worst effect of an escape\n.*kernel bug")
 
     def test_each_guard_closes_its_routes_and_each_waiver_opens_them(self):
         guarded = self.report("default: allow")
@@ -69,19 +72,23 @@ class Report(Case):
         self.assertRegex(report["exposure"]["runtime sockets"]["detail"], r"docker.sock \(b.yaml:4\)")
         self.assertEqual(report["boundaries"]["processes"]["state"], "open")
         self.assertIn("take over the host", report["worst"][0])
-        self.assertEqual(self.report(body + "deny: {connect: unix /run/docker.sock}")["exposure"]["runtime sockets"]["state"], "waived")
+        exposure = self.report(body + "deny: {connect: unix /run/docker.sock}")["exposure"]
+        self.assertEqual(exposure["runtime sockets"]["state"], "waived")
 
     def test_open_egress_is_found_however_it_is_spelt(self):
         for rules, ports, kind in [("allow: {connect: tcp 443}", "tcp 443", "open-egress"),
-                                   ("allow: {connect: [udp 0.0.0.0/1, udp 128.0.0.0/1]}", "udp on every port", "open-egress"),
-                                   ("allow: {connect: 'tcp ::/0 1-9'}\ndeny: {connect: tcp 2-8}", "tcp 1, 9", "open-egress"),
+                                   ("allow: {connect: [udp 0.0.0.0/1, udp 128.0.0.0/1]}", "udp on every port",
+                                    "open-egress"),
+                                   ("allow: {connect: 'tcp ::/0 1-9'}\ndeny: {connect: tcp 2-8}", "tcp 1, 9",
+                                    "open-egress"),
                                    ("include: dns-client", "tcp 53, udp 53", "dns-egress")]:
             report = self.report(LIMITS + rules)
             self.assertEqual((report["leaks"]["any address"]["detail"], list(report["findings"])), (ports, [kind]))
         self.assertEqual(self.report(LIMITS + "allow: {connect: tcp 10.0.0.0/8 5432}")["findings"], {})
 
     def test_missing_limits_are_named(self):
-        self.assertIn("on io, egress, output.", self.report("run: {limits: {cpu: 9%, time: 1s}}")["findings"]["missing-limit"]["detail"])
+        self.assertIn("on io, egress, output.",
+                      self.report("run: {limits: {cpu: 9%, time: 1s}}")["findings"]["missing-limit"]["detail"])
         self.assertEqual(self.report("")["boundaries"]["resources"]["state"], "unknown")
 
     def test_audit_mode_holds_nothing(self):
@@ -95,13 +102,15 @@ class Report(Case):
         self.assertNotIn("start-up-files", self.report("default: allow\nselect: {containers: all}")["findings"])
 
     def test_writable_code(self):
-        self.assertIn("/srv/a/**", self.report("allow: {write: /srv/**, execute: /srv/a/**}")["findings"]["writable-code"]["detail"])
+        self.assertIn("/srv/a/**",
+                      self.report("allow: {write: /srv/**, execute: /srv/a/**}")["findings"]["writable-code"]["detail"])
 
     def test_fail_on(self):
         for words, status in [("nominal", 1), ("missing-limit", 1), ("medium", 1), ("high,mounts", 0), ("high,any", 1),
                               ("nomnal", 2), ("", 2)]:
             self.run_report("", "--fail-on", words, status=status)
-        self.assertIn("test: missing-limit:", self.run_report("", "--format", "dot", "--fail-on", "any", status=1).stderr)
+        self.assertIn("test: missing-limit:",
+                      self.run_report("", "--format", "dot", "--fail-on", "any", status=1).stderr)
 
     def test_bad_input(self):
         for options in ["--format", "pdf"], ["--json", "--format", "dot"], ["--pid", "1"], ["--boundary", "other"]:

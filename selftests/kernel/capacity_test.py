@@ -23,7 +23,8 @@ class Capacity(LiveCase):
     def timed_apply(self, what, *boundaries):
         policy, start = self.policy(*boundaries), time.monotonic()
         paddock("apply", policy)
-        figure(f"{what}: applied in {time.monotonic() - start:.1f} s, {status_json()['table_bytes'] >> 10} KiB of tables")
+        figure(f"{what}: applied in {time.monotonic() - start:.1f} s, "
+               f"{status_json()['table_bytes'] >> 10} KiB of tables")
 
     def assert_refused(self, count, limit, *boundaries):
         generation = status_json()["generation"]

@@ -110,7 +110,8 @@ class Exhaustion(LiveCase):
                        "and the rest recorded, no outsider denied")
                 self.assertEqual(errno_in(self.inside, action), 0)
         with self.subTest("signal_senders"), limited():
-            self.assertEqual([errno_in(self.inside, ask_for_sigio), errno_in(self.outside, ask_for_sigio)], [errno.EPERM, 0])
+            self.assertEqual([errno_in(self.inside, ask_for_sigio), errno_in(self.outside, ask_for_sigio)],
+                             [errno.EPERM, 0])
         self.assertEqual({record["verb"] for record in log_records(self.name) if record["rule"] == "map-full"},
                          {"ipc", "signal", "write"})
         with self.subTest("accounts"), limited(), filled("accounts", error):
@@ -158,7 +159,8 @@ class Exhaustion(LiveCase):
         finally:
             subprocess.run(["umount", self.empty], check=True)
         unjudged = sum(record["count"] for record in log_records(self.name) if record["rule"] == "unknown-mount")
-        figure(f"task storage, starved: {unjudged} of {2 * THREADS} confined calls denied for want of it, no outsider denied")
+        figure(f"task storage, starved: {unjudged} of {2 * THREADS} confined calls denied for want of it, "
+               "no outsider denied")
         self.assertEqual((inside, unjudged > 0), (errno.EACCES, True) if STORAGE_CAN_STARVE else (0, False))
 
 

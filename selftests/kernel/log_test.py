@@ -95,7 +95,8 @@ class Log(LiveCase):
             self.addCleanup(follower.kill)
 
         def totals():
-            return [sum(json.loads(line)["count"] for line in output.read_text().split("\n")[:-1]) for output in outputs]
+            return [sum(json.loads(line)["count"] for line in output.read_text().split("\n")[:-1])
+                    for output in outputs]
 
         self.assertFalse(can_read(self.inside, self.denied))
         wait_for(lambda: totals() == [1, 1, 1], "the first event")
@@ -135,7 +136,8 @@ class Log(LiveCase):
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         self.assertIn("ps aux", done.stdout)
         # Of its checks, only opening /proc/PID/environ asks for a record, and those all merge.
-        self.assertIn([(record["verb"], record["object"]) for record in log_records(self.name)], ([], [("inspect", "host")]))
+        self.assertIn([(record["verb"], record["object"]) for record in log_records(self.name)],
+                      ([], [("inspect", "host")]))
         self.assertGreater(boundary_status(self.name)["counters"]["quiet"], 0)
 
 

@@ -17,7 +17,8 @@ import tap
 from live_policy import CGROUPS, enter, errno_in, log_records, paddock, remove_cgroups, wait_for
 
 SLICE = CGROUPS / "proxytest.slice"
-PROXY, SERVICE, TENANT = (SLICE / f"{name}.service" for name in ("identity-proxy", "sandbox-service", "sandbox-tenant@a"))
+PROXY, SERVICE, TENANT = (SLICE / f"{name}.service"
+                          for name in ("identity-proxy", "sandbox-service", "sandbox-tenant@a"))
 KEYS = Path("/etc/identity-proxy/keys")
 DIRECTORIES = [KEYS.parent, *map(Path, ["/run/identity-proxy", "/opt/sandbox-service", "/sandbox"])]
 NGINX = f"""daemon off; pid /run/identity-proxy/pid; error_log /run/identity-proxy/errors; user www-data; events {{}}
@@ -69,7 +70,8 @@ class Proxy(unittest.TestCase):
         cls.addClassCleanup(remove_cgroups, SLICE)
         paddock("apply", "policies/examples/identity-proxy.yaml")
         cls.addClassCleanup(paddock, "remove", "identity-proxy", "sandbox-service", "sandbox-tenant")
-        cls.start(SERVICE, 8081, "/opt/sandbox-service/bin/httpd", "-f", "-p", "127.0.0.1:8081", "-h", "/opt/sandbox-service")
+        cls.start(SERVICE, 8081, "/opt/sandbox-service/bin/httpd", "-f", "-p", "127.0.0.1:8081", "-h",
+                  "/opt/sandbox-service")
         cls.proxy = cls.start(PROXY, 443, "/usr/sbin/nginx", "-c", KEYS.parent / "nginx.conf")
 
     @classmethod

@@ -63,7 +63,8 @@ class Recovery(LiveCase):
         with open(self.bin / "deep/sparse", "w") as sparse:
             sparse.truncate(1 << 40)
         self.assertEqual(self.changes(), {f"/{SHOWN}": "changed", f"{self.etc}/one": "changed", "/gone": "removed",
-                                          "/mode": "changed mode or owner", "/link": "changed", "/deep/sparse": "added"})
+                                          "/mode": "changed mode or owner", "/link": "changed",
+                                          "/deep/sparse": "added"})
         self.assertNotIn("\x1b", paddock("seal", "--check", self.name, status=1))
 
     def test_a_seal_that_cannot_be_trusted_lifts_nothing(self):
@@ -125,7 +126,8 @@ class Recovery(LiveCase):
         with socket.socket(type=socket.SOCK_DGRAM) as sender:
             sender.sendto(b"x", ("127.0.0.1", port))
         time.sleep(0.2)
-        queue = next(line.split()[4] for line in Path("/proc/net/udp").read_text().splitlines() if f":{port:04X} " in line)
+        queue = next(line.split()[4] for line in Path("/proc/net/udp").read_text().splitlines()
+                     if f":{port:04X} " in line)
         self.assertEqual(queue, "00000000:00000000")
 
         (shown,) = status_json()["quarantines"]
@@ -177,7 +179,8 @@ class Recovery(LiveCase):
         for words, phrase in [(["quarantine", "/"], "root cgroup"), (["quarantine", self.top], "under no boundary"),
                               (["quarantine", self.top / "typo"], "--absent"), (["seal", "absent"], "is loaded"),
                               (["quarantine", "--absent", f"{self.inside}/.."], "`..`"),
-                              (["recover", self.inside], "not quarantined"), (["seal", "--check", self.name], "no seal"),
+                              (["recover", self.inside], "not quarantined"),
+                              (["seal", "--check", self.name], "no seal"),
                               (["seal", "--root", self.empty, self.name], "no file")]:
             self.assertIn(phrase, paddock(*words, status=2))
         self.assertEqual((self.top / "cgroup.freeze").read_text(), "0\n")

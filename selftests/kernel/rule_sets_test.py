@@ -54,7 +54,8 @@ class RuleSets(LiveCase):
         self.check("users", ["id", "1000"], "(tester)", execute="/usr/bin/id")
 
     def test_shell(self):
-        script = "cat <<E | sort | awk '{print toupper($0)}' | sed s/A/C/ | tr -d '\\n'\nb\na\nE\nsh -c true 2>/dev/null"
+        script = ("cat <<E | sort | awk '{print toupper($0)}' | sed s/A/C/ | tr -d '\\n'\nb\na\nE\n"
+                  "sh -c true 2>/dev/null")
         self.check("shell", ["bash", "-c", script], "CB")
 
     def test_terminal(self):
@@ -91,7 +92,8 @@ class RuleSets(LiveCase):
         key = self.files / "key.pem"
         TRUSTED.parent.mkdir(exist_ok=True)
         subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-addext",
-                        "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", TRUSTED], capture_output=True, check=True)
+                        "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", TRUSTED], capture_output=True,
+                       check=True)
         self.addCleanup(TRUSTED.unlink)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(TRUSTED, key)

@@ -58,7 +58,8 @@ class Limits(JobCase):
         self.assertLess((user + system) / real, 0.3)
 
     def test_memory(self):
-        script = "dd if=/dev/zero of=/dev/null bs=4M count=1 && echo fits; dd if=/dev/zero of=/dev/null bs=200M count=1; echo on"
+        script = ("dd if=/dev/zero of=/dev/null bs=4M count=1 && echo fits; "
+                  "dd if=/dev/zero of=/dev/null bs=200M count=1; echo on")
         self.assertEqual(self.exceed("memory", "24M", script, KILLED)[0], "fits\n")
 
     def test_scratch_counts_as_memory(self):

@@ -29,7 +29,8 @@ class Terminal(JobCase):
         self.addCleanup(os.close, self.slave)
         termios.tcsetwinsize(self.master, (31, 97))
         streams = {"stdin": self.slave, "stdout": self.slave, "stderr": self.slave}
-        self.start(["env", "--default-signal", "setsid", "--ctty", "dash", "-i"], env=os.environ | {"PS1": "prompt> "}, **streams)
+        self.start(["env", "--default-signal", "setsid", "--ctty", "dash", "-i"], env=os.environ | {"PS1": "prompt> "},
+                   **streams)
         self.unread = b""
         self.expect(b"prompt> ")
 
@@ -96,7 +97,8 @@ class Terminal(JobCase):
 
 class Pipes(JobCase):
     def test_signals_reach_the_command(self):
-        front = self.start_ready(self.command("trap 'echo caught; trap - TERM' TERM; echo ready; while :; do read -rt 0.1; done"))
+        script = "trap 'echo caught; trap - TERM' TERM; echo ready; while :; do read -rt 0.1; done"
+        front = self.start_ready(self.command(script))
         front.send_signal(signal.SIGTERM)
         self.assertEqual(front.stdout.readline(), "caught\n")
         front.send_signal(signal.SIGUSR1)

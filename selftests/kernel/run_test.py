@@ -30,7 +30,8 @@ def writable_memory(pid):
 
 class Isolation(JobCase):
     def test_it_inherits_nothing(self):
-        decoys = [self.enterContext(tempfile.NamedTemporaryFile(dir=place)) for place in ("/tmp", "/var/tmp", "/dev/shm")]
+        decoys = [self.enterContext(tempfile.NamedTemporaryFile(dir=place))
+                  for place in ("/tmp", "/var/tmp", "/dev/shm")]
         script = """
             while read -r key value; do echo "$key$value"; done </proc/self/status
             for kind in pid ipc mnt; do echo "$kind:$(readlink /proc/self/ns/$kind)"; done
@@ -98,7 +99,8 @@ class Isolation(JobCase):
         output, errors = self.run_job(command, 1, cwd=self.files)
         self.assertEqual(output, "CapEff:\t0000000000000000\n")
         account = json.loads(errors.splitlines()[-1])
-        self.assertIn(("write", str(self.files / "job.yaml")), [(one["verb"], one["object"]) for one in account["events"]])
+        self.assertIn(("write", str(self.files / "job.yaml")),
+                      [(one["verb"], one["object"]) for one in account["events"]])
         self.assertTrue((self.files / "other").exists())
 
 

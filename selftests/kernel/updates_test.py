@@ -44,7 +44,8 @@ class TwoPolicies(LiveCase):
             self.policy(self.boundary("-a", deny={"read": [self.denied, self.split, self.markers[0]]}),
                         self.boundary("-b", deny={"read": self.markers[1]}), name="first.yaml"),
             self.policy(self.boundary("-a", deny={"read": [*fillers, self.markers[2]]}),
-                        self.boundary("-b", default="deny", deny=None, allow={"write": [self.allowed, *self.markers[:3]]},
+                        self.boundary("-b", default="deny", deny=None,
+                                      allow={"write": [self.allowed, *self.markers[:3]]},
                                       waive=self.second_waives), name="second.yaml"),
         ]
         paddock("apply", self.policies[0])
@@ -74,7 +75,8 @@ class TwoPolicies(LiveCase):
         for line in (self.files / "trace").read_text().splitlines():
             name = line.partition("(")[0]
             calls[name] += 1
-            changes = re.match(r"clone3|unlink.*= 0|bpf\(BPF_(\w+_CREATE|MAP_(FREEZE|UPDATE|DELETE)|OBJ_PIN).*= \d", line)
+            changes = re.match(r"clone3|unlink.*= 0|bpf\(BPF_(\w+_CREATE|MAP_(FREEZE|UPDATE|DELETE)|OBJ_PIN).*= \d",
+                               line)
             if (changes or (changed and SOAK)) and name.isalnum():
                 stages.append((name, calls[name]))
             changed = bool(changes)

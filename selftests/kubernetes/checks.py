@@ -48,8 +48,9 @@ def set_config_map(data):
 def start_readers(*names):
     for namespace, name in (name.split("/") for name in names):
         cluster.create({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": namespace},
-                        "spec": {"nodeName": cluster.NODE, "hostNetwork": True, "restartPolicy": "Never", "containers": [
-                            {"name": "reader", "image": "localhost/reader:1", "command": ["sh", "-c", READER]}]}})
+                        "spec": {"nodeName": cluster.NODE, "hostNetwork": True, "restartPolicy": "Never",
+                                 "containers": [{"name": "reader", "image": "localhost/reader:1",
+                                                 "command": ["sh", "-c", READER]}]}})
     until(lambda: all(map(reads, names)), f"the first reads of {', '.join(names)}")
 
 

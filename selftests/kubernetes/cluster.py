@@ -108,7 +108,8 @@ def launch(program: str, *options: str) -> None:
 def configure_containerd(with_hook: bool) -> None:
     """As docs/kubernetes.md says."""
     if with_hook:
-        BASE_SPEC.write_text(run("jq", "-f", "packaging/kubernetes/containerd-spec.jq", input=run("ctr", "oci", "spec")))
+        BASE_SPEC.write_text(run("jq", "-f", "packaging/kubernetes/containerd-spec.jq",
+                                 input=run("ctr", "oci", "spec")))
     Path("/etc/containerd/config.toml").write_text(CONTAINERD.format(f'base_runtime_spec = "{BASE_SPEC}"' * with_hook))
     run("systemctl", "restart", "containerd")
 

@@ -39,10 +39,12 @@ class Annotations(WorkloadCase):
         return [attempt_in(cgroup, "read", self.denied) == ["EACCES"] for cgroup in cgroups]
 
     def hook(self, state, status=0, **options):
-        return paddock("oci-hook", input=state if isinstance(state, str) else json.dumps(state), status=status, **options)
+        text = state if isinstance(state, str) else json.dumps(state)
+        return paddock("oci-hook", input=text, status=status, **options)
 
     def test_new_containers(self):
-        self.select(["annotation tier=web/*", "annotation space=shop and name=db-?"], {"containers": "annotation debug=*"})
+        self.select(["annotation tier=web/*", "annotation space=shop and name=db-?"],
+                    {"containers": "annotation debug=*"})
         self.assertEqual(self.probe(tier="web/a/b"), CONFINED)
         self.assertEqual(self.probe("runc", space="shop", name="db-1"), CONFINED)
         self.assertEqual(self.probe(space="shop", name="cache"), FREE)
@@ -56,7 +58,8 @@ class Annotations(WorkloadCase):
 
     def test_podman_finds_the_hook(self):
         self.select("annotation tier=web")
-        output = run("podman", "run", "--rm", "--network=none", "--annotation=tier=web", "--rootfs", rootfs(), *PROBE, status=1)
+        output = run("podman", "run", "--rm", "--network=none", "--annotation=tier=web", "--rootfs", rootfs(), *PROBE,
+                     status=1)
         self.assertEqual(outcomes(output), CONFINED, output)
 
     def test_a_hook_that_podman_would_not_read_does_not_count(self):
@@ -118,7 +121,8 @@ class Annotations(WorkloadCase):
             self.assertEqual(self.confined(self.inside), [True], disguise)
 
         beside_the_hook = self.spawn("sleep", "infinity").pid
-        self.assertIn("no cgroup of its own", self.hook({"id": "x", "pid": beside_the_hook, "annotations": web}, status=2))
+        self.assertIn("no cgroup of its own",
+                      self.hook({"id": "x", "pid": beside_the_hook, "annotations": web}, status=2))
         self.assertEqual(self.confined(cgroup_of(beside_the_hook)), [False])
 
 

@@ -47,7 +47,8 @@ class Engines(WorkloadCase):
         """Nothing is allowed but what WORKLOAD itself does."""
         allow = {"execute": "/usr/bin/{busybox,attempt}", "read": ["/allowed", "/named", "/proc/sys/kernel/msgmax"],
                  "write": "/volume/*"}
-        return self.policy(self.boundary("-strict", select={"containers": "all"}, default="deny", deny=None, allow=allow))
+        return self.policy(self.boundary("-strict", select={"containers": "all"}, default="deny", deny=None,
+                                         allow=allow))
 
     def live_a_life(self, *engine, health, flags=()):
         volume, name = self.volume(), self.name
@@ -62,7 +63,8 @@ class Engines(WorkloadCase):
             wait_for(lambda: text_of(volume / "output").count("4321") == times, "the workload")
 
         started(1)
-        output = run(*engine, "exec", "--tty", name, "sh", "-c", "[ -t 1 ] && attempt read /denied read /allowed", status=1)
+        output = run(*engine, "exec", "--tty", name, "sh", "-c", "[ -t 1 ] && attempt read /denied read /allowed",
+                     status=1)
         self.assertEqual(outcomes(output), ["EACCES", "ok"], output)
         health()
         run(*engine, "restart", "--time=100", name)

@@ -52,13 +52,15 @@ class Login(WorkloadCase):
                 break
         self.assertRegex(output, r"terminal /dev/pts/\d+\s+saved\s")
         denied = ["EACCES", "EACCES", "EPERM"]
-        self.assertEqual(outcomes(output), [*denied, "ok", "ok", *denied], output + paddock("log", "--boundary", self.name))
+        self.assertEqual(outcomes(output), [*denied, "ok", "ok", *denied],
+                         output + paddock("log", "--boundary", self.name))
         shell = output.split()[-1]
         visible = output.partition("visible")[2].partition(".")[0].split()
         self.assertEqual([str(pid) in visible for pid in (shell, other, 1)], [True, False, False])
 
         self.assertEqual(cgroup_of(shell).parent, CGROUPS / "user.slice/user-1000.slice")
-        self.assertEqual(attempt_in(cgroup_of(shell), "signal", shell, "signal", other), ["ok", "EPERM"], "even as root")
+        self.assertEqual(attempt_in(cgroup_of(shell), "signal", shell, "signal", other), ["ok", "EPERM"],
+                         "even as root")
         manager = main_pid("user@1000.service")
         self.assertNotEqual(manager, 0)
         self.assertNotIn(manager, pass_holders())

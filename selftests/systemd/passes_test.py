@@ -60,7 +60,8 @@ class Passes(WorkloadCase):
 
         for runtime in "runc", "crun":
             self.assertRegex(str(is_written(runtime)), r"^\(True", runtime)
-        self.apply(self.boundary(select={"containers": "all"}, allow={"execute": "foreign"}, deny={"write": "/volume/*"},
+        self.apply(self.boundary(select={"containers": "all"}, allow={"execute": "foreign"},
+                                 deny={"write": "/volume/*"},
                                  waive={"host-mounts": "for the runtime's libraries"}))
         for runtime in "runc", "crun":
             self.assertRegex(str(is_written(runtime)), "False.*[Pp]ermission denied", runtime)

@@ -15,7 +15,8 @@ class Scope(JobCase):
     def test_a_job_is_a_transient_scope_that_keeps_its_limits_and_can_be_stopped(self):
         script = "cat /etc/hostname 2>&-; echo ready; exec sleep 1000"
         rules = {"default": "allow", "deny": {"read": "/etc/hostname"}}
-        front = self.start_ready(self.command(script, rules=rules, limits={"memory": "64M", "cpu": "50%", "io": "9M/s"}))
+        front = self.start_ready(self.command(script, rules=rules,
+                                              limits={"memory": "64M", "cpu": "50%", "io": "9M/s"}))
         [scope] = job_cgroups()
         self.assertRegex(scope.name, r"^paddock-run-[0-9a-f]{6}\.scope$")
         subprocess.run(["systemctl", "daemon-reload"], check=True)

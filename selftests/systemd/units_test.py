@@ -121,7 +121,8 @@ class Units(WorkloadCase):
         systemctl("reload", unit)
         postmaster = main_pid(unit)
         (cgroup_of(postmaster) / "cgroup.kill").write_text("1")
-        wait_for(lambda: run("systemctl", "is-active", unit, status=None).strip() in ("failed", "inactive"), "its death")
+        wait_for(lambda: run("systemctl", "is-active", unit, status=None).strip() in ("failed", "inactive"),
+                 "its death")
         systemctl("start", unit)
         self.assertEqual(sql("select * from kept", "drop table kept"), "42")
         self.assertIn("automatic recovery in progress", Path("/var/log/postgresql/postgresql-15-main.log").read_text())

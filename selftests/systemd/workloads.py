@@ -93,7 +93,8 @@ class WorkloadCase(LiveCase):
 
     def install_hook(self) -> dict[str, Any]:
         """As a package does. Returns the same hook as a bundle's `hooks`."""
-        shipped = Path("packaging/oci/paddock.json").read_text().replace("/usr/bin/paddock", str(shutil.which("paddock")))
+        shipped = Path("packaging/oci/paddock.json").read_text().replace("/usr/bin/paddock",
+                                                                         str(shutil.which("paddock")))
         HOOK_FILE.parent.mkdir(parents=True, exist_ok=True)
         HOOK_FILE.write_text(shipped)
         self.addCleanup(HOOK_FILE.unlink)
@@ -106,7 +107,8 @@ class WorkloadCase(LiveCase):
         config = {
             "ociVersion": "1.0.2",
             "root": {"path": str(rootfs())},
-            "process": {"args": list(map(str, arguments)), "cwd": "/", "env": ["PATH=/bin"], "user": {"uid": 0, "gid": 0}},
+            "process": {"args": list(map(str, arguments)), "cwd": "/", "env": ["PATH=/bin"],
+                        "user": {"uid": 0, "gid": 0}},
             "mounts": [{"destination": "/proc", "type": "proc", "source": "proc"},
                        {"destination": "/dev", "type": "tmpfs", "source": "tmpfs"}, *mounts],
             "linux": {"cgroupsPath": f"/{self.name}/{bundle.name}", "namespaces": [{"type": "pid"}, {"type": "mount"}]},
