@@ -20,7 +20,6 @@ from live_policy import (PINS, LiveCase, boundary_status, bpf_objects, can_read,
 OLD, NEW = release.PROGRAM, "paddock"
 OPEN_PORT, CLOSED_PORT = 18080, 18081
 SEGMENT_KEY, IPC_CREAT = 0x70616464, 0o1000
-JOB_STATUS = 42
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -83,8 +82,8 @@ class Upgrade(LiveCase):
         return server
 
     def start_job(self):
-        script = f'echo ready; read -r; cat "$1" && ! cat "$2" && exit {JOB_STATUS}'
-        command = [OLD, "run", "--json", self.job, "--", "bash", "-c", script, "bash", self.allowed, self.denied]
+        script = 'echo ready; read -r; cat "$1" && ! cat "$2" && echo still confined'
+        command = [OLD, "run", self.job, "--", "bash", "-c", script, "bash", self.allowed, self.denied]
         job = self.enterContext(subprocess.Popen(command, cwd=self.empty, text=True, stdin=subprocess.PIPE,
                                                  stdout=subprocess.PIPE, stderr=subprocess.STDOUT))
         self.assertEqual(job.stdout.readline(), "ready\n")
@@ -217,10 +216,13 @@ class Upgrade(LiveCase):
         self.assertEqual(status_json()["quarantines"], [])
 
     def check_the_job(self, job):
-        """The release may no longer remove the job's boundary. It calls that a failure of its own, and exits 125."""
+        """
+        The job runs to its end, but the release may no longer remove its boundary. The release takes that for a
+        failure of its own, and gives 125 in place of the job's status.
+        """
         said = job.communicate("\n", timeout=240)[0]
-        [account] = [json.loads(line) for line in said.splitlines() if line.startswith("{")]
-        self.assertEqual((account["status"], job.returncode), (JOB_STATUS, 125), said)
+        self.assertIn("still confined\n", said)
+        self.assertEqual(job.returncode, 125, said)
         self.assertNotEqual(traces(), [])
         self.assertIn("Permission denied", said)
         paddock("run", self.job, "--", "true", cwd=self.empty)
