@@ -47,7 +47,8 @@ char *pd_file_first_line(const char *path)
 {
 	char *text = NULL;
 
-	if (!pd_file_read(AT_FDCWD, path, 1 << 16, &text))
+	pd_file_read(AT_FDCWD, path, 1 << 16, &text);
+	if (text)
 		text[strcspn(text, "\n")] = '\0';
 	return text;
 }
