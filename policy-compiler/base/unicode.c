@@ -52,12 +52,22 @@ bool pd_is_invisible(uint32_t character)
 	return false;
 }
 
-static int add_utf16(struct pd_text *text, const char *bytes, size_t length)
+/* As YAML defines it: a mark, or else the zero byte of an ASCII first character. NULL for UTF-8. */
+static const char *utf16_form(const char *bytes, size_t length)
+{
+	if (length >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || (bytes[0] && !bytes[1])))
+		return "UTF-16LE";
+	if (length >= 2 && (!memcmp(bytes, "\xfe\xff", 2) || (!bytes[0] && bytes[1])))
+		return "UTF-16BE";
+	return NULL;
+}
+
+static int add_utf16(struct pd_text *text, const char *form, const char *bytes, size_t length)
 {
 	/* No character is more than half as long again in UTF-8. */
 	size_t room = 2 * length;
 	AUTO_FREE char *converted = pd_alloc(room, 1);
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	iconv_t converter = iconv_open("UTF-8", form);
 	char *in = (char *)bytes, *out = converted;
 	int result = -ENOTSUP;
 
@@ -71,11 +81,12 @@ static int add_utf16(struct pd_text *text, const char *bytes, size_t length)
 
 int pd_text_add_saved(struct pd_text *text, const char *bytes, size_t length)
 {
+	const char *form = utf16_form(bytes, length);
 	size_t kept = text->count;
 	int result = 0;
 
-	if (length >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2)))
-		result = add_utf16(text, bytes, length);
+	if (form)
+		result = add_utf16(text, form, bytes, length);
 	else
 		pd_text_add(text, bytes, length);
 

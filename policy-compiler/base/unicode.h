@@ -13,7 +13,7 @@ size_t pd_utf8_count(const char *text, size_t length);
 bool pd_is_invisible(uint32_t character);
 
 /*
- * Appends UTF-8 with LF line ends and no byte-order mark. The bytes are UTF-16 if they start with its mark.
+ * Appends UTF-8 with LF line ends and no byte-order mark. The bytes are UTF-8 or UTF-16.
  * Returns 0, -EILSEQ after appending what precedes invalid UTF-16, or -ENOTSUP if libc has no converter.
  */
 int pd_text_add_saved(struct pd_text *text, const char *bytes, size_t length);

@@ -58,8 +58,7 @@ static int check_characters(const struct reader *reader, size_t length)
 			                     "the byte 0x%02x is not valid UTF-8", (unsigned char)text[i]);
 		if (!c)
 			return pd_error_with(
-			        reader->diagnostics, at,
-			        "save the file as UTF-8; it may be UTF-32, or UTF-16 with no byte-order mark",
+			        reader->diagnostics, at, "save the file as UTF-8; it may be UTF-32",
 			        "the control character U+0000 cannot be part of a boundary file");
 		if ((c < ' ' && c != '\n' && c != '\t') || (c >= 0x7f && c < 0xa0) || c == 0x2028 ||
 		    c == 0x2029 || c == 0xfffe || c == 0xffff)
