@@ -1,10 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The pinned maps. state.h says what they hold. Any other map belongs to one build of the programs. */
+/* The pinned maps, whose contents abi/state.h describes, and what declares the others. */
 #ifndef PADDOCK_MAPS_H
 #define PADDOCK_MAPS_H
 
 #include "bpf-lsm/base/kernel.h"
 #include "bpf-lsm/abi/state.h"
+
+/* Belongs to one build of the programs, so its format may change freely. */
+#define PRIVATE_ARRAY(name, value_type, entries) \
+	struct { \
+		__uint(type, BPF_MAP_TYPE_ARRAY); \
+		__uint(max_entries, entries); \
+		__type(key, __u32); \
+		__type(value, value_type); \
+	} name SEC(".maps")
 
 #define PINNED_ARRAY(name, value_type, entries, flags) \
 	struct { \
@@ -72,5 +81,10 @@ struct {
 	__type(value, struct pd_pass);
 	__uint(pinning, LIBBPF_PIN_BY_NAME);
 } passes SEC(".maps");
+
+PD_INLINE void *pd_element(void *array, __u32 index)
+{
+	return bpf_map_lookup_elem(array, &index);
+}
 
 #endif

@@ -54,6 +54,7 @@ PD_INLINE __u32 pd_port_key(const struct sock *sock, __u32 port)
 	return PD_PORT(PD_UDP, port);
 }
 
+/* What the call makes of an address whose family is AF_UNSPEC. */
 enum pd_unspecified {
 	PD_UNSPECIFIED_IS_NONE,
 	PD_UNSPECIFIED_IS_OWN_FAMILY,
@@ -108,6 +109,11 @@ PD_FUNCTION int pd_fold_wildcard(struct pd_check *check, __u64 sock, __u32 steer
 	return 0;
 }
 
+PD_INLINE bool pd_is_internet_socket(const struct sock *sock)
+{
+	return sock && pd_is_internet(sock->__sk_common.skc_family);
+}
+
 /* Network file systems send from sockets of the kernel's own, in whichever task is waiting for them. */
 PD_INLINE bool pd_is_kernel_socket(const struct sock *sock)
 {
@@ -115,7 +121,7 @@ PD_INLINE bool pd_is_kernel_socket(const struct sock *sock)
 }
 
 /* For connect(2) on the commonest sockets, whose address a hook can load directly. */
-PD_INLINE bool pd_plainly_connects(struct pd_check *check, const struct sock *sock, const void *address)
+PD_INLINE bool pd_connect_fast_path(struct pd_check *check, const struct sock *sock, const void *address)
 {
 	const __u16 *halves = address;
 	__u32 protocol = sock->sk_protocol;
@@ -125,72 +131,35 @@ PD_INLINE bool pd_plainly_connects(struct pd_check *check, const struct sock *so
 	    (protocol != K_IPPROTO_TCP && protocol != K_IPPROTO_UDP) || sock->sk_type == K_SOCK_RAW)
 		return false;
 	destination = READ_ONCE(*(const __be32 *)(halves + 2));
-	pd_ask(check, PD_CONNECT, PD_KIND_INET4);
+	pd_set_verb(check, PD_CONNECT, PD_KIND_INET4);
 	pd_set_address4(check, destination,
 	                PD_PORT(protocol == K_IPPROTO_TCP ? PD_TCP : PD_UDP, bpf_ntohs(halves[1])));
-	return destination && pd_key_plainly_allowed(check, PD_SPACE_CONNECT4);
+	return destination && pd_key_fast_path(check, PD_SPACE_CONNECT4);
 }
 
 PD_INLINE bool pd_denies_destination(struct pd_check *check, const struct sock *sock, __u64 address,
                                      int length, enum pd_unspecified unspecified, bool steered)
 {
-	pd_ask(check, PD_CONNECT, PD_KIND_INET4);
+	pd_set_verb(check, PD_CONNECT, PD_KIND_INET4);
 	if (!pd_read_address(check, sock, address, length, unspecified))
 		return false;
 	if (!check->key.word[0])
 		pd_fold_wildcard(check, pd_address(sock), steered);
-	return pd_denies_key(check, true);
+	return pd_denies_key(check, PD_TRY_FAST_PATH);
 }
 
-PD_INLINE bool pd_is_route_option(int level, int option, bool in_message)
+PD_INLINE void pd_set_own_address(struct pd_check *check, enum pd_verb verb, const struct sock *sock,
+                                  __u32 port)
 {
-	if (level == K_SOL_IP)
-		return option == (in_message ? K_IP_RETOPTS : K_IP_OPTIONS);
-	return level == K_SOL_IPV6 && (option == K_IPV6_RTHDR || option == K_IPV6_2292RTHDR ||
-	                               option == K_IPV6_2292PKTOPTIONS || option == K_IPV6_FLOWLABEL_MGR);
-}
+	__be32 own[4];
 
-struct pd_control_scan {
-	__u64 next, end;
-	__u64 routed;
-};
-
-PD_LOOP_BODY(pd_scan_control, struct pd_control_scan, scan)
-{
-	struct {
-		__u64 length;
-		int level, type;
-	} header;
-
-	if (scan->next + sizeof(header) > scan->end) {
-		scan->routed = false;
-		return true;
+	pd_set_verb(check, verb, PD_KIND_INET4);
+	if (sock->__sk_common.skc_family == K_AF_INET) {
+		pd_set_address4(check, sock->__sk_common.skc_rcv_saddr, pd_port_key(sock, port));
+		return;
 	}
-	if (pd_copy(&header, sizeof(header), scan->next) ||
-	    pd_is_route_option(header.level, header.type, true))
-		return true;
-	/* The kernel refuses the whole message if a length is wrong. */
-	scan->next = header.length < sizeof(header) || header.length > scan->end - scan->next
-	                     ? scan->end
-	                     : scan->next + ((header.length + 7) & ~7ULL);
-	return false;
-}
-
-#define PD_MAX_CONTROL_MESSAGES 4096
-
-/* A source route sends the packet to its first hop, whatever address the call names. */
-PD_FUNCTION int pd_carries_route(__u64 control_messages, __u64 length)
-{
-	struct pd_control_scan scan = {
-	        .next = control_messages, .end = control_messages + length, .routed = true};
-
-	PD_LOOP(PD_MAX_CONTROL_MESSAGES, pd_scan_control, &scan);
-	return scan.routed;
-}
-
-PD_INLINE bool pd_denies_route(struct pd_check *check)
-{
-	return pd_denies_number(check, PD_SOCKET, PD_SOCKET_KIND(K_AF_INET, PD_INET_SOURCE_ROUTE));
+	pd_copy(own, sizeof(own), pd_address(sock) + OFFSET(sock, __sk_common.skc_v6_rcv_saddr));
+	pd_set_address6(check, own, pd_port_key(sock, port));
 }
 
 #endif

@@ -3,7 +3,8 @@
 #ifndef PADDOCK_CORE_CGROUP_NAMES_H
 #define PADDOCK_CORE_CGROUP_NAMES_H
 
-#include "bpf-lsm/core/instances.h"
+#include "bpf-lsm/core/cgroups.h"
+#include "bpf-lsm/match/scan.h"
 
 #define PD_BYTES_A_TURN 16
 #define PD_MAX_READING_TURNS (PD_MAX_DEPTH * (PD_MAX_SCAN / PD_BYTES_A_TURN + 1))

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One question to the policy: who asks, what for, and room to work. It lives on the hook's stack. */
+/* One question to the policy: who asks, for what, and room to work. It lives on the hook's stack. */
 #ifndef PADDOCK_CORE_CHECK_H
 #define PADDOCK_CORE_CHECK_H
 
-#include "bpf-lsm/core/mount_cache.h"
+#include "bpf-lsm/core/instances.h"
 
 enum pd_check_flag {
 	PD_CHECK_QUIET = 1,   /* the kernel is probing, and wants no record */
@@ -15,79 +15,114 @@ enum pd_check_flag {
 	PD_CHECK_CGROUP_OBJECT = 64, /* the object is the cgroup in `peer`, and has no dentry */
 };
 
+/* A fast path makes each program that has it larger and slower to load, so only the busy hooks try one. */
+enum pd_path_choice {
+	PD_FULL_PATH,
+	PD_TRY_FAST_PATH,
+};
+
+enum pd_location_flag {
+	PD_LOCATION_DEFAULT_ALLOW = 1,
+	PD_LOCATION_HOST_ROOT = 2,  /* its mount tree has the host's root */
+	PD_LOCATION_HOST_MOUNT = 4, /* PD_IF_HOST_MOUNT holds */
+	PD_LOCATION_FOREIGN = 8,    /* not in the caller's mount namespace */
+	PD_LOCATION_INTERNAL = 16,  /* the kernel's own, for pipes and the like */
+	PD_LOCATION_MEMFD = 32,
+	PD_LOCATION_NO_FAST_PATH = 64, /* more than path rules apply, or the depth limit is near */
+	PD_LOCATION_ROOT = 128, /* from root_mount.h, which leaves PD_LOCATION_HOST_ROOT to be worked out */
+};
+
+/* Where a mount's root is, and later a file, as one boundary's automata see it. */
+struct pd_location {
+	struct pd_state view[PD_VIEWS];
+	__u16 depth; /* components so far, in the visible view */
+	__u8 flags;
+	__u8 failure; /* enum pd_reason */
+	__u32 magic;
+};
+
+/* The unions are there because the deepest chains of calls use nearly all of the stack. */
 struct pd_check {
+	struct pd_subject subject;
+	/* A location is turned into a match, and is not needed afterwards. */
 	union {
-		struct pd_survey survey;
-		struct {
-			struct pd_subject subject;
-			/* The match takes the place's room. */
-			union {
-				struct pd_place place;
-				struct pd_match match;
-			};
-		};
+		struct pd_location location;
+		struct pd_match match;
 	};
-	__u8 count; /* of its instances */
+	__u8 count; /* of the subject's instances */
 	__u8 verb;
-	__u8 right;
 	__u8 kind;
 	__u8 conditions;
 	__u8 flags;
 	__u8 denied;
-	__u8 unused;
+	__u16 right;
+	/* The object, by its kind. */
 	union {
 		struct {
 			__u64 mount;
 			__u64 dentry;
-			__u64 other_dentry; /* or an IPC object */
+			__u64 other_dentry; /* the other end of a rename or link */
 		};
 		struct {
-			__u64 bytes;
-			__u64 length;
+			__u64 abstract_name;
+			__u64 abstract_length;
 		};
 		struct pd_key key;
-		/* For the log, where the object is a peer. */
 		struct {
-			__u32 peer_type;
-			__u32 peer_port;
+			__u32 peer_type; /* this and the next are for the log */
 			__u32 peer_block;
+			__u64 ipc_object;
+		};
+		__u64 new_cgroup_id;
+		struct {
+			__u64 sender_boundary;
+			__u64 sender_level;
 		};
 	};
-	__u64 peer; /* a cgroup, or 0 if unknown */
+	union {
+		__u64 peer;       /* a cgroup, or 0 if it is unknown */
+		__u64 old_grants; /* see moves.h */
+	};
 };
 
 /* Returns false, having touched nothing, if the cgroup is under no boundary. */
-PD_INLINE bool pd_begin_for(struct pd_check *check, __u64 cgroup, __u64 id)
+PD_INLINE bool pd_check_begin_for(struct pd_check *check, __u64 cgroup, __u64 id)
 {
 	__u32 generation = pd_generation();
 	__u64 found = generation ? pd_first_instance(cgroup, id, generation) : 0;
 
 	if (!found)
 		return false;
-	/* By words: an initializer would be compiled to a store for each byte of the unions. */
-	for (__u32 i = sizeof(check->subject) / sizeof(__u64); i < sizeof(*check) / sizeof(__u64); i++)
-		WRITE_ONCE(((__u64 *)check)[i], 0);
+	__builtin_memset(check, 0, sizeof(*check));
 	check->subject = (struct pd_subject){cgroup, id, generation, found};
 	check->count = found >> 32;
 	return true;
 }
 
-PD_INLINE bool pd_begin(struct pd_check *check)
+/* For the current task. An outsider gets no further than this in any hook. */
+PD_INLINE bool pd_check_begin(struct pd_check *check)
 {
 	const struct cgroup *cgroup = pd_current()->cgroups->dfl_cgrp;
 
-	return pd_begin_for(check, pd_address(cgroup), cgroup->kn->id);
+	return pd_check_begin_for(check, pd_address(cgroup), cgroup->kn->id);
 }
 
-PD_INLINE void pd_ask(struct pd_check *check, enum pd_verb verb, enum pd_kind kind)
+PD_INLINE void pd_set_verb(struct pd_check *check, enum pd_verb verb, enum pd_kind kind)
 {
 	check->verb = verb;
 	check->kind = kind;
 	check->right = pd_verb_right(verb);
 }
 
-/* Turns to the instance at this position. Returns false if there is none. */
-PD_INLINE bool pd_turn_to(struct pd_check *check, __u32 position)
+PD_INLINE void pd_set_file(struct pd_check *check, enum pd_verb verb, __u64 vfsmount, __u64 dentry)
+{
+	pd_set_verb(check, verb, pd_verb_class(verb) == PD_ON_SOCKETS ? PD_KIND_UNIX_PATH : PD_KIND_FILE);
+	check->mount = pd_mount_of(vfsmount);
+	check->dentry = dentry;
+}
+
+/* Makes the instance at this position the one that is asked. Returns false if there is none. */
+PD_INLINE bool pd_select_instance(struct pd_check *check, __u32 position)
 {
 	struct pd_subject *subject = &check->subject;
 
@@ -99,6 +134,12 @@ PD_INLINE bool pd_turn_to(struct pd_check *check, __u32 position)
 	return subject->instance != 0;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare */
+#define pd_for_each_instance(check, position) \
+	PD_ROLLED \
+	for (__u32 position = 0; position < PD_MAX_STACKED && pd_select_instance(check, position); position++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 PD_INLINE void pd_match_begin(struct pd_check *check)
 {
 	check->match.count = 0;
@@ -107,12 +148,18 @@ PD_INLINE void pd_match_begin(struct pd_check *check)
 	check->match.failure = 0;
 }
 
-/* For a judge that denies whatever the rules say. */
+/* For a matcher that denies whatever the rules say. */
 PD_INLINE bool pd_match_fail(struct pd_check *check, enum pd_reason reason)
 {
 	pd_match_begin(check);
 	check->match.failure = reason;
 	return true;
+}
+
+/* The matcher for something that could not be noted. */
+PD_INLINE int pd_match_map_full(struct pd_check *check)
+{
+	return pd_match_fail(check, PD_BY_MAP_FULL);
 }
 
 PD_INLINE __u32 pd_block_flags(const struct pd_check *check)

@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * From a cgroup to its instances. A cgroup is never renamed and its ID is not reused, so the answer depends
- * only on the ID and the policy's generation. It is remembered under both; a lost entry costs only time.
+ * only on the ID and the policy's generation. It is cached under both; a lost entry costs only time.
  */
 #ifndef PADDOCK_CORE_INSTANCES_H
 #define PADDOCK_CORE_INSTANCES_H
 
+#include "bpf-lsm/base/seqcount.h"
+#include "bpf-lsm/core/cgroups.h"
 #include "bpf-lsm/match/select.h"
 
+/* Who asks: a cgroup, under one generation of the policy. */
 struct pd_subject {
 	__u64 cgroup;
 	__u64 id;
@@ -15,7 +18,7 @@ struct pd_subject {
 	__u32 instance; /* the one being asked */
 };
 
-struct pd_known_cgroup {
+struct pd_cached_cgroup {
 	__u64 sequence;
 	__u64 id;
 	__u32 generation;
@@ -24,69 +27,9 @@ struct pd_known_cgroup {
 	__u64 unused;
 };
 
-#define PD_KNOWN_CGROUP_BITS 13
+#define PD_CGROUP_CACHE_BITS 13
 
-#define PRIVATE_ARRAY(name, value_type, entries) \
-	struct { \
-		__uint(type, BPF_MAP_TYPE_ARRAY); \
-		__uint(max_entries, entries); \
-		__type(key, __u32); \
-		__type(value, value_type); \
-	} name SEC(".maps")
-
-PRIVATE_ARRAY(known_cgroups, struct pd_known_cgroup, 1 << PD_KNOWN_CGROUP_BITS);
-
-/*
- * Programs can be preempted, so a shared entry has a sequence number that is odd while it is written. Nobody
- * waits: a writer that loses gives up, and a reader works the answer out. x86-64 keeps loads and stores in
- * order.
- */
-PD_INLINE bool pd_write_begin(__u64 *sequence)
-{
-	__u64 even = READ_ONCE(*sequence) & ~1ULL;
-
-	return __sync_val_compare_and_swap(sequence, even, even + 1) == even;
-}
-
-PD_INLINE void pd_write_end(__u64 *sequence)
-{
-	barrier();
-	WRITE_ONCE(*sequence, *sequence + 1);
-}
-
-PD_INLINE __u64 pd_read_begin(const __u64 *sequence)
-{
-	__u64 even = READ_ONCE(*sequence) & ~1ULL;
-
-	barrier();
-	return even;
-}
-
-PD_INLINE bool pd_read_holds(const __u64 *sequence, __u64 begun)
-{
-	barrier();
-	return READ_ONCE(*sequence) == begun;
-}
-
-PD_INLINE __u64 pd_ancestor(__u64 cgroup, __u32 level)
-{
-	return pd_peek(cgroup + OFFSET(cgroup, ancestors) + level * sizeof(__u64), sizeof(__u64));
-}
-
-PD_INLINE __u64 pd_cgroup_id(__u64 cgroup)
-{
-	return PEEK(kernfs_node, PEEK(cgroup, cgroup, kn), id);
-}
-
-PD_INLINE __u64 pd_cgroup_name(__u64 cgroup)
-{
-	return PEEK(kernfs_node, PEEK(cgroup, cgroup, kn), name);
-}
-
-PD_INLINE bool pd_cgroup_is_live(__u64 cgroup)
-{
-	return PEEK(cgroup, cgroup, self.flags) & K_CSS_ONLINE;
-}
+PRIVATE_ARRAY(cgroup_cache, struct pd_cached_cgroup, 1 << PD_CGROUP_CACHE_BITS);
 
 PD_INLINE __u64 pd_instance_top(const struct pd_subject *subject)
 {
@@ -96,6 +39,14 @@ PD_INLINE __u64 pd_instance_top(const struct pd_subject *subject)
 PD_INLINE pd_table pd_instance_table(const struct pd_subject *subject)
 {
 	return pd_table_at(subject->generation, PD_INSTANCE_BLOCK(subject->instance));
+}
+
+/* The ID of the instance's boundary, or 0. */
+PD_INLINE __u64 pd_boundary_of(const struct pd_subject *subject)
+{
+	const struct pd_block *block = pd_line(pd_instance_table(subject), PD_LINE_BLOCK);
+
+	return block ? block->id : 0;
 }
 
 PD_INLINE pd_table pd_index_table(__u32 generation)
@@ -111,10 +62,13 @@ PD_INLINE bool pd_was_made_inside(__u64 cgroup, __u64 id)
 	return bpf_map_lookup_elem(&made_cgroups, &id) || !pd_cgroup_is_live(cgroup);
 }
 
-/* The stages of one level. */
+/*
+ * One loop goes through all levels, and through these stages of each. Nested loops would be plainer, but each
+ * takes a frame, and the stack has no room for them.
+ */
 enum pd_resolving_stage {
 	PD_FINDING_BINDINGS,
-	PD_MATCHING_NAME,
+	PD_MATCHING_COMPONENT,
 	PD_SELECTING,
 };
 
@@ -152,11 +106,11 @@ PD_LOOP_BODY(pd_resolve_turn, struct pd_resolving, resolving)
 
 	if (pd_advance_scan(scan))
 		return false;
-	if (resolving->stage == PD_MATCHING_NAME) {
-		pd_end_name(scan);
+	if (resolving->stage == PD_MATCHING_COMPONENT) {
+		pd_end_component(scan);
 		resolving->stack.cursor.line = scan->state.outcome;
 		resolving->stage = PD_SELECTING;
-		PD_REREAD();
+		PD_SAVE_STACK();
 	}
 	if (resolving->stage == PD_SELECTING) {
 		if (pd_select_next(scan->table, &resolving->stack))
@@ -168,65 +122,85 @@ PD_LOOP_BODY(pd_resolve_turn, struct pd_resolving, resolving)
 			return false;
 	}
 	resolving->stack.bindings = pd_step_result(scan->step);
-	pd_begin_name(scan, PD_UNTIL_NUL);
-	resolving->stage = PD_MATCHING_NAME;
+	pd_begin_component(scan, PD_UNTIL_NUL);
+	resolving->stage = PD_MATCHING_COMPONENT;
 	return false;
 }
 
-PD_INLINE struct pd_known_cgroup *pd_known_cgroup(__u64 id)
+PD_INLINE struct pd_cached_cgroup *pd_cached_cgroup(__u64 id)
 {
-	return pd_element(&known_cgroups, (__u32)id * 0x9e3779b1U >> (32 - PD_KNOWN_CGROUP_BITS));
+	return pd_element(&cgroup_cache, (__u32)id * 0x9e3779b1U >> (32 - PD_CGROUP_CACHE_BITS));
 }
 
 /* `found` gets the number of instances in its high half, and the one at `position`, or 0, in the low. */
-PD_INLINE bool pd_recall_instance(__u64 id, __u32 generation, __u32 position, __u64 *found)
+PD_INLINE bool pd_cgroup_cache_find(__u64 id, __u32 generation, __u32 position, __u64 *found)
 {
-	const struct pd_known_cgroup *known = pd_known_cgroup(id);
+	const struct pd_cached_cgroup *cached = pd_cached_cgroup(id);
 	__u64 begun;
 
-	if (!known)
+	if (!cached)
 		return false;
-	begun = pd_read_begin(&known->sequence);
-	*found = (__u64)known->count << 32 | known->instance[position % PD_MAX_STACKED];
-	return known->id == id && known->generation == generation && pd_read_holds(&known->sequence, begun);
+	begun = pd_seq_read_begin(&cached->sequence);
+	*found = (__u64)cached->count << 32 | cached->instance[position % PD_MAX_STACKED];
+	return cached->id == id && cached->generation == generation &&
+	       pd_seq_read_is_valid(&cached->sequence, begun);
 }
 
 /* Each of a level's two lists has at most a selection and an exception of each boundary. */
 #define PD_MAX_RESOLVING_TURNS (PD_MAX_LEVELS * (2 * PD_MAX_SCAN_TURNS + 4 * PD_MAX_BOUNDARIES))
 
-/* Returns what pd_recall_instance() finds. It allocates nothing and takes no lock, so it cannot fail. */
+/*
+ * The only two ways in which paddock fails open. If the index cannot be read, it cannot tell a confined task
+ * from an outsider, and outsiders are never denied. Publishing never leaves the tables in such a state, so
+ * something outside every boundary has damaged them. `status` shows the counts.
+ */
+PD_INLINE void pd_count_failing_open(bool index_was_read)
+{
+	struct pd_control *live = pd_element(&control, 0);
+
+	if (live)
+		__sync_fetch_and_add(index_was_read ? &live->unreadable_selectors : &live->unreadable_index,
+		                     1);
+}
+
+/* Returns what pd_cgroup_cache_find() finds. It allocates nothing and takes no lock, so no tenant can fail
+ * it. */
 PD_FUNCTION __u64 pd_resolve(__u64 cgroup, __u64 id, __u32 generation, __u32 position)
 {
 	struct pd_resolving resolving;
-	struct pd_known_cgroup *known;
+	struct pd_cached_cgroup *cached;
 	const struct pd_block *index;
 	__u64 found, count;
 
-	if (pd_recall_instance(id, generation, position, &found))
+	if (pd_cgroup_cache_find(id, generation, position, &found))
 		return found;
 	resolving =
 	        (struct pd_resolving){.scan.step = PD_STEP_FINAL, .cgroup = cgroup, .stage = PD_SELECTING};
 	count = PEEK(cgroup, cgroup, level);
 	resolving.levels = count < PD_MAX_LEVELS ? count : PD_MAX_LEVELS;
 	resolving.scan.table = pd_index_table(generation);
-	PD_REREAD();
+	PD_SAVE_STACK();
 	resolving.bindings = pd_space_start(resolving.scan.table, PD_SPACE_BINDING);
-	PD_REREAD();
+	PD_SAVE_STACK();
 	index = pd_line(resolving.scan.table, PD_LINE_BLOCK);
-	if (!index)
+	if (!index) {
+		pd_count_failing_open(false);
 		return 0;
+	}
 	resolving.scan.state = index->selectors;
 	PD_LOOP(PD_MAX_RESOLVING_TURNS, pd_resolve_turn, &resolving);
 	count = resolving.stack.overflow && resolving.stack.count ? PD_MAX_STACKED + 1
 	                                                          : resolving.stack.count;
 
-	known = pd_known_cgroup(id);
-	if (known && pd_write_begin(&known->sequence)) {
-		known->id = id;
-		known->generation = generation;
-		known->count = count;
-		__builtin_memcpy(known->instance, resolving.stack.instance, sizeof(known->instance));
-		pd_write_end(&known->sequence);
+	cached = pd_cached_cgroup(id);
+	if (resolving.stack.unreadable) {
+		pd_count_failing_open(true);
+	} else if (cached && pd_seq_try_write(&cached->sequence)) {
+		cached->id = id;
+		cached->generation = generation;
+		cached->count = count;
+		__builtin_memcpy(cached->instance, resolving.stack.instance, sizeof(cached->instance));
+		pd_seq_write_end(&cached->sequence);
 	}
 	return count << 32 | resolving.stack.instance[position % PD_MAX_STACKED];
 }
@@ -236,14 +210,17 @@ PD_INLINE __u64 pd_first_instance(__u64 cgroup, __u64 id, __u32 generation)
 {
 	__u64 found;
 
-	return pd_recall_instance(id, generation, 0, &found) ? found : pd_resolve(cgroup, id, generation, 0);
+	return pd_cgroup_cache_find(id, generation, 0, &found) ? found
+	                                                       : pd_resolve(cgroup, id, generation, 0);
 }
 
+/* 0 past the last. */
 PD_INLINE __u32 pd_instance_at(__u64 cgroup, __u64 id, __u32 generation, __u32 position)
 {
 	return pd_resolve(cgroup, id, generation, position);
 }
 
+/* 0 until a policy is published. */
 PD_INLINE __u32 pd_generation(void)
 {
 	const struct pd_control *live = pd_element(&control, 0);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Judges objects that are numbers or short names: addresses, devices, capabilities, abstract sockets. */
+/* Checks objects that are numbers or short names: addresses, devices, capabilities, abstract sockets. */
 #ifndef PADDOCK_CORE_KEYS_H
 #define PADDOCK_CORE_KEYS_H
 
@@ -11,7 +11,7 @@ PD_INLINE __u32 pd_key_outcome(const struct pd_check *check)
 	                   &check->key);
 }
 
-PD_INLINE int pd_judge_key(struct pd_check *check)
+PD_INLINE int pd_match_key(struct pd_check *check)
 {
 	__u32 outcome = pd_key_outcome(check);
 
@@ -23,48 +23,44 @@ PD_INLINE int pd_judge_key(struct pd_check *check)
 
 #define PD_FAST_ROWS 8
 
-/* As pd_find_key(), by a loop that is dear to verify and cheap to run. PD_NO_LINE if the key needs more rows.
- */
-PD_INLINE __u32 pd_find_key_soon(void *image, __u32 block, __u32 step, const struct pd_key *key)
+/* As pd_find_key(), without a call for each row. PD_NO_LINE if the key needs more rows. */
+PD_INLINE __u32 pd_find_key_fast(struct pd_lines lines, __u32 step, const struct pd_key *key)
 {
 	__u64 position = 0;
 
 	PD_ROLLED
 	for (int rows = 0; !(step & PD_STEP_FINAL); rows++) {
-		const struct pd_row *row = pd_element(image, block + (step & PD_STEP_VALUE));
+		const struct pd_row *row = pd_lines_at(lines, step & PD_STEP_VALUE);
 
 		if (!row || rows == PD_FAST_ROWS)
 			return PD_NO_LINE;
-		PD_OPAQUE(position);
+		PD_CHECKED_HERE(position);
 		if (position >= PD_KEY_WORDS)
 			return PD_NO_LINE;
+		/* So that the eight ways out of a row count as one path. */
 		step = pd_unknown(pd_row_next(row, key->word[position]));
-		position += ~step >> 30 & 1;
+		position += !(step & PD_STEP_INNER);
 	}
 	return step & PD_STEP_VALUE;
 }
 
-_Static_assert(PD_STEP_INNER == 1U << 30, "pd_find_key_soon() shifts it down");
-
-/* The common case, with one instance and a rule that plainly allows. Like shortcut.h, it never denies. */
-PD_FUNCTION int pd_key_plainly_allowed(const struct pd_check *check, __u64 space)
+/* The common case, with one instance and a rule that plainly allows. Like fast_path.h, it never denies. */
+PD_FUNCTION int pd_key_fast_path(const struct pd_check *check, __u64 space)
 {
 	const struct pd_outcome *outcome;
 	const struct pd_spaces *spaces;
-	__u32 block, line;
-	void *image;
+	struct pd_lines lines;
+	__u32 line;
 
-	if (!check || check->count != 1)
+	if (!check || check->count != 1 || !pd_lines_open(&lines, pd_instance_table(&check->subject)))
 		return false;
-	block = PD_INSTANCE_BLOCK(check->subject.instance);
-	image = pd_element(&tables, check->subject.generation & 1);
-	spaces = image ? pd_element(image, block + PD_LINE_SPACES) : NULL;
-	PD_OPAQUE(space);
+	spaces = pd_lines_at(lines, PD_LINE_SPACES);
+	PD_CHECKED_HERE(space);
 	if (!spaces || space >= PD_FIRST_SPACES)
 		return false;
-	line = pd_find_key_soon(image, block, spaces->first[space], &check->key);
+	line = pd_find_key_fast(lines, spaces->first[space], &check->key);
 	if (line) {
-		outcome = pd_element(image, block + line);
+		outcome = pd_lines_at(lines, line);
 		if (!outcome || outcome->summary.doubtful & check->right)
 			return false;
 		if (outcome->summary.allowed & check->right)
@@ -73,7 +69,7 @@ PD_FUNCTION int pd_key_plainly_allowed(const struct pd_check *check, __u64 space
 	return pd_block_flags(check) & PD_BLOCK_DEFAULT_ALLOW;
 }
 
-PD_FUNCTION int pd_judge_abstract(struct pd_check *check)
+PD_FUNCTION int pd_match_abstract(struct pd_check *check)
 {
 	pd_table table;
 
@@ -83,45 +79,38 @@ PD_FUNCTION int pd_judge_abstract(struct pd_check *check)
 	pd_match_begin(check);
 	pd_match_add(&check->match,
 	             pd_find_bytes(table, pd_space_start(table, pd_space_of(check->verb, check->kind)),
-	                           check->bytes, check->length));
+	                           check->abstract_name, check->abstract_length));
 	return true;
 }
 
-PD_INLINE bool pd_denies_key(struct pd_check *check, bool often)
+PD_INLINE bool pd_denies_key(struct pd_check *check, enum pd_path_choice choice)
 {
-	if (often && pd_key_plainly_allowed(check, pd_space_of(check->verb, check->kind)))
+	if (choice == PD_TRY_FAST_PATH && pd_key_fast_path(check, pd_space_of(check->verb, check->kind)))
 		return check->denied;
-	return pd_denies(check, pd_judge_key);
+	return pd_denies(check, pd_match_key);
 }
 
-PD_INLINE void pd_ask_number(struct pd_check *check, enum pd_verb verb, __u32 number)
+PD_INLINE void pd_set_number(struct pd_check *check, enum pd_verb verb, __u32 number)
 {
-	pd_ask(check, verb, PD_KIND_NUMBER);
+	pd_set_verb(check, verb, PD_KIND_NUMBER);
 	check->key = (struct pd_key){{number}};
 }
 
 PD_INLINE bool pd_denies_number(struct pd_check *check, enum pd_verb verb, __u32 number)
 {
-	pd_ask_number(check, verb, number);
-	return pd_denies_key(check, false);
+	pd_set_number(check, verb, number);
+	return pd_denies_key(check, PD_FULL_PATH);
 }
 
 /* `number` is in the kernel's own encoding. */
 PD_INLINE bool pd_denies_device(struct pd_check *check, __u32 mode, __u32 number, enum pd_right right,
-                                bool often)
+                                enum pd_path_choice choice)
 {
-	pd_ask(check, PD_DEVICE, PD_KIND_DEVICE);
+	pd_set_verb(check, PD_DEVICE, PD_KIND_DEVICE);
 	check->right = right;
 	check->key = (struct pd_key){{(mode & K_S_IFMT) == K_S_IFBLK ? PD_BLOCK : PD_CHAR,
 	                              number >> K_MINORBITS, number & ((1U << K_MINORBITS) - 1)}};
-	return pd_denies_key(check, often);
-}
-
-PD_INLINE int pd_check_interface(enum pd_interface interface)
-{
-	struct pd_check check;
-
-	return pd_result(pd_begin(&check) && pd_denies_number(&check, PD_KERNEL, interface), K_EPERM);
+	return pd_denies_key(check, choice);
 }
 
 #endif

@@ -10,7 +10,7 @@
 #define PD_EVENT_COST_NS (1000000000ULL / PD_EVENT_RATE)
 
 union pd_blank {
-	struct pd_draft draft;
+	struct pd_event_draft draft;
 	struct pd_account account;
 };
 
@@ -33,14 +33,14 @@ PD_INLINE void pd_open_account(__u64 top, __u64 instance)
 }
 
 /* Returns it cleared, or NULL. */
-PD_INLINE struct pd_draft *pd_claim_draft(__u64 instance)
+PD_INLINE struct pd_event_draft *pd_claim_draft(__u64 instance)
 {
 	const union pd_blank *zeroes = pd_element(&blank, 0);
 	__u32 first = instance * PD_MIX >> 32;
 
 	PD_ROLLED
 	for (__u32 i = 0; i < PD_DRAFT_TRIES && zeroes; i++) {
-		struct pd_draft *draft = pd_element(&drafts, (first + i) % PD_DRAFTS);
+		struct pd_event_draft *draft = pd_element(&drafts, (first + i) % PD_DRAFTS);
 
 		if (draft && !__sync_val_compare_and_swap(&draft->claimed, 0, 1)) {
 			bpf_probe_read_kernel(&draft->event, PD_DRAFT_CLEARED, zeroes);
@@ -109,7 +109,7 @@ PD_INLINE bool pd_store(const struct pd_event *drafted, struct pd_account *accou
 		return false;
 	slot = pd_choose_slot(account, head, drafted->instance);
 	event = pd_element(&events, slot);
-	if (!event || !pd_write_begin(&event->sequence))
+	if (!event || !pd_seq_try_write(&event->sequence))
 		return false;
 	replaced = bpf_map_lookup_elem(&counters, &event->boundary_id);
 	if (replaced)
@@ -122,7 +122,7 @@ PD_INLINE bool pd_store(const struct pd_event *drafted, struct pd_account *accou
 }
 
 /* One event on its way to the log. */
-struct pd_report {
+struct pd_logging {
 	__u64 boundary, instance;
 	__u32 logged; /* enum pd_logged */
 	__u8 quiet, lost_from_log, lost_from_tap;
@@ -130,66 +130,68 @@ struct pd_report {
 };
 
 PD_INLINE void pd_write_event(const struct pd_check *check, const struct pd_verdict *verdict,
-                              const struct pd_block *block, struct pd_report *report)
+                              const struct pd_block *block, struct pd_logging *logging)
 {
-	struct pd_draft *draft = pd_claim_draft(report->instance);
+	struct pd_event_draft *draft = pd_claim_draft(logging->instance);
 	struct pd_account *account;
 	void *tap;
 
 	if (draft) {
 		draft->event.count = 1;
 		draft->event.first_time = draft->event.last_time = bpf_ktime_get_boot_ns();
-		draft->event.instance = report->instance;
-		draft->event.boundary_id = report->boundary;
-		draft->event.logged = report->logged;
-		pd_spell_event(check, verdict, block, draft);
+		draft->event.instance = logging->instance;
+		draft->event.boundary_id = logging->boundary;
+		draft->event.logged = logging->logged;
+		pd_format_event(check, verdict, block, draft);
 	}
-	tap = bpf_map_lookup_elem(&taps, &report->boundary);
-	report->lost_from_tap =
+	tap = bpf_map_lookup_elem(&taps, &logging->boundary);
+	logging->lost_from_tap =
 	        tap && (!draft || bpf_ringbuf_output(tap, &draft->event, sizeof(draft->event), 0));
-	report->lost_from_log = true;
-	PD_FORGET(report);
+	logging->lost_from_log = true;
+	/* Here and below, so that the verifier follows the rest once. */
+	PD_FORGET(logging);
 	if (!draft)
 		return;
-	account = pd_account_of(&report->instance);
+	account = pd_account_of(&logging->instance);
 	if (account && pd_store(&draft->event, account))
-		report->lost_from_log = false;
-	barrier();
+		logging->lost_from_log = false;
+	PD_FENCE();
 	WRITE_ONCE(draft->claimed, 0);
 }
 
-PD_INLINE void pd_count(const struct pd_report *report)
+PD_INLINE void pd_count(const struct pd_logging *logging)
 {
-	struct pd_counters *total = bpf_map_lookup_elem(&counters, &report->boundary);
+	struct pd_counters *total = bpf_map_lookup_elem(&counters, &logging->boundary);
 	struct pd_account *account;
 
 	if (total) {
-		__sync_fetch_and_add(report->logged == PD_LOGGED_DENIED       ? &total->denied
-		                     : report->logged == PD_LOGGED_WOULD_DENY ? &total->would_deny
-		                                                              : &total->audited,
+		__sync_fetch_and_add(logging->logged == PD_LOGGED_DENIED       ? &total->denied
+		                     : logging->logged == PD_LOGGED_WOULD_DENY ? &total->would_deny
+		                                                               : &total->audited,
 		                     1);
-		__sync_fetch_and_add(&total->quiet, report->quiet);
-		__sync_fetch_and_add(&total->dropped, report->lost_from_log);
-		__sync_fetch_and_add(&total->tap_dropped, report->lost_from_tap);
+		__sync_fetch_and_add(&total->quiet, logging->quiet);
+		__sync_fetch_and_add(&total->dropped, logging->lost_from_log);
+		__sync_fetch_and_add(&total->tap_dropped, logging->lost_from_tap);
 	}
-	account = pd_account_of(&report->instance);
-	if (!account || report->logged == PD_LOGGED_AUDITED)
+	account = pd_account_of(&logging->instance);
+	if (!account || logging->logged == PD_LOGGED_AUDITED)
 		return;
-	__sync_fetch_and_add(report->logged == PD_LOGGED_DENIED ? &account->denied : &account->would_deny, 1);
-	__sync_fetch_and_add(&account->dropped, report->lost_from_log);
+	__sync_fetch_and_add(logging->logged == PD_LOGGED_DENIED ? &account->denied : &account->would_deny,
+	                     1);
+	__sync_fetch_and_add(&account->dropped, logging->lost_from_log);
 }
 
 /* `top` is the instance's top cgroup. */
 PD_INLINE void pd_log(const struct pd_check *check, const struct pd_verdict *verdict,
-                      const struct pd_block *block, __u64 top, struct pd_report *report)
+                      const struct pd_block *block, __u64 top, struct pd_logging *logging)
 {
-	pd_open_account(top, report->instance);
+	pd_open_account(top, logging->instance);
 	if (check->flags & PD_CHECK_QUIET)
-		report->quiet = report->logged != PD_LOGGED_AUDITED;
+		logging->quiet = logging->logged != PD_LOGGED_AUDITED;
 	else
-		pd_write_event(check, verdict, block, report);
-	PD_FORGET(report);
-	pd_count(report);
+		pd_write_event(check, verdict, block, logging);
+	PD_FORGET(logging);
+	pd_count(logging);
 }
 
 #endif

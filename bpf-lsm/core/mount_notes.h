@@ -7,7 +7,9 @@
 #ifndef PADDOCK_CORE_MOUNT_NOTES_H
 #define PADDOCK_CORE_MOUNT_NOTES_H
 
-#include "bpf-lsm/hooks/privilege.h"
+#include "bpf-lsm/core/instances.h"
+#include "bpf-lsm/core/system_calls.h"
+#include "bpf-lsm/core/walk.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
@@ -16,7 +18,7 @@ struct {
 	__type(value, __u64);
 } noted_mounts SEC(".maps");
 
-PD_INLINE int pd_note_mount(const struct vfsmount *mount)
+PD_INLINE void pd_note_mount(const struct vfsmount *mount)
 {
 	struct task_struct *task = pd_current();
 	const struct cgroup *cgroup;
@@ -25,27 +27,14 @@ PD_INLINE int pd_note_mount(const struct vfsmount *mount)
 
 	/* The commonest callers, whose own hooks have the mount. */
 	if (call == K_NR_openat || call == K_NR_unlink || call == K_NR_unlinkat)
-		return 0;
+		return;
 	cgroup = task->cgroups->dfl_cgrp;
 	generation = pd_generation();
 	if (!generation || !pd_first_instance(pd_address(cgroup), cgroup->kn->id, generation))
-		return 0;
+		return;
 	note = bpf_task_storage_get(&noted_mounts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 	if (note)
 		*note = pd_address(mount);
-	return 0;
-}
-
-SEC("fentry/mnt_want_write")
-int pd_want_write(const __u64 *context)
-{
-	return pd_note_mount(ARGUMENT(const struct vfsmount *, 0));
-}
-
-SEC("fentry/mnt_want_write_file")
-int pd_want_write_file(const __u64 *context)
-{
-	return pd_note_mount(ARGUMENT(const struct file *, 0)->f_path.mnt);
 }
 
 PD_FUNCTION int pd_could_write_through(__u64 mount, __u64 dentry)

@@ -1,31 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Works out where a mount stands, as one boundary's automata see it. */
+/* Works out where a mount is, by taking each view down to its root. */
 #ifndef PADDOCK_CORE_MOUNTS_H
 #define PADDOCK_CORE_MOUNTS_H
 
-#include "bpf-lsm/core/instances.h"
+#include "bpf-lsm/core/check.h"
 #include "bpf-lsm/core/walk.h"
 
-enum pd_place_flag {
-	PD_PLACE_DEFAULT_ALLOW = 1,
-	PD_PLACE_HOST_ROOT = 2,  /* its mount tree has the host's root */
-	PD_PLACE_HOST_MOUNT = 4, /* PD_IF_HOST_MOUNT holds */
-	PD_PLACE_FOREIGN = 8,    /* not in the caller's mount namespace */
-	PD_PLACE_INTERNAL = 16,  /* the kernel's own, for pipes and the like */
-	PD_PLACE_MEMFD = 32,
-	PD_PLACE_UNUSUAL = 64, /* more than path rules apply, or the depth limit is near */
-	PD_PLACE_ROOT = 128,   /* from root_mount.h, which leaves PD_PLACE_HOST_ROOT to be worked out */
-};
-
-struct pd_place {
-	struct pd_state view[PD_VIEWS]; /* at the mount's root */
-	__u16 depth;
-	__u8 flags;
-	__u8 failure; /* enum pd_reason */
-	__u32 magic;
-};
-
-/* The shortcut takes no file that lies deeper in its mount. */
+/* The fast path takes no file that lies deeper in its mount. */
 #define PD_FAST_DEPTH 12
 
 PD_INLINE __u64 pd_host_root(void)
@@ -35,37 +16,24 @@ PD_INLINE __u64 pd_host_root(void)
 	return live ? PEEK(fs_struct, PEEK(task_struct, live->init_task, fs), root.dentry) : 0;
 }
 
-/* A place being worked out, with the subject whose tables it is for. */
-struct pd_survey {
-	struct pd_subject subject;
-	struct pd_place place;
-};
-
-/* An assignment would make the compiler keep the destination's address on the stack. */
-PD_INLINE void pd_set_state(struct pd_state *state, const struct pd_state *value)
-{
-	WRITE_ONCE(((__u64 *)state)[0], ((const __u64 *)value)[0]);
-	WRITE_ONCE(((__u64 *)state)[1], ((const __u64 *)value)[1]);
-}
-
-/* Advances one view over the names from `dentry`, or with none from the mount's root, up to `end`. */
-PD_INLINE void pd_walk_view(struct pd_walk *walk, struct pd_place *place, __u64 view, __u64 mount,
+/* Advances one view over the components from `dentry`, or with none from the mount's root, up to `end`. */
+PD_INLINE void pd_walk_view(struct pd_walk *walk, struct pd_location *location, __u64 view, __u64 mount,
                             __u64 dentry, struct pd_end end)
 {
 	int result;
 
-	if (view != PD_VIEW_VISIBLE && !place->view[view].transitions)
+	if (view != PD_VIEW_VISIBLE && !location->view[view].transitions)
 		return;
-	pd_set_state(&walk->scan.state, &place->view[view]);
+	pd_state_set(&walk->scan.state, &location->view[view]);
 	result = pd_walk(walk, mount, dentry, end.mount, end.dentry);
-	pd_set_state(&place->view[view], &walk->scan.state);
+	pd_state_set(&location->view[view], &walk->scan.state);
 	if (view == PD_VIEW_VISIBLE)
-		place->depth += walk->depth;
+		location->depth += walk->depth;
 	if (result)
-		place->failure = result;
-	else if (place->depth > PD_MAX_DEPTH)
-		place->failure = PD_BY_TOO_DEEP;
-	barrier();
+		location->failure = result;
+	else if (location->depth > PD_MAX_DEPTH)
+		location->failure = PD_BY_TOO_DEEP;
+	PD_SAVE_STACK();
 }
 
 /* Starts the host's view in this mount's file system. Returns whether a `host` rule knows it. */
@@ -74,6 +42,7 @@ PD_INLINE bool pd_start_on_host(pd_table table, struct pd_state *state, __u64 mo
 	__u64 file_system = PEEK(mount, mount, mnt.mnt_sb);
 	__u32 magic = PEEK(super_block, file_system, s_magic), root_generation = 0;
 
+	/* Anonymous device numbers are reused, and this tells one tmpfs from an earlier one. */
 	if (magic == K_TMPFS_MAGIC)
 		root_generation = PEEK(inode, PEEK(dentry, PEEK(super_block, file_system, s_root), d_inode),
 		                       i_generation);
@@ -83,36 +52,36 @@ PD_INLINE bool pd_start_on_host(pd_table table, struct pd_state *state, __u64 mo
 
 PD_INLINE __u8 pd_file_system_flags(__u32 magic)
 {
-	return magic == K_CGROUP2_SUPER_MAGIC || magic == K_MQUEUE_MAGIC ? PD_PLACE_UNUSUAL : 0;
+	return magic == K_CGROUP2_SUPER_MAGIC || magic == K_MQUEUE_MAGIC ? PD_LOCATION_NO_FAST_PATH : 0;
 }
 
 /* Starts the visible and file-system views. Returns false if the tables cannot be read. */
-PD_INLINE bool pd_start_place(pd_table table, struct pd_place *place, __u32 magic)
+PD_INLINE bool pd_start_location(pd_table table, struct pd_location *location, __u32 magic)
 {
 	const struct pd_block *block = pd_line(table, PD_LINE_BLOCK);
 
-	*place = (struct pd_place){.magic = magic, .flags = pd_file_system_flags(magic)};
+	*location = (struct pd_location){.magic = magic, .flags = pd_file_system_flags(magic)};
 	if (!block) {
-		place->failure = PD_BY_UNREADABLE;
+		location->failure = PD_BY_UNREADABLE;
 		return false;
 	}
 	if (block->flags & PD_BLOCK_DEFAULT_ALLOW)
-		place->flags |= PD_PLACE_DEFAULT_ALLOW;
-	pd_set_state(&place->view[PD_VIEW_VISIBLE], &block->visible);
-	pd_start_view(table, &place->view[PD_VIEW_FS], PD_VIEW_FS, 0, magic, 0);
+		location->flags |= PD_LOCATION_DEFAULT_ALLOW;
+	pd_state_set(&location->view[PD_VIEW_VISIBLE], &block->visible);
+	pd_start_view(table, &location->view[PD_VIEW_FS], PD_VIEW_FS, 0, magic, 0);
 	return true;
 }
 
 /* Returns false if that is all: the kernel's own mounts have no names. */
-PD_INLINE bool pd_start_survey(pd_table table, struct pd_place *place, __u64 mount)
+PD_INLINE bool pd_start_locating(pd_table table, struct pd_location *location, __u64 mount)
 {
 	__u32 magic = PEEK(super_block, PEEK(mount, mount, mnt.mnt_sb), s_magic);
 	bool memory = magic == K_TMPFS_MAGIC || magic == K_HUGETLBFS_MAGIC;
 
 	if (!(PEEK(mount, mount, mnt.mnt_flags) & K_MNT_INTERNAL))
-		return pd_start_place(table, place, magic);
-	*place = (struct pd_place){.magic = magic, .flags = pd_file_system_flags(magic)};
-	place->flags |= memory ? PD_PLACE_MEMFD : PD_PLACE_INTERNAL;
+		return pd_start_location(table, location, magic);
+	*location = (struct pd_location){.magic = magic, .flags = pd_file_system_flags(magic)};
+	location->flags |= memory ? PD_LOCATION_MEMFD : PD_LOCATION_INTERNAL;
 	return false;
 }
 
@@ -123,19 +92,19 @@ PD_INLINE bool pd_start_survey(pd_table table, struct pd_place *place, __u64 mou
  * returns that mount or 0. One that was made after the policy and came along with its parent continues its
  * mount point.
  */
-PD_INLINE __u64 pd_start_host_view(pd_table table, struct pd_place *place, __u64 mount, __u64 top)
+PD_INLINE __u64 pd_start_host_view(pd_table table, struct pd_location *location, __u64 mount, __u64 top)
 {
 	PD_ROLLED
 	for (int nested = 0; nested < PD_MAX_NESTED_MOUNTS; nested++) {
-		if (pd_start_on_host(table, &place->view[PD_VIEW_HOST], mount))
+		if (pd_start_on_host(table, &location->view[PD_VIEW_HOST], mount))
 			return mount;
 		if (mount == top)
 			return 0;
 		mount = PEEK(mount, mount, mnt_parent);
-		if (mount == top && !(place->flags & PD_PLACE_HOST_ROOT))
+		if (mount == top && !(location->flags & PD_LOCATION_HOST_ROOT))
 			return 0;
 	}
-	place->failure = PD_BY_TOO_DEEP;
+	location->failure = PD_BY_TOO_DEEP;
 	return 0;
 }
 
@@ -152,31 +121,46 @@ PD_INLINE bool pd_came_with_parent(struct pd_walk *walk, __u64 mount, __u64 top)
 	       (PD_INFO_REACH_MOUNTED(state->info) && !(state->summary.allowed & PD_SUMMARY_OWN));
 }
 
-PD_FUNCTION int pd_survey_mount(pd_table table, struct pd_place *place, __u64 mount)
+/* Takes all three views to the mount's root, and tells whether it shows the host's files to another root. */
+PD_FUNCTION int pd_walk_to_mount(pd_table table, struct pd_location *location, __u64 mount)
 {
 	struct pd_walk walk = {.scan.table = table};
 	__u64 top, base;
 
-	if (!place || !pd_start_survey(table, place, mount))
+	if (!location || !pd_start_locating(table, location, mount))
 		return 0;
-	pd_walk_view(&walk, place, PD_VIEW_FS, mount, 0, (struct pd_end){.mount = mount});
-	pd_walk_view(&walk, place, PD_VIEW_VISIBLE, mount, 0, (struct pd_end){0});
+	pd_walk_view(&walk, location, PD_VIEW_FS, mount, 0, (struct pd_end){.mount = mount});
+	pd_walk_view(&walk, location, PD_VIEW_VISIBLE, mount, 0, (struct pd_end){0});
 	top = walk.top;
-	if (place->depth > PD_MAX_DEPTH - PD_FAST_DEPTH)
-		place->flags |= PD_PLACE_UNUSUAL;
+	if (location->depth > PD_MAX_DEPTH - PD_FAST_DEPTH)
+		location->flags |= PD_LOCATION_NO_FAST_PATH;
 	if (pd_mount_root(top) == pd_host_root())
-		place->flags |= PD_PLACE_HOST_ROOT;
-	barrier();
-	base = pd_start_host_view(walk.scan.table, place, mount, top);
+		location->flags |= PD_LOCATION_HOST_ROOT;
+	PD_SAVE_STACK();
+	base = pd_start_host_view(walk.scan.table, location, mount, top);
 	if (!base)
 		return 0;
-	pd_walk_view(&walk, place, PD_VIEW_HOST, mount, 0, (struct pd_end){.mount = base});
-	if (place->flags & PD_PLACE_HOST_ROOT || pd_climb(&walk, base, 0, pd_mount_root(top)) == PD_WALK_DONE)
+	pd_walk_view(&walk, location, PD_VIEW_HOST, mount, 0, (struct pd_end){.mount = base});
+	if (location->flags & PD_LOCATION_HOST_ROOT ||
+	    pd_climb(&walk, base, 0, pd_mount_root(top)) == PD_WALK_DONE)
 		return 0;
-	if (!(place->view[PD_VIEW_HOST].summary.allowed & PD_SUMMARY_OWN) ||
+	if (!(location->view[PD_VIEW_HOST].summary.allowed & PD_SUMMARY_OWN) ||
 	    pd_came_with_parent(&walk, mount, top))
-		place->flags |= PD_PLACE_HOST_MOUNT;
+		location->flags |= PD_LOCATION_HOST_MOUNT;
 	return 0;
+}
+
+/* Takes each view from the mount's root down to the file. The walk is room to work in. */
+PD_INLINE void pd_walk_views(struct pd_walk *walk, struct pd_check *check)
+{
+	const struct pd_end end = {check->mount, pd_mount_root(check->mount)};
+
+	if (check->location.flags & (PD_LOCATION_INTERNAL | PD_LOCATION_MEMFD))
+		return;
+	walk->scan.table = pd_instance_table(&check->subject);
+	PD_ROLLED
+	for (__u64 view = 0; view < PD_VIEWS; view++)
+		pd_walk_view(walk, &check->location, view, check->mount, check->dentry, end);
 }
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef PADDOCK_CORE_OWNERS_H
 #define PADDOCK_CORE_OWNERS_H
 
-#include "bpf-lsm/match/platform.h"
+#include "bpf-lsm/core/check.h"
 
 /* A longer list of extents is allocated apart. */
 #define PD_INLINE_EXTENTS 5
@@ -41,6 +41,7 @@ PD_LOOP_BODY(pd_try_extent, struct pd_mapping, mapping)
 	return true;
 }
 
+/* `stored` is the owner as the file system has it. */
 PD_FUNCTION int pd_owns(__u64 mount, __u32 stored)
 {
 	__u64 map = pd_mount_uid_map(mount), count = PEEK(uid_gid_map, map, nr_extents);
@@ -50,6 +51,12 @@ PD_FUNCTION int pd_owns(__u64 mount, __u32 stored)
 		mapping.extent = PEEK(uid_gid_map, map, forward);
 	PD_LOOP(count, pd_try_extent, &mapping);
 	return mapping.shown == pd_current()->cred->fsuid.val;
+}
+
+/* After pd_set_file(). A file that does not exist yet will be the task's. */
+PD_INLINE __u8 pd_ownership(const struct pd_check *check, const struct inode *inode)
+{
+	return !inode || pd_owns(check->mount, inode->i_uid.val) ? PD_IF_OWNED : 0;
 }
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Judges by who is at the other end. */
+/* Checks by who is at the other end. */
 #ifndef PADDOCK_CORE_PEERS_H
 #define PADDOCK_CORE_PEERS_H
 
@@ -63,7 +63,7 @@ PD_FUNCTION int pd_add_peer_cgroup(struct pd_check *check, __u32 port)
 	return 0;
 }
 
-PD_INLINE int pd_judge_peer(struct pd_check *check)
+PD_INLINE int pd_match_peer_cgroup(struct pd_check *check)
 {
 	pd_match_begin(check);
 	pd_add_peer_cgroup(check, 0);
@@ -72,9 +72,9 @@ PD_INLINE int pd_judge_peer(struct pd_check *check)
 
 PD_INLINE bool pd_denies_peer(struct pd_check *check, enum pd_verb verb, __u64 cgroup)
 {
-	pd_ask(check, verb, PD_KIND_PEER);
+	pd_set_verb(check, verb, PD_KIND_PEER);
 	check->peer = cgroup;
-	return pd_denies(check, pd_judge_peer);
+	return pd_denies(check, pd_match_peer_cgroup);
 }
 
 /* The level, within the asking instance, of the cgroup in `peer`: 1 for its top cgroup, 0 for outside it. */
@@ -96,16 +96,6 @@ PD_INLINE int pd_peer_depth(const struct pd_check *check)
 		return 1 + PEEK(cgroup, check->peer, level) - PD_INSTANCE_LEVEL(instance);
 	}
 	return 0;
-}
-
-PD_INLINE __u64 pd_task_cgroup(const struct task_struct *task)
-{
-	return pd_address(task->cgroups->dfl_cgrp);
-}
-
-PD_INLINE __u64 pd_socket_cgroup(__u64 sock)
-{
-	return PEEK(sock, sock, sk_cgrp_data.cgroup);
 }
 
 #endif

@@ -1,50 +1,50 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Puts a check into words. Cgroups and policies may be gone by the time it is read, so it holds all its text.
- */
+/* Puts a check into words. Its cgroup and policy may be gone when it is read, so it holds all its text. */
 #ifndef PADDOCK_CORE_RECORD_H
 #define PADDOCK_CORE_RECORD_H
 
 #include "bpf-lsm/core/check.h"
+#include "bpf-lsm/core/walk.h"
 
-#define PD_LONGEST_NAME 255
+#define PD_LONGEST_COMPONENT 255
 #define PD_DRAFTS 128
 
-struct pd_cgroup_spelling {
+struct pd_cgroup_path {
 	__u64 cgroup;
 	__u32 level, levels;
 	__u32 position, end; /* counted from the start of the event's `cgroup`, which `text` follows */
 };
 
 /* Too big for the stack. Programs are preempted, so a draft is claimed, not per CPU. */
-struct pd_draft {
+struct pd_event_draft {
 	__u64 claimed;
 	struct pd_event event;
 	/* What is left to do, in order. */
-	struct pd_cgroup_spelling instance, object_cgroup;
+	struct pd_cgroup_path instance, object_cgroup;
 	struct pd_climber path;
 	__u32 path_hops;
 	__u32 words_digested;
-	char slack[PD_LONGEST_NAME + 1]; /* the verifier sees a name's place and length apart */
+	char slack[PD_LONGEST_COMPONENT + 1]; /* the verifier sees a component's start and length apart */
 };
 
 #define PD_DRAFT_CLEARED \
-	(__builtin_offsetof(struct pd_draft, slack) - __builtin_offsetof(struct pd_draft, event))
+	(__builtin_offsetof(struct pd_event_draft, slack) - __builtin_offsetof(struct pd_event_draft, event))
 
-PRIVATE_ARRAY(drafts, struct pd_draft, PD_DRAFTS);
+PRIVATE_ARRAY(drafts, struct pd_event_draft, PD_DRAFTS);
 
 /* Paths are written from their end. Returns whether there may be more. */
-PD_INLINE bool pd_spell_hop(struct pd_draft *draft)
+PD_INLINE bool pd_format_hop(struct pd_event_draft *draft)
 {
 	__u64 dentry = draft->path.dentry, length, start;
 	int hop = pd_hop(&draft->path, &(struct pd_end){0});
 
-	if (hop != PD_HOP_NAME)
+	if (hop != PD_HOP_COMPONENT)
 		return hop == PD_HOP_AGAIN;
 	length = PEEK(dentry, dentry, d_name.len);
 	start = PD_OBJECT_TEXT - draft->event.text_length - length - 1;
-	PD_OPAQUE(length);
-	PD_OPAQUE(start);
-	if (length > PD_LONGEST_NAME || start >= PD_OBJECT_TEXT) {
+	PD_CHECKED_HERE(length);
+	PD_CHECKED_HERE(start);
+	if (length > PD_LONGEST_COMPONENT || start >= PD_OBJECT_TEXT) {
 		draft->event.flags |= PD_EVENT_OBJECT_CUT;
 		return false;
 	}
@@ -54,21 +54,21 @@ PD_INLINE bool pd_spell_hop(struct pd_draft *draft)
 	return true;
 }
 
-PD_INLINE void pd_spell_level(struct pd_event *event, struct pd_cgroup_spelling *spelling)
+PD_INLINE void pd_format_level(struct pd_event *event, struct pd_cgroup_path *path)
 {
-	__u64 name = pd_cgroup_name(pd_ancestor(spelling->cgroup, ++spelling->level));
-	__u64 position = spelling->position, room = spelling->end - position - 2;
+	__u64 name = pd_cgroup_name(pd_ancestor(path->cgroup, ++path->level));
+	__u64 position = path->position, room = path->end - position - 2;
 	long size;
 
 	PD_CLAMP(position, PD_CGROUP_TEXT + PD_OBJECT_TEXT - 1);
-	PD_CLAMP(room, PD_LONGEST_NAME + 1);
+	PD_CLAMP(room, PD_LONGEST_COMPONENT + 1);
 	size = pd_copy_text(event->cgroup + position + 1, room, name);
 	if (size > 0 && size <= (long)room) {
 		event->cgroup[position] = '/';
-		spelling->position += size;
+		path->position += size;
 	} else {
-		spelling->levels = 0;
-		event->flags |= spelling->end == PD_CGROUP_TEXT ? PD_EVENT_CGROUP_CUT : 0;
+		path->levels = 0;
+		event->flags |= path->end == PD_CGROUP_TEXT ? PD_EVENT_CGROUP_CUT : 0;
 	}
 }
 
@@ -79,12 +79,12 @@ PD_INLINE void pd_spell_level(struct pd_event *event, struct pd_cgroup_spelling 
 _Static_assert(PD_COMPARED_WORDS % PD_WORDS_A_TURN == 0, "the digest must end with the event");
 
 /* Returns false when it is complete. */
-PD_INLINE bool pd_digest_words(struct pd_draft *draft)
+PD_INLINE bool pd_digest_words(struct pd_event_draft *draft)
 {
 	__u64 done = draft->words_digested, digest = draft->event.digest;
 	const __u64 *words;
 
-	PD_OPAQUE(done);
+	PD_CHECKED_HERE(done);
 	if (done > PD_COMPARED_WORDS - PD_WORDS_A_TURN)
 		return false;
 	words = (const __u64 *)&draft->event + PD_FIRST_COMPARED + done;
@@ -95,18 +95,19 @@ PD_INLINE bool pd_digest_words(struct pd_draft *draft)
 	return true;
 }
 
-#define PD_MAX_SPELLED_HOPS (4 * PD_MAX_DEPTH)
-#define PD_MAX_SPELLING_TURNS (2 * PD_MAX_DEPTH + PD_MAX_SPELLED_HOPS + PD_COMPARED_WORDS)
+#define PD_MAX_FORMATTED_HOPS (4 * PD_MAX_DEPTH)
+#define PD_MAX_FORMAT_TURNS (2 * PD_MAX_DEPTH + PD_MAX_FORMATTED_HOPS + PD_COMPARED_WORDS)
 
-PD_LOOP_BODY_OVER(pd_spell_turn, struct pd_draft, draft)
+/* One loop does every part of the work, since each loop of each program costs kernel memory. */
+PD_LOOP_BODY_OVER(pd_format_turn, struct pd_event_draft, draft)
 {
-	struct pd_cgroup_spelling *cgroup =
+	struct pd_cgroup_path *cgroup =
 	        draft->instance.level < draft->instance.levels ? &draft->instance : &draft->object_cgroup;
 
 	if (cgroup->level < cgroup->levels)
-		pd_spell_level(&draft->event, cgroup);
+		pd_format_level(&draft->event, cgroup);
 	else if (draft->path_hops)
-		draft->path_hops = pd_spell_hop(draft) ? draft->path_hops - 1 : 0;
+		draft->path_hops = pd_format_hop(draft) ? draft->path_hops - 1 : 0;
 	else if (!pd_digest_words(draft))
 		return true;
 	return false;
@@ -121,7 +122,7 @@ PD_INLINE bool pd_object_has_path(const struct pd_check *check)
 }
 
 /* Writes the object, or sets up the turns that will. */
-PD_INLINE void pd_begin_object(const struct pd_check *check, struct pd_draft *draft)
+PD_INLINE void pd_begin_object(const struct pd_check *check, struct pd_event_draft *draft)
 {
 	const __u32 mount_length = sizeof(PD_CGROUP_MOUNT) - 1;
 	struct pd_event *event = &draft->event;
@@ -134,11 +135,12 @@ PD_INLINE void pd_begin_object(const struct pd_check *check, struct pd_draft *dr
 		draft->object_cgroup.end = PD_CGROUP_TEXT + PD_OBJECT_TEXT;
 	} else if (pd_object_has_path(check)) {
 		pd_climber_enter(&draft->path, &(struct pd_end){0}, check->mount, check->dentry);
-		draft->path_hops = PD_MAX_SPELLED_HOPS;
+		draft->path_hops = PD_MAX_FORMATTED_HOPS;
 		event->text[PD_OBJECT_TEXT - 1] = '/';
 	} else if (check->kind == PD_KIND_UNIX_ABSTRACT) {
-		event->text_length = check->length % (PD_LONGEST_NAME + 1);
-		pd_copy(event->text, check->length % (PD_LONGEST_NAME + 1), check->bytes);
+		event->text_length = check->abstract_length % (PD_LONGEST_COMPONENT + 1);
+		pd_copy(event->text, check->abstract_length % (PD_LONGEST_COMPONENT + 1),
+		        check->abstract_name);
 	} else if (check->kind == PD_KIND_PEER) {
 		const struct pd_name *name =
 		        pd_line(pd_table_at(check->subject.generation, check->peer_block), PD_LINE_NAME);
@@ -151,7 +153,7 @@ PD_INLINE void pd_begin_object(const struct pd_check *check, struct pd_draft *dr
 	}
 }
 
-PD_INLINE void pd_end_object(const struct pd_check *check, struct pd_draft *draft)
+PD_INLINE void pd_end_object(const struct pd_check *check, struct pd_event_draft *draft)
 {
 	struct pd_event *event = &draft->event;
 
@@ -164,8 +166,8 @@ PD_INLINE void pd_end_object(const struct pd_check *check, struct pd_draft *draf
 	}
 }
 
-PD_INLINE void pd_spell_verdict(const struct pd_check *check, const struct pd_verdict *verdict,
-                                const struct pd_block *block, struct pd_event *event)
+PD_INLINE void pd_format_verdict(const struct pd_check *check, const struct pd_verdict *verdict,
+                                 const struct pd_block *block, struct pd_event *event)
 {
 	event->verb = check->verb;
 	event->right = check->right;
@@ -174,8 +176,8 @@ PD_INLINE void pd_spell_verdict(const struct pd_check *check, const struct pd_ve
 	event->reason = verdict->reason;
 	event->guard = verdict->guard;
 	event->line = PD_ORIGIN_LINE(verdict->origin);
-	event->flags = pd_above(0, check->flags & PD_CHECK_DIRECTORY) * PD_EVENT_DIRECTORY |
-	               pd_above(0, check->flags & PD_CHECK_CREATES) * PD_EVENT_CREATES;
+	event->flags = (check->flags & PD_CHECK_DIRECTORY ? PD_EVENT_DIRECTORY : 0) |
+	               (check->flags & PD_CHECK_CREATES ? PD_EVENT_CREATES : 0);
 	/* A block's lines lie one after another, so these need no look-up. */
 	pd_copy(event->boundary, PD_NAME_SIZE, pd_address(block) + PD_LINE_NAME * PD_LINE);
 	if (event->line)
@@ -192,15 +194,15 @@ PD_INLINE void pd_spell_verdict(const struct pd_check *check, const struct pd_ve
 }
 
 /* Fills a cleared draft with its text, and digests all but the times and counts. */
-PD_INLINE void pd_spell_event(const struct pd_check *check, const struct pd_verdict *verdict,
-                              const struct pd_block *block, struct pd_draft *draft)
+PD_INLINE void pd_format_event(const struct pd_check *check, const struct pd_verdict *verdict,
+                               const struct pd_block *block, struct pd_event_draft *draft)
 {
-	pd_spell_verdict(check, verdict, block, &draft->event);
+	pd_format_verdict(check, verdict, block, &draft->event);
 	draft->instance.cgroup = check->subject.cgroup;
 	draft->instance.levels = PD_INSTANCE_LEVEL(check->subject.instance);
 	draft->instance.end = PD_CGROUP_TEXT;
 	pd_begin_object(check, draft);
-	PD_LOOP_OVER(PD_MAX_SPELLING_TURNS, pd_spell_turn, draft);
+	PD_LOOP_OVER(PD_MAX_FORMAT_TURNS, pd_format_turn, draft);
 	pd_end_object(check, draft);
 }
 

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Surveys the commonest mount without a walk: a whole file system at the root of the caller's namespace. It
- * has no names above it, so each view is at its start, and there is no directory to watch.
+ * Locates the commonest mount without a walk: a whole file system at the root of the caller's namespace. It
+ * has no components above it, so each view is at its start, and there is no directory to watch.
  */
 #ifndef PADDOCK_CORE_ROOT_MOUNT_H
 #define PADDOCK_CORE_ROOT_MOUNT_H
 
-#include "bpf-lsm/core/check.h"
+#include "bpf-lsm/core/mount_cache.h"
 
 /* A namespace's own root is the kernel's rootfs, and what tasks see as theirs is mounted over that. */
 PD_INLINE bool pd_covers_rootfs(__u64 mount, const struct mnt_namespace *namespace)
@@ -24,7 +24,7 @@ static __noinline int pd_locate_root(struct pd_check *check, const struct vfsmou
 	const struct super_block *file_system = mount->mnt_sb;
 	const struct dentry *root = file_system->s_root;
 	__u32 magic = file_system->s_magic, root_generation = 0;
-	struct pd_known_mount *known;
+	struct pd_cached_mount *cached;
 	struct pd_epoch epoch;
 
 	if (mount->mnt_root != root)
@@ -35,17 +35,16 @@ static __noinline int pd_locate_root(struct pd_check *check, const struct vfsmou
 		return false;
 	if (magic == K_TMPFS_MAGIC)
 		root_generation = PEEK(inode, pd_address(pd_inode_of(root)), i_generation);
-	if (!pd_start_place(pd_instance_table(&check->subject), &check->place, magic))
+	if (!pd_start_location(pd_instance_table(&check->subject), &check->location, magic))
 		return false;
-	pd_start_view(pd_instance_table(&check->subject), &check->place.view[PD_VIEW_HOST], PD_VIEW_HOST,
+	pd_start_view(pd_instance_table(&check->subject), &check->location.view[PD_VIEW_HOST], PD_VIEW_HOST,
 	              file_system->s_dev, magic, root_generation);
-	check->place.flags |= PD_PLACE_ROOT;
-	known = pd_known_mount(&check->subject, check->mount);
-	if (known && pd_claim_known_mount(known, &check->subject, epoch)) {
-		known->place = check->place;
-		known->watched_count = 0;
-		known->mount = check->mount;
-		pd_write_end(&known->sequence);
+	check->location.flags |= PD_LOCATION_ROOT;
+	cached = pd_cached_mount(&check->subject, check->mount);
+	if (cached && pd_mount_cache_claim(cached, &check->subject, epoch)) {
+		cached->location = check->location;
+		cached->mount = check->mount;
+		pd_seq_write_end(&cached->sequence);
 	}
 	return true;
 }

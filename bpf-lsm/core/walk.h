@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Feeds a path's names to an automaton, from the top down, though the kernel links them only upwards.
+ * Feeds a path's components to an automaton, from the top down, though the kernel links them only upwards.
  *
  * The stack has no room for a whole path, and shared scratch space could be used up by another tenant. So
- * each climb keeps the next few names, and a checksum of all it passed. If the climb after the last name
+ * each climb keeps the next few components, and a checksum of all it passed. If the climb after the last one
  * gives the first one's checksum, nothing on the path was renamed or moved in between.
  */
 #ifndef PADDOCK_CORE_WALK_H
@@ -20,7 +20,7 @@
 enum {
 	PD_WALK_DONE = 0,
 	PD_WALK_ESCAPED = PD_REASONS, /* the dentry is not beneath where the route should end */
-	PD_HOP_NAME,
+	PD_HOP_COMPONENT,
 	PD_HOP_AGAIN,
 };
 
@@ -61,7 +61,7 @@ PD_INLINE bool pd_is_being_moved(__u64 parentless)
 	return root && root != parentless;
 }
 
-/* One step up. With PD_HOP_NAME it has left a dentry whose name is part of the path. */
+/* One step up. With PD_HOP_COMPONENT it has left a dentry whose name is part of the path. */
 PD_INLINE int pd_hop(struct pd_climber *climber, const struct pd_end *end)
 {
 	__u64 parent, sequence;
@@ -90,17 +90,20 @@ PD_INLINE int pd_hop(struct pd_climber *climber, const struct pd_end *end)
 		return PD_BY_UNREADABLE;
 	climber->checksum = pd_mix(climber->checksum + sequence, climber->dentry);
 	climber->dentry = parent;
-	return PD_HOP_NAME;
+	return PD_HOP_COMPONENT;
 }
 
 struct pd_walk {
-	/* A climb and a scan take turns, so they share what neither keeps. */
+	/*
+	 * A climb and a scan take turns, and only the scan's table and state last from one to the next.
+	 * Sharing the rest saves 48 bytes of stack.
+	 */
 	union {
 		struct pd_scan scan;
 		struct {
 			char table_and_state[__builtin_offsetof(struct pd_scan, step)];
 			struct pd_climber climber;
-			__u64 top; /* afterwards: the mount that holds the topmost name */
+			__u64 top; /* afterwards: the mount that holds the topmost component */
 			__u16 depth;
 		};
 	};
@@ -108,7 +111,7 @@ struct pd_walk {
 	struct pd_end end;
 	__u64 window[PD_WINDOW]; /* by height above the start */
 	__u32 checksum;
-	__u16 left; /* names not yet matched: the window has the highest of those */
+	__u16 left; /* components not yet matched: the window has the highest of those */
 	__u8 result;
 	__u8 climbing : 1;
 	__u8 tries : 7;
@@ -134,8 +137,8 @@ PD_INLINE bool pd_climb_hop(struct pd_walk *walk)
 
 	if (hop == PD_HOP_AGAIN)
 		return false;
-	if (hop != PD_HOP_NAME || walk->depth == PD_MAX_DEPTH) {
-		walk->result = hop == PD_HOP_NAME ? PD_BY_TOO_DEEP : hop;
+	if (hop != PD_HOP_COMPONENT || walk->depth == PD_MAX_DEPTH) {
+		walk->result = hop == PD_HOP_COMPONENT ? PD_BY_TOO_DEEP : hop;
 		return true;
 	}
 	if (walk->depth < walk->left)
@@ -145,7 +148,7 @@ PD_INLINE bool pd_climb_hop(struct pd_walk *walk)
 	return false;
 }
 
-/* Returns whether the window has names to match. */
+/* Returns whether the window has components to match. */
 PD_INLINE bool pd_end_climb(struct pd_walk *walk)
 {
 	walk->climbing = false;
@@ -158,10 +161,10 @@ PD_INLINE bool pd_end_climb(struct pd_walk *walk)
 	return !walk->result && walk->left && walk->scan.state.transitions;
 }
 
-PD_INLINE void pd_begin_next_name(struct pd_walk *walk)
+PD_INLINE void pd_begin_next_component(struct pd_walk *walk)
 {
 	walk->scan.bytes = PEEK(dentry, walk->window[--walk->left % PD_WINDOW], d_name.name);
-	pd_begin_name(&walk->scan, PD_UNTIL_NUL);
+	pd_begin_component(&walk->scan, PD_UNTIL_NUL);
 }
 
 struct pd_walking {
@@ -169,16 +172,17 @@ struct pd_walking {
 	struct pd_state start;
 };
 
+/* One hop of a climb, or one step of a scan. The walk is an argument's memory, and so is unknown already. */
 static long pd_walk_turn(__u64 iteration, struct pd_walking *walking)
 {
 	struct pd_walk *walk = walking->walk;
-	bool has_name = false;
+	bool has_component = false;
 
 	if (walk->climbing) {
 		if (!pd_climb_hop(walk))
 			return false;
-		has_name = pd_end_climb(walk);
-		if (!has_name) {
+		has_component = pd_end_climb(walk);
+		if (!has_component) {
 			if (walk->result != PD_BY_TORN_WALK || ++walk->tries == PD_WALK_TRIES)
 				return true;
 			walk->scan.state = walking->start;
@@ -187,20 +191,20 @@ static long pd_walk_turn(__u64 iteration, struct pd_walking *walking)
 	} else if (walk->left != PD_DEPTH_UNKNOWN) {
 		if (pd_advance_scan(&walk->scan))
 			return false;
-		pd_end_name(&walk->scan);
-		PD_REREAD();
-		has_name = walk->left % PD_WINDOW && walk->scan.state.transitions;
+		pd_end_component(&walk->scan);
+		PD_SAVE_STACK();
+		has_component = walk->left % PD_WINDOW && walk->scan.state.transitions;
 	}
-	if (has_name)
-		pd_begin_next_name(walk);
+	if (has_component)
+		pd_begin_next_component(walk);
 	else
 		pd_begin_climb(walk);
 	return false;
 }
 
 /*
- * Advances the scan's state over the names between the dentry, or with none the mount's root, and the end. A
- * state with no transitions makes it a mere climb. Returns PD_WALK_DONE, or why not.
+ * Advances the scan's state over the components between the dentry, or with none the mount's root, and the
+ * end. A state with no transitions makes it a mere climb. Returns PD_WALK_DONE, or why not.
  */
 PD_FUNCTION int pd_walk(struct pd_walk *walk, __u64 mount, __u64 dentry, __u64 end_mount, __u64 end_dentry)
 {
@@ -219,6 +223,7 @@ PD_FUNCTION int pd_walk(struct pd_walk *walk, __u64 mount, __u64 dentry, __u64 e
 	return walk->result;
 }
 
+/* Whether the dentry is beneath `end_dentry`, within its mount: PD_WALK_DONE, or why not. */
 PD_INLINE int pd_climb(struct pd_walk *walk, __u64 mount, __u64 dentry, __u64 end_dentry)
 {
 	walk->scan.state.transitions = 0;

@@ -1,30 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Changing a file other than through its contents: size, mode, owner, times, xattrs, ACLs. */
+/*
+ * Changing a file other than through its contents: size, mode, owner, times, xattrs, ACLs. An `idmap`
+ * argument has one type on 6.1 and another later, and is never read.
+ */
 #ifndef PADDOCK_HOOKS_ATTRIBUTES_H
 #define PADDOCK_HOOKS_ATTRIBUTES_H
 
-#include "bpf-lsm/core/mount_notes.h"
-#include "bpf-lsm/hooks/opens.h"
-#include "bpf-lsm/hooks/privilege.h"
+#include "bpf-lsm/core/changes.h"
+#include "bpf-lsm/core/keys.h"
 
-PD_INLINE bool pd_denies_change(struct pd_check *check, __u64 vfsmount, const struct dentry *dentry,
-                                __u8 conditions)
-{
-	pd_ask_file(check, PD_WRITE, vfsmount, pd_address(dentry));
-	check->conditions = conditions | pd_ownership(check, pd_inode_of(dentry));
-	check->flags = pd_is_directory(pd_mode_of(dentry)) ? PD_CHECK_DIRECTORY : 0;
-	return pd_denies_file(check);
-}
-
-PD_INLINE int pd_check_change(const struct vfsmount *mount, const struct dentry *dentry, __u8 conditions)
-{
-	struct pd_check check;
-
-	return pd_result(pd_begin(&check) && pd_denies_change(&check, pd_address(mount), dentry, conditions),
-	                 K_EACCES);
-}
-
-/* Opening with O_TRUNC comes here too, and the open has settled it. */
+/* Opening with O_TRUNC comes here too, and the open has been checked. */
 PD_INLINE int pd_check_truncate(const struct vfsmount *mount, const struct dentry *dentry)
 {
 	__u32 call = pd_system_call();
@@ -35,87 +20,73 @@ PD_INLINE int pd_check_truncate(const struct vfsmount *mount, const struct dentr
 }
 
 SEC("lsm/path_truncate")
-int pd_path_truncate(const __u64 *context)
+int BPF_PROG(pd_path_truncate, const struct path *path)
 {
-	const struct path *path = ARGUMENT(const struct path *, 0);
-
 	return pd_check_truncate(path->mnt, path->dentry);
 }
 
+/* ftruncate(2), since 6.2. */
 SEC("lsm/file_truncate")
-int pd_file_truncate__if_present(const __u64 *context)
+int BPF_PROG(pd_file_truncate__if_present, const struct file *file)
 {
-	const struct file *file = ARGUMENT(const struct file *, 0);
-
 	return pd_check_truncate(file->f_path.mnt, file->f_path.dentry);
 }
 
 SEC("lsm/path_chmod")
-int pd_path_chmod(const __u64 *context)
+int BPF_PROG(pd_path_chmod, const struct path *path, umode_t permissions)
 {
-	const struct path *path = ARGUMENT(const struct path *, 0);
-	__u32 mode = (pd_mode_of(path->dentry) & K_S_IFMT) | (context[1] & 07777);
+	__u32 mode = (pd_mode_of(path->dentry) & K_S_IFMT) | (permissions & 07777);
 
 	return pd_check_change(path->mnt, path->dentry, pd_is_set_id(mode) ? PD_IF_SET_ID : 0);
 }
 
 SEC("lsm/path_chown")
-int pd_path_chown(const __u64 *context)
+int BPF_PROG(pd_path_chown, const struct path *path)
 {
-	const struct path *path = ARGUMENT(const struct path *, 0);
-
 	return pd_check_change(path->mnt, path->dentry, 0);
 }
 
-PD_INLINE int pd_judge_unknown_mount(struct pd_check *check)
+/* The hooks below get no mount, so these two note it. */
+SEC("fentry/mnt_want_write")
+int BPF_PROG(pd_want_write, const struct vfsmount *mount)
 {
-	return pd_match_fail(check, PD_BY_UNKNOWN_MOUNT);
+	pd_note_mount(mount);
+	return 0;
 }
 
-/* An overlay repeats the change on a layer as its mounter. io_uring also borrows credentials, but in workers.
- */
-PD_INLINE bool pd_begin_mountless(struct pd_check *check)
+SEC("fentry/mnt_want_write_file")
+int BPF_PROG(pd_want_write_file, const struct file *file)
 {
-	if (pd_acts_for_another() && (!(pd_current()->flags & K_PF_IO_WORKER) || pd_acts_for_root_overlay()))
-		return false;
-	return pd_begin(check);
+	pd_note_mount(file->f_path.mnt);
+	return 0;
 }
 
-PD_INLINE int pd_check_mountless(struct pd_check *check, const struct dentry *dentry, __u8 conditions)
-{
-	__u64 vfsmount = pd_take_noted_mount(pd_address(dentry)) ?: pd_find_only_mount(pd_address(dentry));
-
-	if (vfsmount)
-		return pd_result(pd_denies_change(check, vfsmount, dentry, conditions), K_EACCES);
-	pd_ask(check, PD_WRITE, PD_KIND_FILE);
-	check->mount = 0;
-	check->dentry = pd_address(dentry);
-	return pd_result(pd_denies(check, pd_judge_unknown_mount), K_EACCES);
-}
-
+/* Only setting the times gets here without passing a hook above. */
 PD_INLINE int pd_check_times(const struct dentry *dentry, const struct iattr *change)
 {
 	const struct inode *inode = pd_inode_of(dentry);
 	struct pd_check check;
 
-	if (!(change->ia_valid & (K_ATTR_TIMES_SET | K_ATTR_TOUCH)) || !pd_begin_mountless(&check))
+	if (!(change->ia_valid & (K_ATTR_TIMES_SET | K_ATTR_TOUCH)) || !pd_check_begin_mountless(&check))
 		return 0;
 	if (inode && pd_is_device(inode->i_mode))
-		return pd_result(pd_denies_device(&check, inode->i_mode, inode->i_rdev, PD_MAY_WRITE, false),
-		                 K_EACCES);
-	return pd_check_mountless(&check, dentry, 0);
+		return pd_hook_result(
+		        pd_denies_device(&check, inode->i_mode, inode->i_rdev, PD_MAY_WRITE, PD_FULL_PATH),
+		        K_EACCES);
+	return pd_hook_result(pd_denies_mountless(&check, dentry, 0), K_EACCES);
 }
 
 SEC("lsm/inode_setattr")
-int pd_inode_setattr__args2(const __u64 *context)
+int BPF_PROG(pd_inode_setattr__args2, const struct dentry *dentry, const struct iattr *change)
 {
-	return pd_check_times(ARGUMENT(const struct dentry *, 0), ARGUMENT(const struct iattr *, 1));
+	return pd_check_times(dentry, change);
 }
 
 SEC("lsm/inode_setattr")
-int pd_inode_setattr__args3(const __u64 *context)
+int BPF_PROG(pd_inode_setattr__args3, const void *idmap, const struct dentry *dentry,
+             const struct iattr *change)
 {
-	return pd_check_times(ARGUMENT(const struct dentry *, 1), ARGUMENT(const struct iattr *, 2));
+	return pd_check_times(dentry, change);
 }
 
 enum pd_xattr {
@@ -137,61 +108,61 @@ PD_FUNCTION int pd_xattr_type(__u64 address)
 	                                                                               : PD_XATTR_PLAIN;
 }
 
-PD_INLINE int pd_check_xattr(const __u64 *context, bool sets)
+PD_INLINE int pd_check_xattr(const struct dentry *dentry, const char *name, __u8 conditions_if_capabilities)
 {
 	struct pd_check check;
 	int type;
 
-	if (!pd_begin_mountless(&check))
+	if (!pd_check_begin_mountless(&check))
 		return 0;
-	type = pd_xattr_type(pd_address(ARGUMENT(const void *, 2)));
+	type = pd_xattr_type(pd_address(name));
 	/* Linux 6.1 leaves this test out for `security.` whenever BPF is an active LSM. */
 	if (type == PD_XATTR_PRIVILEGED && pd_denies_number(&check, PD_CAPABILITY, K_CAP_SYS_ADMIN))
-		return pd_result(true, K_EPERM);
-	return pd_check_mountless(&check, ARGUMENT(const struct dentry *, 1),
-	                          sets && type == PD_XATTR_CAPABILITIES ? PD_IF_SET_ID : 0);
+		return pd_hook_result(true, K_EPERM);
+	return pd_hook_result(
+	        pd_denies_mountless(&check, dentry,
+	                            type == PD_XATTR_CAPABILITIES ? conditions_if_capabilities : 0),
+	        K_EACCES);
 }
 
 SEC("lsm/inode_setxattr")
-int pd_inode_setxattr(const __u64 *context)
+int BPF_PROG(pd_inode_setxattr, const void *idmap, const struct dentry *dentry, const char *name)
 {
-	return pd_check_xattr(context, true);
+	return pd_check_xattr(dentry, name, PD_IF_SET_ID);
 }
 
 SEC("lsm/inode_removexattr")
-int pd_inode_removexattr(const __u64 *context)
+int BPF_PROG(pd_inode_removexattr, const void *idmap, const struct dentry *dentry, const char *name)
 {
-	return pd_check_xattr(context, false);
+	return pd_check_xattr(dentry, name, 0);
 }
 
-PD_INLINE int pd_check_acl(const __u64 *context)
+PD_INLINE int pd_check_mountless(const struct dentry *dentry)
 {
 	struct pd_check check;
 
-	return pd_begin_mountless(&check) ? pd_check_mountless(&check, ARGUMENT(const struct dentry *, 1), 0)
-	                                  : 0;
+	return pd_hook_result(pd_check_begin_mountless(&check) && pd_denies_mountless(&check, dentry, 0),
+	                      K_EACCES);
 }
 
+/* Before 6.2, ACLs reach the hooks for xattrs. */
 SEC("lsm/inode_set_acl")
-int pd_inode_set_acl__if_present(const __u64 *context)
+int BPF_PROG(pd_inode_set_acl__if_present, const void *idmap, const struct dentry *dentry)
 {
-	return pd_check_acl(context);
+	return pd_check_mountless(dentry);
 }
 
 SEC("lsm/inode_remove_acl")
-int pd_inode_remove_acl__if_present(const __u64 *context)
+int BPF_PROG(pd_inode_remove_acl__if_present, const void *idmap, const struct dentry *dentry)
 {
-	return pd_check_acl(context);
+	return pd_check_mountless(dentry);
 }
 
 /* file_setattr(2), since 6.17. The ioctls come here too, after their own hook. */
 SEC("lsm/inode_file_setattr")
-int pd_inode_file_setattr__if_present(const __u64 *context)
+int BPF_PROG(pd_inode_file_setattr__if_present, const struct dentry *dentry)
 {
-	struct pd_check check;
-
-	return pd_begin_mountless(&check) ? pd_check_mountless(&check, ARGUMENT(const struct dentry *, 0), 0)
-	                                  : 0;
+	return pd_check_mountless(dentry);
 }
 
 #endif

@@ -1,26 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * `accept` and quarantine. No LSM hook knows both ends of a connection, so these look at packets, and judge
+ * `accept` and quarantine. No LSM hook knows both ends of a connection, so these look at packets, and check
  * them by the cgroup of their socket. They are attached only while a boundary needs them.
  */
 #ifndef PADDOCK_HOOKS_PACKETS_H
 #define PADDOCK_HOOKS_PACKETS_H
 
-#include "bpf-lsm/core/peers.h"
 #include "bpf-lsm/core/addresses.h"
+#include "bpf-lsm/core/clients.h"
 
 enum {
 	PD_DROP,
 	PD_PASS,
 };
 
-/* As pd_result(). */
 PD_INLINE int pd_packet_result(bool dropped)
 {
-	if (!dropped)
-		return PD_PASS;
-	barrier();
-	return PD_DROP;
+	return pd_either(dropped, PD_DROP, PD_PASS);
 }
 
 #define PD_TCP_SYN 2
@@ -32,31 +28,11 @@ PD_INLINE __u64 pd_packet_cgroup(const struct bpf_sock *sock)
 	return pd_socket_cgroup(pd_address(sock));
 }
 
-PD_INLINE __u32 pd_image_flags(void)
-{
-	__u32 generation = pd_generation();
-	const struct pd_image *image = generation ? pd_line(pd_table_at(generation, 0), 0) : NULL;
-
-	return image ? image->flags : 0;
-}
-
-PD_FUNCTION int pd_is_quarantined(struct pd_check *check)
-{
-	/* The quarantine may be the boundary that did not fit. */
-	if (!check || check->count > PD_MAX_STACKED)
-		return true;
-	PD_ROLLED
-	for (__u32 position = 0; position < PD_MAX_STACKED && pd_turn_to(check, position); position++)
-		if (pd_block_flags(check) & PD_BLOCK_QUARANTINE)
-			return true;
-	return false;
-}
-
 PD_INLINE bool pd_begin_packet(struct pd_check *check, const struct bpf_sock *sock)
 {
 	__u64 cgroup = pd_packet_cgroup(sock);
 
-	return cgroup && pd_begin_for(check, cgroup, pd_cgroup_id(cgroup));
+	return cgroup && pd_check_begin_for(check, cgroup, pd_cgroup_id(cgroup));
 }
 
 /* Where the TCP header starts, or -1. */
@@ -76,8 +52,7 @@ PD_INLINE int pd_find_tcp6(struct __sk_buff *packet)
 	return header[0] == K_IPPROTO_TCP ? offset : -1;
 }
 
-/* The client's cgroup, if its socket is in this network namespace. `tuple` is as the client's packets arrive.
- */
+/* The client's cgroup, if its socket is in this network namespace. `tuple` is as its packets arrive. */
 PD_INLINE __u64 pd_find_client(struct __sk_buff *packet, struct bpf_sock_tuple *tuple, __u32 size)
 {
 	struct bpf_sock *client = bpf_sk_lookup_tcp(packet, tuple, size, BPF_F_CURRENT_NETNS, 0);
@@ -124,22 +99,12 @@ PD_FUNCTION int pd_read_client(struct __sk_buff *packet, struct pd_check *check,
 		pd_set_address6(check, tuple.ipv6.daddr, PD_PORT(PD_TCP, port));
 		check->peer = pd_find_client(packet, &tuple, sizeof(tuple.ipv6));
 	}
-	/* A SYN cookie can finish a connection without one, so the rest are judged too, but not recorded. */
+	/* A SYN cookie can finish a connection without one, so the rest are checked too, but not recorded. */
 	check->flags = PD_CHECK_NO_TASK | (tcp.flags & PD_TCP_SYN ? 0 : PD_CHECK_QUIET);
 	return 0;
 }
 
-PD_INLINE int pd_judge_client(struct pd_check *check)
-{
-	if (!(pd_block_flags(check) & PD_BLOCK_JUDGES_ACCEPT) && check->count <= PD_MAX_STACKED)
-		return false;
-	pd_match_begin(check);
-	pd_match_add(&check->match, pd_key_outcome(check));
-	pd_add_peer_cgroup(check,
-	                   (check->kind == PD_KIND_INET4 ? check->key.word[1] : check->key.word[4]) & 0xffff);
-	return true;
-}
-
+/* Every packet that reaches a socket. */
 SEC("cgroup_skb/ingress")
 int optional_ingress(struct __sk_buff *packet)
 {
@@ -156,11 +121,12 @@ int optional_ingress(struct __sk_buff *packet)
 		return PD_DROP;
 	if (sock->state != BPF_TCP_LISTEN || sock->protocol != K_IPPROTO_TCP)
 		return PD_PASS;
-	pd_ask(&check, PD_ACCEPT, PD_KIND_INET4);
+	pd_set_verb(&check, PD_ACCEPT, PD_KIND_INET4);
 	pd_read_client(packet, &check, sock->src_port);
-	return pd_packet_result(pd_ask_each(&check, pd_judge_client, pd_settle_packet));
+	return pd_packet_result(pd_denies_packet(&check, pd_match_client));
 }
 
+/* Every packet that leaves one. */
 SEC("cgroup_skb/egress")
 int optional_egress(struct __sk_buff *packet)
 {

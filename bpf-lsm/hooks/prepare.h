@@ -3,7 +3,7 @@
 #ifndef PADDOCK_HOOKS_PREPARE_H
 #define PADDOCK_HOOKS_PREPARE_H
 
-#include "bpf-lsm/core/instances.h"
+#include "bpf-lsm/match/platform.h"
 
 #define PD_MAX_GENERATIONS 4096
 
@@ -25,6 +25,7 @@ PD_LOOP_BODY(pd_climb_to_init, __u64, task)
 			(live)->symbol = address; \
 	} while (0)
 
+/* Finds what the other programs cannot: PID 1, whose root is the host's, and two of the kernel's locks. */
 SEC("syscall")
 int pd_prepare(void *context)
 {

@@ -5,73 +5,55 @@
 
 #include "bpf-lsm/core/peers.h"
 
-/* On 6.1 a look-up finds nothing while the storage is busy. Asking to create tells that from "no pass". */
-PD_INLINE bool pd_may_hold_pass(struct task_struct *task)
-{
-	const struct pd_pass *pass;
-
-	if (!task->bpf_storage)
-		return false;
-	pass = bpf_task_storage_get(&passes, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
-	return !pass || (pass->held && pass->exec_id == task->self_exec_id);
-}
-
-/* Whoever controlled a holder would have its pass. */
-PD_INLINE __u64 pd_traced_cgroup(struct task_struct *task)
-{
-	return pd_may_hold_pass(task) ? 0 : pd_task_cgroup(task);
-}
-
+/* ptrace(2) and process_vm_readv(2), and the parts of /proc that show another's memory or files. */
 SEC("lsm/ptrace_access_check")
-int pd_ptrace_access(const __u64 *context)
+int BPF_PROG(pd_ptrace_access, struct task_struct *target, unsigned int mode)
 {
-	__u32 mode = context[1];
 	struct pd_check check;
 
-	if (!pd_begin(&check))
+	if (!pd_check_begin(&check))
 		return 0;
 	check.flags = mode & K_PTRACE_MODE_NOAUDIT ? PD_CHECK_QUIET : 0;
-	return pd_result(pd_denies_peer(&check, mode & K_PTRACE_MODE_ATTACH ? PD_PTRACE : PD_INSPECT,
-	                                pd_traced_cgroup(ARGUMENT(struct task_struct *, 0))),
-	                 K_EPERM);
+	return pd_hook_result(pd_denies_peer(&check, mode & K_PTRACE_MODE_ATTACH ? PD_PTRACE : PD_INSPECT,
+	                                     pd_traced_cgroup(target)),
+	                      K_EPERM);
 }
 
 /* The caller offers itself, so it is the parent's rules that count. */
 SEC("lsm/ptrace_traceme")
-int pd_ptrace_traceme(const __u64 *context)
+int BPF_PROG(pd_ptrace_traceme, const struct task_struct *parent)
 {
-	const struct cgroup *cgroup = ARGUMENT(const struct task_struct *, 0)->cgroups->dfl_cgrp;
+	const struct cgroup *cgroup = parent->cgroups->dfl_cgrp;
 	struct pd_check check;
 
-	if (!pd_begin_for(&check, pd_address(cgroup), cgroup->kn->id))
+	if (!pd_check_begin_for(&check, pd_address(cgroup), cgroup->kn->id))
 		return 0;
 	check.flags = PD_CHECK_NO_TASK;
-	return pd_result(pd_denies_peer(&check, PD_PTRACE, pd_traced_cgroup(pd_current())), K_EPERM);
+	return pd_hook_result(pd_denies_peer(&check, PD_PTRACE, pd_traced_cgroup(pd_current())), K_EPERM);
 }
 
-PD_INLINE int pd_check_signal(const __u64 *context)
+PD_INLINE int pd_check_signal(const struct task_struct *target)
 {
 	struct pd_check check;
 
-	if (!pd_begin(&check))
-		return 0;
-	return pd_result(
-	        pd_denies_peer(&check, PD_SIGNAL, pd_task_cgroup(ARGUMENT(const struct task_struct *, 0))),
-	        K_EPERM);
+	return pd_hook_result(
+	        pd_check_begin(&check) && pd_denies_peer(&check, PD_SIGNAL, pd_task_cgroup(target)), K_EPERM);
 }
 
 SEC("lsm/task_kill")
-int pd_task_kill(const __u64 *context)
+int BPF_PROG(pd_task_kill, const struct task_struct *target, const void *information, int signal,
+             const struct cred *sender)
 {
 	/* With credentials, a USB transfer has finished and the current task has nothing to do with it. */
-	return pd_is_present(ARGUMENT(const void *, 3)) ? 0 : pd_check_signal(context);
+	return pd_is_present(sender) ? 0 : pd_check_signal(target);
 }
 
+/* Changing how another task runs counts as signalling it. */
 #define PD_SIGNAL_HOOK(hook) \
 	SEC("lsm/" #hook) \
-	int pd_##hook(const __u64 *context) \
+	int BPF_PROG(pd_##hook, const struct task_struct *target) \
 	{ \
-		return pd_check_signal(context); \
+		return pd_check_signal(target); \
 	}
 
 PD_SIGNAL_HOOK(task_setnice)

@@ -1,10 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The parts of a step of the automata that take one for each name of a path. */
+/*
+ * One transition of an automaton over the components of a path. A component is looked up whole, in a cuckoo
+ * table of the literal ones that the rules name. Only a component that is none of them meets the wildcards.
+ */
 #ifndef PADDOCK_MATCH_COMPONENTS_H
 #define PADDOCK_MATCH_COMPONENTS_H
 
 #include "bpf-lsm/match/numbers.h"
 
+#define PD_PIECE_WORDS (PD_PIECE / 8)
+/* Most components end within this many words, so the rest of their piece is zeroes. */
+#define PD_SHORT_WORDS 2
+
+/* By words, since for an assignment clang keeps the destination's address on the stack. */
+PD_INLINE void pd_state_set(struct pd_state *state, const struct pd_state *value)
+{
+	typedef __u64 __attribute__((may_alias)) word;
+
+	((volatile word *)state)[0] = ((const word *)value)[0];
+	((volatile word *)state)[1] = ((const word *)value)[1];
+}
+
+/* Leads to an outcome that cannot be read, so every check of it is denied. */
 PD_INLINE void pd_state_break(struct pd_state *state)
 {
 	state->transitions = 0;
@@ -13,7 +30,12 @@ PD_INLINE void pd_state_break(struct pd_state *state)
 	state->summary = (struct pd_summary){.doubtful = 0xff, .doubtful_if_host_mount = 0xff};
 }
 
-/* The hash of a name shorter than two words. */
+PD_INLINE bool pd_has_literals(const struct pd_state *state)
+{
+	return PD_INFO_SLOT_BITS(state->info) != PD_NO_SLOTS;
+}
+
+/* `second` stands for all but the first word. */
 PD_INLINE __u64 pd_words_hash(__u64 first, __u64 second, __u32 info)
 {
 	return pd_mix(second * PD_MIX + PD_INFO_SEED(info), first) * PD_MIX;
@@ -22,8 +44,9 @@ PD_INLINE __u64 pd_words_hash(__u64 first, __u64 second, __u32 info)
 PD_INLINE __u64 pd_piece_hash(const struct pd_piece *piece, __u32 info)
 {
 	__u64 rest = piece->word[1];
+	bool is_short = !(rest >> 56);
 
-	if (rest >> 56)
+	if (!is_short)
 		rest = pd_mix(pd_mix(pd_mix(PD_INFO_SEED(info), rest), piece->word[2]), piece->word[3]);
 	return pd_words_hash(piece->word[0], rest, info);
 }
@@ -34,54 +57,83 @@ PD_INLINE __u32 pd_piece_slot(__u64 hash, __u32 info, int choice)
 	return (hash >> (choice ? 22 : 43)) & ((1U << PD_INFO_SLOT_BITS(info)) - 1);
 }
 
-PD_INLINE bool pd_edge_is(const struct pd_edge *edge, const struct pd_piece *piece)
+/*
+ * Here and below, `words` is a constant: PD_PIECE_WORDS, or PD_SHORT_WORDS if the piece is a whole component
+ * that is known to end within those. Such a one is not empty, so it cannot equal an unused edge.
+ */
+PD_INLINE bool pd_edge_is(const struct pd_edge *edge, const struct pd_piece *piece, int words)
 {
 	return edge->piece.word[0] == piece->word[0] && edge->piece.word[1] == piece->word[1] &&
-	       edge->piece.word[2] == piece->word[2] && edge->piece.word[3] == piece->word[3] && edge->used;
+	       (words == PD_SHORT_WORDS || (edge->piece.word[2] == piece->word[2] &&
+	                                    edge->piece.word[3] == piece->word[3] && edge->used));
 }
 
-/* Returns whether an edge has this piece, and if so takes it. */
-PD_INLINE bool pd_take_edge(pd_table table, struct pd_state *state, const struct pd_piece *piece)
+/* The edge that has the piece, or else one that does not, or NULL if unreadable. The state has literals. */
+PD_INLINE const struct pd_edge *pd_find_edge(struct pd_lines lines, const struct pd_state *state,
+                                             const struct pd_piece *piece, int words)
+{
+	__u64 hash = words == PD_SHORT_WORDS ? pd_words_hash(piece->word[0], piece->word[1], state->info)
+	                                     : pd_piece_hash(piece, state->info);
+	const struct pd_edge *edge =
+	        pd_lines_at(lines, state->transitions + 1 + pd_piece_slot(hash, state->info, 0));
+
+	if (edge && !pd_edge_is(edge, piece, words) && edge->displaced)
+		return pd_lines_at(lines, state->transitions + 1 + pd_piece_slot(hash, state->info, 1));
+	return edge;
+}
+
+/* Returns false, with the state unchanged, if the piece is none of the state's literal ones. */
+PD_INLINE bool pd_take_edge(struct pd_lines lines, struct pd_state *state, const struct pd_piece *piece,
+                            int words)
 {
 	const struct pd_edge *edge;
-	__u64 hash;
 
-	if (PD_INFO_SLOT_BITS(state->info) == PD_NO_SLOTS)
+	if (!pd_has_literals(state))
 		return false;
-	hash = pd_piece_hash(piece, state->info);
-	edge = pd_line(table, state->transitions + 1 + pd_piece_slot(hash, state->info, 0));
-	if (edge && !pd_edge_is(edge, piece)) {
-		if (!edge->displaced)
-			return false;
-		edge = pd_line(table, state->transitions + 1 + pd_piece_slot(hash, state->info, 1));
-		if (edge && !pd_edge_is(edge, piece))
-			return false;
-	}
-	if (edge)
-		*state = edge->next;
-	else
+	edge = pd_find_edge(lines, state, piece, words);
+	if (!edge)
 		pd_state_break(state);
+	else if (pd_edge_is(edge, piece, words))
+		pd_state_set(state, &edge->next);
+	else
+		return false;
 	return true;
 }
 
 /*
- * For a name shorter than a piece. Returns false, with the state unchanged,
- * when wildcards must see the name. The state must have a transitions.
+ * Takes a state that has transitions over a component shorter than a piece. Returns false, with the state
+ * unchanged, if wildcards must see the component: scan.h does that.
  */
-PD_INLINE bool pd_step_piece(pd_table table, struct pd_state *state, const struct pd_piece *piece)
+PD_INLINE bool pd_step_piece(struct pd_lines lines, struct pd_state *state, const struct pd_piece *piece,
+                             int words)
 {
 	const struct pd_transitions *transitions;
 
-	if (pd_take_edge(table, state, piece))
+	if (pd_take_edge(lines, state, piece, words))
 		return true;
-	transitions = pd_line(table, state->transitions);
+	if (state->info & PD_INFO_ONLY_LITERALS) {
+		pd_state_set(state, &(struct pd_state){0});
+		return true;
+	}
+	transitions = pd_lines_at(lines, state->transitions);
 	if (!transitions || transitions->wildcards)
 		return false;
-	*state = transitions->otherwise;
+	pd_state_set(state, &transitions->otherwise);
 	return true;
 }
 
-/* For a name that is none of the literal ones of the state's transitions. */
+/* As pd_take_edge(), for a caller that reads only this one line. */
+PD_INLINE bool pd_take_edge_in(pd_table table, struct pd_state *state, const struct pd_piece *piece)
+{
+	struct pd_lines lines;
+
+	if (pd_lines_open(&lines, table))
+		return pd_take_edge(lines, state, piece, PD_PIECE_WORDS);
+	pd_state_break(state);
+	return true;
+}
+
+/* For a component that is none of the literal ones. `class` says which wildcards it matched; 0 is none. */
 PD_INLINE void pd_take_class(pd_table table, struct pd_state *state, __u32 class)
 {
 	const struct pd_transitions *transitions = pd_line(table, state->transitions);
@@ -106,6 +158,7 @@ PD_INLINE struct pd_piece pd_file_system_piece(enum pd_view view, __u32 device, 
 	return (struct pd_piece){{(__u64)device << 32 | magic, (__u64)view << 32 | root_generation}};
 }
 
+/* `first` and `second` are the words of a pd_file_system_piece(). */
 PD_FUNCTION int pd_find_start(pd_table table, struct pd_state *state, __u64 first, __u64 second)
 {
 	const struct pd_spaces *spaces = pd_line(table, PD_LINE_SPACES);
@@ -118,7 +171,7 @@ PD_FUNCTION int pd_find_start(pd_table table, struct pd_state *state, __u64 firs
 	}
 	state->transitions = spaces->file_systems;
 	state->info = spaces->file_systems_info;
-	if (pd_take_edge(table, state, &(struct pd_piece){{first, second}}))
+	if (pd_take_edge_in(table, state, &(struct pd_piece){{first, second}}))
 		return true;
 	*state = (struct pd_state){0};
 	return false;

@@ -34,7 +34,7 @@ PD_INLINE void pd_match_add(struct pd_match *match, __u32 outcome)
 
 	if (!(outcome & ~PD_DENY_ONLY))
 		return;
-	PD_OPAQUE(count);
+	PD_CHECKED_HERE(count);
 	if (count >= PD_MAX_OUTCOMES) {
 		match->failure = PD_BY_UNREADABLE;
 		return;
@@ -81,7 +81,7 @@ PD_INLINE int pd_next_entry(pd_table table, struct pd_cursor *cursor, struct pd_
 	if (!cursor->line)
 		return 0;
 	outcome = pd_line(table, cursor->line);
-	PD_OPAQUE(index);
+	PD_CHECKED_HERE(index);
 	if (!outcome || index >= PD_OUTCOME_ENTRIES)
 		return -1;
 	*entry = outcome->entry[index];
@@ -161,7 +161,7 @@ PD_LOOP_BODY_CHANGING(pd_evaluation_turn, struct pd_evaluation, evaluation, &eva
 	if (!tally->cursor.line) {
 		__u64 next = tally->outcomes_begun++;
 
-		PD_OPAQUE(next);
+		PD_CHECKED_HERE(next);
 		if (next >= match->count || next >= PD_MAX_OUTCOMES)
 			return pd_end_round(tally);
 		tally->cursor.line = match->outcome[next] & ~PD_DENY_ONLY;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The automata over numbers: the words of a key, or the bytes of a name. */
+/* The automata over numbers: the words of a key, or the bytes of a component. */
 #ifndef PADDOCK_MATCH_NUMBERS_H
 #define PADDOCK_MATCH_NUMBERS_H
 
@@ -10,17 +10,6 @@
 struct pd_key {
 	__u32 word[PD_KEY_WORDS];
 };
-
-/* 1 if the value lies above the limit. Without a branch, the verifier has one path to follow. */
-PD_INLINE __u64 pd_above(__u64 limit, __u64 value)
-{
-	__u64 difference = limit - value;
-
-	PD_OPAQUE(difference);
-	difference >>= 63;
-	PD_OPAQUE(difference);
-	return difference;
-}
 
 PD_INLINE __u32 pd_span_of(const struct pd_spread *spread, __u32 symbol)
 {
@@ -91,7 +80,7 @@ PD_LOOP_BODY(pd_look_up_word, struct pd_lookup, lookup)
 	PD_CLAMP(position, PD_KEY_WORDS - 1);
 	lookup->step = row ? pd_row_next(row, lookup->key.word[position]) : PD_STEP_BROKEN;
 	lookup->position += !(lookup->step & PD_STEP_INNER);
-	return lookup->step >> 31;
+	return !!(lookup->step & PD_STEP_FINAL);
 }
 
 /* Every pattern in a space of keys ends with the key, so its last step is final. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Runs an automaton over a name, some bytes or a key, a little at a time. A loop that has other work can take
- * these steps among its own, which needs less stack than a loop within it would.
+ * Runs an automaton over a component, some bytes or a key, a little at a time. A loop that has other work can
+ * take these steps among its own, which needs less stack than a loop within it would.
  */
 #ifndef PADDOCK_MATCH_SCAN_H
 #define PADDOCK_MATCH_SCAN_H
@@ -14,14 +14,15 @@
 #define PD_UNTIL_NUL 0xffff
 #define PD_WHOLE_KEY 0xfffe
 
-/* On a step, whose line is then the name's transitions: its pieces are still being tried as literal ones. */
+/* On a step, whose line is then the state's transitions: the component's pieces are still being tried as
+ * literal ones. */
 #define PD_STEP_PIECES 0x20000000U
-/* In place of a class: the name was a literal one. */
+/* In place of a class: the component was a literal one. */
 #define PD_LITERAL (PD_NO_LINE - 1)
 
 struct pd_scan {
 	pd_table table;
-	struct pd_state state; /* only for names */
+	struct pd_state state; /* only for components */
 	/* The rest means nothing between two scans. */
 	__u32 step;
 	__u16 position, length;
@@ -36,7 +37,7 @@ struct pd_scan {
 	};
 };
 
-/* The next piece of a name. If no edge has it, the transitions's wildcards get the name from its start. */
+/* The next piece of a component. If no edge has it, the wildcards get the component from its start. */
 PD_INLINE void pd_scan_piece(struct pd_scan *scan)
 {
 	__u64 left = scan->length - scan->position;
@@ -44,10 +45,10 @@ PD_INLINE void pd_scan_piece(struct pd_scan *scan)
 
 	PD_CLAMP(left, PD_PIECE);
 	scan->piece = (struct pd_piece){0};
-	if (PD_INFO_SLOT_BITS(scan->state.info) != PD_NO_SLOTS &&
+	if (pd_has_literals(&scan->state) &&
 	    pd_copy_text(&scan->piece, left, scan->bytes + scan->position) < 0) {
 		scan->step = PD_STEP_BROKEN;
-	} else if (pd_take_edge(scan->table, &scan->state, &scan->piece)) {
+	} else if (pd_take_edge_in(scan->table, &scan->state, &scan->piece)) {
 		scan->position += PD_PIECE;
 		if (scan->state.outcome != PD_INSIDE_COMPONENT)
 			scan->step = PD_STEP_FINAL | PD_LITERAL;
@@ -55,7 +56,10 @@ PD_INLINE void pd_scan_piece(struct pd_scan *scan)
 		scan->position = 0;
 		scan->state.transitions = scan->step & ~PD_STEP_PIECES;
 		transitions = pd_line(scan->table, scan->state.transitions);
-		scan->step = transitions ? transitions->wildcards ?: PD_STEP_FINAL : PD_STEP_BROKEN;
+		if (transitions)
+			scan->step = transitions->wildcards ?: PD_STEP_FINAL;
+		else
+			scan->step = PD_STEP_BROKEN;
 	}
 }
 
@@ -70,7 +74,7 @@ PD_INLINE __s64 pd_next_symbol(struct pd_scan *scan)
 	__u8 byte;
 
 	if (scan->length == PD_WHOLE_KEY) {
-		PD_OPAQUE(position);
+		PD_CHECKED_HERE(position);
 		return position < PD_KEY_WORDS ? (__s64)scan->key.word[position] : PD_END_OF_INPUT;
 	}
 	if (!left)
@@ -107,12 +111,12 @@ PD_INLINE bool pd_advance_scan(struct pd_scan *scan)
 		pd_scan_piece(scan);
 	else
 		pd_scan_symbol(scan);
-	PD_REREAD();
+	PD_SAVE_STACK();
 	return !(scan->step & PD_STEP_FINAL);
 }
 
-/* Begins to take the state over the name in `bytes`. */
-PD_INLINE void pd_begin_name(struct pd_scan *scan, __u32 length)
+/* Begins to take the state over the component in `bytes`. */
+PD_INLINE void pd_begin_component(struct pd_scan *scan, __u32 length)
 {
 	scan->step = scan->state.transitions ? PD_STEP_PIECES | scan->state.transitions
 	                                     : PD_STEP_FINAL | PD_LITERAL;
@@ -120,7 +124,7 @@ PD_INLINE void pd_begin_name(struct pd_scan *scan, __u32 length)
 	scan->length = length;
 }
 
-PD_INLINE void pd_end_name(struct pd_scan *scan)
+PD_INLINE void pd_end_component(struct pd_scan *scan)
 {
 	if (scan->step != (PD_STEP_FINAL | PD_LITERAL))
 		pd_take_class(scan->table, &scan->state, pd_step_result(scan->step));
@@ -152,30 +156,30 @@ PD_INLINE __u32 pd_find_bytes(pd_table table, __u32 step, __u64 bytes, __u32 len
 	return pd_step_result(scan.step);
 }
 
-PD_LOOP_BODY(pd_name_turn, struct pd_scan, scan)
+PD_LOOP_BODY(pd_component_turn, struct pd_scan, scan)
 {
 	if (pd_advance_scan(scan))
 		return false;
-	pd_end_name(scan);
+	pd_end_component(scan);
 	return true;
 }
 
-/* Takes the state over the name in the scan's `bytes`. */
-PD_INLINE void pd_scan_name(struct pd_scan *scan, struct pd_state *state, __u32 length)
+/* Takes the state over the component in the scan's `bytes`. */
+PD_INLINE void pd_scan_component(struct pd_scan *scan, struct pd_state *state, __u32 length)
 {
 	scan->state = *state;
-	pd_begin_name(scan, length);
-	PD_LOOP(PD_MAX_SCAN_TURNS, pd_name_turn, scan);
+	pd_begin_component(scan, length);
+	PD_LOOP(PD_MAX_SCAN_TURNS, pd_component_turn, scan);
 	*state = scan->state;
 	if (!(scan->step & PD_STEP_FINAL))
 		pd_state_break(state);
 }
 
-PD_INLINE void pd_step_component(pd_table table, struct pd_state *state, __u64 name, __u32 length)
+PD_INLINE void pd_step_component(pd_table table, struct pd_state *state, __u64 component, __u32 length)
 {
 	if (length > PD_MAX_SCAN)
 		pd_state_break(state);
-	pd_scan_name(&(struct pd_scan){.table = table, .bytes = name}, state, length);
+	pd_scan_component(&(struct pd_scan){.table = table, .bytes = component}, state, length);
 }
 
 #endif

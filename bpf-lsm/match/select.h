@@ -5,7 +5,10 @@
 
 #include "bpf-lsm/match/evaluate.h"
 
-/* An instance in one word: its block's first line, the level of its top cgroup, and whether it is named. */
+/*
+ * An instance in one word: its block's first line, the level of its top cgroup, and whether it is named. Only
+ * a named one counts as the peer `boundary NAME`; one whose cgroup a confined task made is not.
+ */
 #define PD_INSTANCE(block, level, named) ((__u32)(block) | (__u32)(level) << 24 | (__u32)(named) << 29)
 #define PD_INSTANCE_BLOCK(instance) ((instance) & (PD_MAX_IMAGE_LINES - 1))
 #define PD_INSTANCE_LEVEL(instance) ((instance) >> 24 & 0x1f)
@@ -14,6 +17,7 @@
 #define PD_BOUND 2
 #define PD_INSTANCE_BOUND(instance) ((instance) >> 29 & PD_BOUND)
 
+/* The instances found so far. */
 struct pd_stack {
 	__u32 instance[PD_MAX_STACKED];
 	struct pd_cursor cursor;
@@ -22,9 +26,11 @@ struct pd_stack {
 	__u8 overflow;
 	__u8 level;
 	__u8 made_inside : 1; /* a confined task made this level, or one above */
+	__u8 unreadable : 1;  /* a list could not be read, so instances may be missing */
 	__u8 bound : 1;       /* the cursor is among the bindings */
 };
 
+/* Adds or removes the instance of the boundary that a PD_SELECT or PD_EXCEPT entry is about. */
 PD_INLINE void pd_select_entry(struct pd_stack *stack, const struct pd_entry *entry)
 {
 	__u64 count = stack->count;
@@ -44,7 +50,7 @@ PD_INLINE void pd_select_entry(struct pd_stack *stack, const struct pd_entry *en
 	}
 	if (entry->effect != PD_SELECT)
 		return;
-	PD_OPAQUE(count);
+	PD_CHECKED_HERE(count);
 	if (count < PD_MAX_STACKED) {
 		stack->instance[count] = PD_INSTANCE(entry->origin, stack->level,
 		                                     stack->bound ? true | PD_BOUND : !stack->made_inside);
@@ -58,6 +64,7 @@ PD_INLINE void pd_select_entry(struct pd_stack *stack, const struct pd_entry *en
 PD_INLINE bool pd_select_next(pd_table index, struct pd_stack *stack)
 {
 	struct pd_entry entry;
+	int found;
 
 	if (!stack->cursor.line) {
 		if (!stack->bindings)
@@ -66,10 +73,13 @@ PD_INLINE bool pd_select_next(pd_table index, struct pd_stack *stack)
 		stack->bindings = 0;
 		stack->bound = true;
 	}
-	if (pd_next_entry(index, &stack->cursor, &entry) > 0)
+	found = pd_next_entry(index, &stack->cursor, &entry);
+	if (found > 0)
 		pd_select_entry(stack, &entry);
-	else
+	if (found < 0) {
+		stack->unreadable = true;
 		stack->cursor.line = 0;
+	}
 	return true;
 }
 

@@ -22,9 +22,10 @@ class Source(unittest.TestCase):
 
     def test_the_object_holds_no_source_lines(self):
         """The kernel would keep a table of them for each program, some megabytes in all."""
-        line = b"const struct file *file = ARGUMENT(const struct file *, 0);"
-        self.assertIn(line, Path("build/paddock.debug.bpf.o").read_bytes())
-        self.assertNotIn(line, Path("build/paddock.bpf.o").read_bytes())
+        lines = [line for line in Path("bpf-lsm/hooks/opens.h").read_bytes().splitlines() if len(line) > 40]
+        built, shipped = Path("build/paddock.debug.bpf.o").read_bytes(), Path("build/paddock.bpf.o").read_bytes()
+        self.assertTrue([line for line in lines if line in built])
+        self.assertEqual([line for line in lines if line in shipped], [])
 
 
 tap.main()

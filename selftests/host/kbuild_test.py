@@ -91,25 +91,16 @@ def listed():
 
 
 def programs():
-    """Maps the same keys to the (type or "", position) that a program reads, in the helpers that it calls too."""
+    """Maps the same keys to the types of the arguments that a program declares."""
     source = output("clang", "-E", "-P", "--target=bpf", "-D__TARGET_ARCH_x86", "-I.", "-idirafter",
                     f"/usr/include/{os.uname().machine}-linux-gnu", "bpf-lsm/paddock.bpf.c")
     source = re.sub(r'(?m)^#pragma.*|" +"', "", source)
-    bodies = {}
-    for match in re.finditer(r"(\w+)\(const __u64 \*context\b[^{]*\{", source):
-        depth = 1
-        for brace in re.compile("[{}]").finditer(source, match.end()):
-            depth += 1 if brace[0] == "{" else -1
-            if not depth:
-                bodies[match[1]] = source[match.end():brace.start()]
-                break
-
-    def reads(name):
-        direct = re.findall(r"(?:\(\((?:const )?([\w ]+\*)\))?context\[(\w+)\]", bodies[name])
-        return set(direct).union(*map(reads, re.findall(r"(\w+)\((?:[^()]*, *)?context[,)]", bodies[name])))
-
-    sections = re.findall(r'section\("(?:lsm|lsm\.s|fentry|fexit|tp_btf)/(\w+)"\)[^;{]*?\bint (\w+)\(', source)
-    return {(hook, name.partition("__")[2]): reads(name) for hook, name in sections}
+    found = {}
+    for hook, name in re.findall(r'section\("(?:lsm|lsm\.s|fentry|fexit|tp_btf)/(\w+)"\)[^;{]*?\bint (\w+)\(', source):
+        arguments = re.search(rf"____{name}\(unsigned long long \*ctx ?(.*?)\);", source, re.S)[1]
+        found[hook, name.partition("__")[2]] = [re.sub(r"^const |\s*\w+$", "", " ".join(argument.split()))
+                                                for argument in arguments.split(",")[1:]]
+    return found
 
 
 class Coverage(unittest.TestCase):
@@ -119,20 +110,14 @@ class Coverage(unittest.TestCase):
         self.assertIn("file_open", hooks)
         self.assertEqual({hook for hook, _ in listed()}, hooks)
 
-    def test_the_list_has_every_argument_that_is_read(self):
+    def test_the_list_has_every_argument_that_a_program_declares(self):
         entries, found = listed(), programs()
         self.assertEqual(set(entries), set(found))
-        self.assertIn(("struct dentry *", "1"), found["path_mkdir", ""])
-        for key, reads in found.items():
-            for cast, position in reads:
-                with self.subTest(hook=key, position=position):
-                    self.assertLess(int(position), min(len(entries[key]), 5))
-                    expected = entries[key][int(position)]
-                    self.assertNotEqual(expected, "UNREAD")
-                    if cast in ("", "void *"):
-                        self.assertEqual(expected.endswith("*"), bool(cast))
-                    else:
-                        self.assertEqual(expected, cast)
+        self.assertEqual(found["path_mkdir", ""], ["struct path *", "struct dentry *"])
+        for key, types in found.items():
+            with self.subTest(hook=key):
+                self.assertLessEqual(len(types), 5)
+                self.assertEqual([kind.replace("void *", "UNREAD") for kind in types], entries[key][:len(types)])
 
 
 tap.main()

@@ -101,7 +101,7 @@ static const struct pd_block *compile_unguarded(struct pd_policy *policy, const 
 {
 	if (pd_policy_add_text(policy, "learned.yaml", text, strlen(text)))
 		return NULL;
-	policy->boundaries.items[0]->model.waived = (1U << PD_GUARDS) - 1;
+	policy->boundaries.items[0]->model.waived = (1ULL << PD_GUARDS) - 1;
 	return pd_policy_compile(policy) ? NULL : policy->boundaries.items[0]->block;
 }
 

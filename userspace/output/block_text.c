@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/output/block_text.h"
 
-#include "userspace/system/files.h"
 
 #include <string.h>
 

@@ -10,7 +10,7 @@
 
 /* NOLINTBEGIN(bugprone-suspicious-semicolon): the harness makes each check a `for` with an empty body */
 
-#define KEPT "/srv/decoy-memos"
+#define KEPT "/srv/decoy-caches"
 #define IN_OPEN SCENE "/open/up/volume"
 #define IN_SECRET SCENE "/secret/up/volume"
 

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Who made a System V object or a POSIX queue. The kernel keeps no cgroup for them, and they outlive their
+ * makers, so the maker's instances are noted by boundary and cgroup path. An object with no note was made
+ * outside.
+ */
+#ifndef PADDOCK_CORE_IPC_OWNERS_H
+#define PADDOCK_CORE_IPC_OWNERS_H
+
+#include "bpf-lsm/core/cgroup_names.h"
+#include "bpf-lsm/core/peers.h"
+
+PD_LOOP_BODY(pd_digest_name, struct pd_cgroup_reading, reading)
+{
+	if (pd_read_cgroup_name(reading))
+		pd_next_cgroup_name(reading);
+	return reading->level >= reading->levels;
+}
+
+/* Of the path of the instance's top cgroup. It is keyed, so that no tenant can make a path with another's. */
+PD_FUNCTION __u64 pd_path_digest(const struct pd_subject *subject)
+{
+	const struct pd_control *live = pd_element(&control, 0);
+	struct pd_cgroup_reading reading;
+
+	if (!subject || !live)
+		return 0;
+	reading = (struct pd_cgroup_reading){.cgroup = subject->cgroup,
+	                                     .digest = live->secret,
+	                                     .levels = PD_INSTANCE_LEVEL(subject->instance)};
+	PD_LOOP(PD_MAX_READING_TURNS, pd_digest_name, &reading);
+	return reading.digest;
+}
+
+struct pd_finding_block {
+	pd_table image;
+	__u64 id;
+	__u32 line, end;
+};
+
+PD_LOOP_BODY(pd_try_block, struct pd_finding_block, finding)
+{
+	const struct pd_block *block = pd_line(finding->image, finding->line);
+
+	if (!block || finding->line >= finding->end || block->id == finding->id)
+		return true;
+	finding->line += block->lines;
+	return false;
+}
+
+/* Names the object's maker for the log. Only a stranger's object gets here. */
+PD_INLINE void pd_name_maker(struct pd_check *check, __u64 id)
+{
+	struct pd_finding_block finding = {.id = id, .line = 1};
+
+	finding.image = pd_table_at(check->subject.generation, 0);
+	finding.end = pd_index_table(check->subject.generation);
+	PD_LOOP(PD_MAX_BOUNDARIES, pd_try_block, &finding);
+	if (finding.line < finding.end) {
+		check->peer_type = PD_PEER_BOUNDARY;
+		check->peer_block = finding.line;
+	}
+}
+
+/* Adds the rules for one of the maker's instances. Returns whether it is the asking one. */
+PD_FUNCTION int pd_add_maker(struct pd_check *check, const struct pd_ipc_owner *owner, __u32 position)
+{
+	position %= PD_MAX_STACKED;
+	if (!check || !owner || !owner->boundary[position])
+		return false;
+	if (owner->named >> position & 1)
+		pd_add_peer(check, PD_PEER_BOUNDARY, owner->boundary[position], 0);
+	return owner->boundary[position] == pd_boundary_of(&check->subject) &&
+	       owner->path_digest[position] == pd_path_digest(&check->subject);
+}
+
+/* Whether the caller has an IPC namespace of its own, where a container confined late finds its objects. */
+PD_INLINE bool pd_has_private_ipc(void)
+{
+	const struct pd_control *live = pd_element(&control, 0);
+
+	return live && PEEK(nsproxy, PEEK(task_struct, live->init_task, nsproxy), ipc_ns) !=
+	                       (__u64)pd_current()->nsproxy->ipc_ns;
+}
+
+/* Returns false if only the cgroup in `peer` can tell. */
+PD_FUNCTION int pd_match_maker(struct pd_check *check)
+{
+	const struct pd_ipc_owner *owner;
+	__u64 object;
+	int self = false;
+
+	if (!check)
+		return true;
+	object = check->ipc_object;
+	owner = bpf_map_lookup_elem(&ipc_owners, &object);
+	pd_match_begin(check);
+	if (!owner && check->peer)
+		return false;
+	PD_ROLLED
+	for (__u32 position = 0; position < PD_MAX_STACKED; position++)
+		self |= pd_add_maker(check, owner, position);
+	if (owner)
+		check->peer_type = self ? PD_PEER_SELF : PD_PEER_UNKNOWN;
+	else
+		check->peer_type = pd_has_private_ipc() ? PD_PEER_SELF : PD_PEER_HOST;
+	pd_add_peer(check, check->peer_type, 0, 0);
+	if (owner && !self && owner->named & 1)
+		pd_name_maker(check, owner->boundary[0]);
+	return true;
+}
+
+PD_INLINE int pd_match_ipc(struct pd_check *check)
+{
+	if (!pd_match_maker(check))
+		pd_add_peer_cgroup(check, 0);
+	return true;
+}
+
+/* `maker` is the cgroup of the task that made it, where the kernel still knows that task. */
+PD_INLINE bool pd_denies_ipc(struct pd_check *check, __u64 object, __u64 maker)
+{
+	pd_set_verb(check, PD_IPC, PD_KIND_PEER);
+	check->ipc_object = object;
+	check->peer = maker;
+	return pd_denies(check, pd_match_ipc);
+}
+
+PD_INLINE bool pd_is_queue(const struct inode *inode)
+{
+	return inode->i_sb->s_magic == K_MQUEUE_MAGIC && (inode->i_mode & K_S_IFMT) == K_S_IFREG;
+}
+
+PD_FUNCTION int pd_fill_owner(const struct pd_check *check, struct pd_ipc_owner *owner, __u32 position)
+{
+	position %= PD_MAX_STACKED;
+	if (!check || !owner)
+		return 0;
+	owner->boundary[position] = pd_boundary_of(&check->subject);
+	owner->path_digest[position] = pd_path_digest(&check->subject);
+	owner->named |= PD_INSTANCE_NAMED(check->subject.instance) << position;
+	return 0;
+}
+
+/* Zeroes, which the stack has no room for. */
+PRIVATE_ARRAY(no_owner, struct pd_ipc_owner, 1);
+
+/* Returns false if there is no room. Nothing else can reach the object yet. */
+PD_INLINE bool pd_note_maker(struct pd_check *check, __u64 object)
+{
+	const struct pd_ipc_owner *empty = pd_element(&no_owner, 0);
+	struct pd_ipc_owner *owner;
+
+	if (!empty || bpf_map_update_elem(&ipc_owners, &object, empty, BPF_ANY))
+		return false;
+	owner = bpf_map_lookup_elem(&ipc_owners, &object);
+	pd_for_each_instance(check, position)
+		pd_fill_owner(check, owner, position);
+	return true;
+}
+
+PD_INLINE void pd_forget_maker(__u64 object)
+{
+	bpf_map_delete_elem(&ipc_owners, &object);
+}
+
+#endif

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * SIGIO is sent from interrupts, on behalf of whoever set it up. So a confined task's set-up is noted by
+ * file. A hook on every close would tax the host; instead an outsider's set-up drops the note, and a full map
+ * is swept.
+ */
+#ifndef PADDOCK_CORE_SENDERS_H
+#define PADDOCK_CORE_SENDERS_H
+
+#include "bpf-lsm/core/peers.h"
+
+PD_INLINE bool pd_is_closed(__u64 file)
+{
+	if (HAS(file___counted, f_count))
+		return !PEEK(file___counted, file, f_count.counter);
+	return (__s64)PEEK(file___referenced, file, f_ref.refcnt.counter) < 0;
+}
+
+/* An open file may be about to get its owner, so having none is not enough. */
+static long pd_sweep_sender(void *map, const __u64 *file, const struct pd_sender *sender, void *unused)
+{
+	if (pd_is_closed(*file))
+		bpf_map_delete_elem(map, file);
+	return 0;
+}
+
+PD_FUNCTION int pd_store_sender(__u64 file, __u64 cgroup, __u64 boundary)
+{
+	struct pd_sender sender = {cgroup, pd_cgroup_id(cgroup), boundary};
+	struct pd_sender *noted = bpf_map_lookup_elem(&signal_senders, &file);
+
+	/* Replacing an entry allocates, which could fail after the hook before this one has passed. */
+	if (noted)
+		*noted = sender;
+	if (noted || !bpf_map_update_elem(&signal_senders, &file, &sender, BPF_ANY))
+		return true;
+	bpf_for_each_map_elem(&signal_senders, pd_sweep_sender, NULL, 0);
+	return !bpf_map_update_elem(&signal_senders, &file, &sender, BPF_ANY);
+}
+
+PD_FUNCTION int pd_consider_sender(struct pd_check *check)
+{
+	if (!check)
+		return 0;
+	if (PD_INSTANCE_LEVEL(check->subject.instance) > check->sender_level)
+		check->sender_level = PD_INSTANCE_LEVEL(check->subject.instance);
+	if (!(pd_block_flags(check) & PD_BLOCK_AUDIT_MODE))
+		check->sender_boundary = pd_boundary_of(&check->subject);
+	return 0;
+}
+
+/* Notes the innermost instance's top cgroup, which outlasts the task's own. Returns false if there is no
+ * room. */
+PD_INLINE bool pd_note_sender(struct pd_check *check, __u64 file)
+{
+	pd_for_each_instance(check, position)
+		pd_consider_sender(check);
+	return pd_store_sender(file, pd_ancestor(check->subject.cgroup, check->sender_level),
+	                       check->sender_boundary);
+}
+
+PD_INLINE void pd_forget_sender(__u64 file)
+{
+	bpf_map_delete_elem(&signal_senders, &file);
+}
+
+/* Denies only if the sender cannot be noted. */
+PD_INLINE bool pd_denies_signal_setup(struct pd_check *check, const struct file *file)
+{
+	if (pd_note_sender(check, pd_address(file)))
+		return false;
+	pd_set_verb(check, PD_SIGNAL, PD_KIND_PEER);
+	check->peer_type = PD_PEER_UNKNOWN;
+	return pd_denies(check, pd_match_map_full);
+}
+
+/* The instance is gone, and with it any way to tell which rules applied. That is counted, but has no record.
+ */
+PD_INLINE bool pd_denies_for_the_dead(__u64 boundary)
+{
+	if (!bpf_map_lookup_elem(&counters, &boundary))
+		return false;
+	pd_count(&(struct pd_logging){.boundary = boundary, .logged = PD_LOGGED_DENIED, .quiet = true});
+	return true;
+}
+
+PD_INLINE bool pd_denies_sigio(__u64 file, const struct task_struct *target)
+{
+	const struct pd_sender *sender = bpf_map_lookup_elem(&signal_senders, &file);
+	struct pd_check check;
+	__u64 cgroup, id;
+
+	if (!sender)
+		return false;
+	cgroup = sender->cgroup;
+	id = sender->cgroup_id;
+	if (pd_cgroup_id(cgroup) != id || !pd_cgroup_is_live(cgroup))
+		return pd_denies_for_the_dead(sender->boundary);
+	if (!pd_check_begin_for(&check, cgroup, id))
+		return false;
+	check.flags = PD_CHECK_NO_TASK;
+	return pd_denies_peer(&check, PD_SIGNAL, pd_task_cgroup(target));
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The system call under way, for hooks that several calls share. */
+#ifndef PADDOCK_CORE_SYSTEM_CALLS_H
+#define PADDOCK_CORE_SYSTEM_CALLS_H
+
+#include "bpf-lsm/base/kernel.h"
+
+#define PD_COMPAT_CALL 0x10000
+
+/* The system call under way, with PD_COMPAT_CALL if it has a 32-bit number. */
+PD_INLINE __u32 pd_system_call(void)
+{
+	struct task_struct *task = pd_current();
+	__u32 number = ((const struct pt_regs *)bpf_task_pt_regs(task))->orig_ax & ~(__u64)K_X32_SYSCALL_BIT;
+
+	/* A worker's registers are a copy of its maker's. */
+	if (task->flags & K_PF_IO_WORKER)
+		return -1;
+	return task->thread_info.status & K_TS_COMPAT ? number | PD_COMPAT_CALL : number;
+}
+
+#define PD_IS_CALL(call, name) ((call) == K_NR_##name || (call) == (K_NR32_##name | PD_COMPAT_CALL))
+
+#endif
