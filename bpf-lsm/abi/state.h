@@ -33,10 +33,10 @@ struct pd_control {
 /* Map `counters`, by boundary ID. The loader makes each entry before it publishes the boundary. */
 struct pd_counters {
 	__u64 denied;
-	__u64 would_deny;  /* in audit mode */
-	__u64 audited;     /* allowed, and matched by an audit rule */
-	__u64 quiet;       /* of the first two: the kernel was only probing, and asked for no record */
-	__u64 dropped;     /* got no record: over the instance's rate, or no room to build one */
+	__u64 would_deny; /* in audit mode */
+	__u64 audited;    /* allowed, and matched by an audit rule */
+	__u64 quiet;   /* of the first two: no record, for a `quiet` rule or as the kernel was only probing */
+	__u64 dropped; /* got no record: over the instance's rate, or no room to build one */
 	__u64 overwritten; /* records that a later one replaced */
 	__u64 tap_dropped;
 	__u64 unused;
@@ -86,7 +86,11 @@ struct pd_event {
 	__u8 guard;
 	__u8 conditions;
 	__u8 flags;
-	__u64 unused_too;
+	/* Where `text` also has a file's path inside its own file system. The length is 0 if that did not
+	 * fit. */
+	__u16 inner_start;
+	__u16 inner_length;
+	__u32 unused_too;
 	char comm[16];
 	char boundary[PD_NAME_SIZE];
 	char source[PD_SOURCE_SIZE];
@@ -157,12 +161,72 @@ struct pd_sender {
 /* Map `made_cgroups` is the set of IDs of cgroups that confined tasks made. */
 #define PD_MAX_TRACKED 16384
 
+/*
+ * What tenants hold of the maps that all share. A tenant is whoever could make the most instances by itself:
+ * the user who owns a delegated subtree, or else the outermost instance. It goes by path, so a restart is the
+ * same one.
+ */
+enum pd_holding {
+	PD_HOLDS_NOTES,       /* entries of `ipc_owners`, `signal_senders` and `made_cgroups` */
+	PD_HOLDS_AUDIT_NOTES, /* the same, for tasks that only boundaries in audit mode select */
+	PD_HOLDS_ACCOUNTS,
+	PD_HOLDS_RECORDS, /* these are not refused: a full log replaces one of the tenant that has most */
+	PD_HOLDINGS,
+};
+
+/* Map `shares`, by tenant, while it holds anything. The entry PD_ALL_TENANTS has the totals. */
+struct pd_share {
+	__u32 held[PD_HOLDINGS];
+	__u32 unused_holdings[4];
+	__u64 refused; /* times that it asked for more than its share */
+	__u64 cgroup;  /* ID of the tenant's top cgroup, when it last asked for anything */
+	__u32 uid;     /* if the tenant is a user; else 0 */
+	__u32 unused[3];
+};
+
+#define PD_ALL_TENANTS 0
+#define PD_MAX_TENANTS 32768
+
+/* Of each pool a tenant may hold a quarter, but only its guaranteed share once half of the pool is taken. */
+#define PD_NOTES_POOL 14336
+#define PD_AUDIT_NOTES_POOL (PD_MAX_TRACKED - PD_NOTES_POOL)
+#define PD_GUARANTEED_SHARE 64
+
+static inline __attribute__((always_inline)) __u32 pd_pool_size(__u32 holding)
+{
+	if (holding == PD_HOLDS_NOTES)
+		return PD_NOTES_POOL;
+	return holding == PD_HOLDS_AUDIT_NOTES ? PD_AUDIT_NOTES_POOL : PD_MAX_ACCOUNTS;
+}
+
+/* How many a tenant may hold, while all tenants together hold `total`. */
+static inline __attribute__((always_inline)) __u32 pd_share_limit(__u32 holding, __u32 total)
+{
+	__u32 pool = pd_pool_size(holding);
+
+	if (total >= pool)
+		return 0;
+	return total < pool / 2 ? pool / 4 : PD_GUARANTEED_SHARE;
+}
+
+/* Map `charges`, by the key of a note or PD_ACCOUNT_CHARGE(): its tenant, with the holding in the low bits.
+ */
+#define PD_CHARGE_HOLDING 7ULL
+#define PD_ACCOUNT_CHARGE(instance) ((instance) | 1ULL << 62)
+
+/* Map `record_tenants`: the tenant of each of the log's slots, or 0. */
+
+/* Map `unmounted` is the set of kernel addresses of file systems that the host has unmounted, while they
+ * live. */
+#define PD_MAX_UNMOUNTED 4096
+
 _Static_assert(sizeof(struct pd_control) == 64, "pinned layout");
 _Static_assert(sizeof(struct pd_counters) == 64, "pinned layout");
 _Static_assert(sizeof(struct pd_event) == 1152, "pinned layout");
 _Static_assert(sizeof(struct pd_account) == 680, "pinned layout");
 _Static_assert(sizeof(struct pd_pass) == 160, "pinned layout");
 _Static_assert(sizeof(struct pd_ipc_owner) == 136, "pinned layout");
+_Static_assert(sizeof(struct pd_share) == 64, "pinned layout");
 _Static_assert(sizeof(struct pd_sender) == 24, "pinned layout");
 
 #endif

@@ -25,6 +25,7 @@
 #define PD_MAX_RULES 100000
 #define PD_MAX_BLOCK_LINES (1U << 20)
 #define PD_MAX_IMAGE_LINES (1U << 24)
+#define PD_MAX_INDEX_BLOCKS PD_MAX_BOUNDARIES
 #define PD_MAX_STACKED 8
 #define PD_MAX_LEVELS 16
 #define PD_MAX_DEPTH 256 /* components between a file and the root */
@@ -157,6 +158,8 @@ static inline __attribute__((always_inline)) __u32 pd_entry_rights(const struct 
 
 /* The conditions of a PD_EXCEPT that takes nothing out of an instance selected higher up. */
 #define PD_EXCEPT_WHOLE_INSTANCES 1
+/* The `guard` of a PD_SELECT whose boundary is in audit mode. Its instance yields its place to any other. */
+#define PD_SELECTS_FOR_AUDIT 1
 
 #define PD_OUTCOME_ENTRIES 6
 
@@ -195,10 +198,18 @@ struct pd_block {
 	__u32 flags;
 	__u32 lines;
 	struct pd_state visible; /* at the root directory; in the index block it finds launchers */
-	__u32 memfd;             /* outcome */
-	__u32 foreign;           /* outcome */
-	__u32 sources;           /* file names, PD_SOURCE_SIZE bytes each */
-	__u32 notes;             /* for user space alone */
+	union {
+		__u32 memfd; /* outcome */
+		/*
+		 * In an index block: the distance to the next one, or 0. Each has the selectors and bindings
+		 * of some of the boundaries, so that those of different blocks do not multiply. The first has
+		 * the launchers.
+		 */
+		__u32 next_index;
+	};
+	__u32 foreign; /* outcome */
+	__u32 sources; /* file names, PD_SOURCE_SIZE bytes each */
+	__u32 notes;   /* for user space alone */
 	union {
 		struct pd_state selectors; /* in the index block: at the root cgroup */
 		struct {

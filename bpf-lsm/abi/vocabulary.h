@@ -23,6 +23,7 @@ enum pd_effect {
 	PD_OWN, /* a mount rooted here is the workload's own: a volume or a per-container file */
 	PD_SELECT,
 	PD_EXCEPT,
+	PD_QUIET, /* changes no verdict: a denial that it matches is counted, but gets no record */
 };
 
 /* What decided a check. */
@@ -38,13 +39,15 @@ enum pd_reason {
 	PD_BY_RENAME_GAINS, /* the new name has a right, or rules beneath it, that the old one lacks */
 	PD_BY_INSTANCE,     /* it would leave the instance, pull a task in or change its limits */
 	PD_BY_OUTSIDE_LISTENER,
-	PD_BY_UNREADABLE, /* a table or a kernel object could not be read */
+	PD_BY_UNREADABLE,     /* a table or a kernel object could not be read */
+	PD_BY_OVER_SHARE,     /* the tenant holds all that it may of something shared: see struct pd_share */
+	PD_BY_HOST_PATH_LOST, /* the host has unmounted the file system, so `host` rules cannot tell */
 	PD_REASONS,
 };
 
 /* The thing that a check is about, and what its key words and text hold. */
 enum pd_kind {
-	PD_KIND_FILE, /* text: the path */
+	PD_KIND_FILE, /* text: the path; key: its file system's device and magic, as for the other paths */
 	PD_KIND_MEMFD,
 	PD_KIND_FOREIGN,       /* text: the path within its own mount tree */
 	PD_KIND_UNIX_PATH,     /* text: the binder's name */

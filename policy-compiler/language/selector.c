@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/language/selector.h"
 
-#include "policy-compiler/base/memory.h"
+#include "policy-compiler/language/engines.h"
 
 static const struct {
 	const char *key;
@@ -35,4 +35,23 @@ char *pd_selector_words(enum pd_selector_type type, bool except, const char *tex
 bool pd_selector_names_containers(enum pd_selector_type type)
 {
 	return types[type].names_containers;
+}
+
+const char *pd_selector_globs(enum pd_selector_type type, const char *text, struct pd_strings *globs)
+{
+	switch (type) {
+	case PD_SELECT_CGROUP:
+		vec_push(globs, pd_strdup(text));
+		break;
+	case PD_SELECT_UNIT:
+		vec_push(globs, pd_strdup(text));
+		return "*.slice";
+	case PD_SELECT_CONTAINERS:
+		pd_container_name_globs(globs);
+		return "**";
+	case PD_SELECT_ANNOTATION: /* no cgroup's name shows it, so the loader makes bindings */
+	case PD_SELECTOR_TYPES:
+		break;
+	}
+	return NULL;
 }

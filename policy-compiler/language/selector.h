@@ -3,7 +3,7 @@
 #ifndef PADDOCK_SELECTOR_H
 #define PADDOCK_SELECTOR_H
 
-#include <stdbool.h>
+#include "policy-compiler/base/memory.h"
 
 /* Compiled blocks store these numbers, so add types at the end, each with a row in selector.c. */
 enum pd_selector_type {
@@ -22,5 +22,11 @@ char *pd_selector_item(enum pd_selector_type type, const char *text);
 char *pd_selector_words(enum pd_selector_type type, bool except, const char *text);
 /* Whether all that it selects is a container, which has a root directory of its own. */
 bool pd_selector_names_containers(enum pd_selector_type type);
+
+/*
+ * Appends the globs of the cgroups that it selects by name. Returns a glob for any number of components
+ * before them, or NULL if they start at the root.
+ */
+const char *pd_selector_globs(enum pd_selector_type type, const char *text, struct pd_strings *globs);
 
 #endif

@@ -75,6 +75,8 @@ const char *const pd_reason_names[PD_REASONS] = {
         [PD_BY_INSTANCE] = "instance",
         [PD_BY_OUTSIDE_LISTENER] = "outside-listener",
         [PD_BY_UNREADABLE] = "unreadable",
+        [PD_BY_OVER_SHARE] = "over-share",
+        [PD_BY_HOST_PATH_LOST] = "host-path-lost",
 };
 
 static const char *const reason_meanings[PD_REASONS] = {
@@ -90,6 +92,8 @@ static const char *const reason_meanings[PD_REASONS] = {
         [PD_BY_INSTANCE] = "it would leave the instance, pull a task in or change its limits",
         [PD_BY_OUTSIDE_LISTENER] = "the listener was made outside the boundary",
         [PD_BY_UNREADABLE] = "a table or a kernel object could not be read",
+        [PD_BY_OVER_SHARE] = "the tenant has used up its share of a table that all instances share",
+        [PD_BY_HOST_PATH_LOST] = "the host has unmounted this file system, so its path there is unknown",
 };
 
 const char *pd_word_at(unsigned number, const char *const *names, size_t count)
@@ -120,8 +124,9 @@ const char *pd_reason_meaning(unsigned reason)
 const char *pd_effect_name(enum pd_effect effect)
 {
 	static const char *const names[] = {
-	        [PD_ALLOW] = "allow", [PD_DENY] = "deny", [PD_AUDIT] = "audit",   [PD_GUARD] = "guard",
-	        [PD_LIFT] = "lift",   [PD_OWN] = "own",   [PD_SELECT] = "select", [PD_EXCEPT] = "except",
+	        [PD_QUIET] = "quiet", [PD_ALLOW] = "allow",   [PD_DENY] = "deny",
+	        [PD_AUDIT] = "audit", [PD_GUARD] = "guard",   [PD_LIFT] = "lift",
+	        [PD_OWN] = "own",     [PD_SELECT] = "select", [PD_EXCEPT] = "except",
 	};
 
 	return pd_word_at(effect, names, ARRAY_SIZE(names));

@@ -2,7 +2,6 @@
 #include "policy-compiler/tables/image.h"
 
 #include "bpf-lsm/abi/launchers.h"
-#include "policy-compiler/language/engines.h"
 #include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/number_automaton.h"
 #include "policy-compiler/tables/path_automaton.h"
@@ -52,34 +51,16 @@ static uint32_t add_clause(struct pd_builder *builder, enum pd_effect effect, ui
 }
 
 /* An exception covers all beneath it, so that nothing there is selected either. */
-static void add_cgroup_pattern(struct pd_path_automaton *automaton, const char *lead, const char *glob,
-                               bool except, uint32_t clause)
-{
-	AUTO_FREE char *pattern = pd_format("%s%s", glob, except ? "/**" : "");
-
-	pd_path_automaton_add(automaton, ROOT_SELECTORS, lead, pattern, clause);
-}
-
 static void add_selector(struct pd_path_automaton *automaton, const struct pd_stored_selector *selector,
                          uint32_t clause)
 {
 	AUTO_STRINGS struct pd_strings globs = {0};
+	const char *lead = pd_selector_globs(selector->type, selector->text, &globs);
 
-	switch (selector->type) {
-	case PD_SELECT_CGROUP:
-		add_cgroup_pattern(automaton, NULL, selector->text, selector->except, clause);
-		break;
-	case PD_SELECT_UNIT:
-		add_cgroup_pattern(automaton, "*.slice", selector->text, selector->except, clause);
-		break;
-	case PD_SELECT_CONTAINERS:
-		pd_container_name_globs(&globs);
-		vec_each(glob, &globs)
-			add_cgroup_pattern(automaton, "**", *glob, selector->except, clause);
-		break;
-	case PD_SELECT_ANNOTATION: /* no cgroup's name shows it, so the loader makes bindings */
-	case PD_SELECTOR_TYPES:
-		break;
+	vec_each(glob, &globs) {
+		AUTO_FREE char *pattern = pd_format("%s%s", *glob, selector->except ? "/**" : "");
+
+		pd_path_automaton_add(automaton, ROOT_SELECTORS, lead, pattern, clause);
 	}
 }
 
