@@ -93,7 +93,7 @@ static uint32_t flags_of(const struct pd_model *model)
 	if ((model->waived | model->partly_waived) & 1U << PD_GUARD_CGROUPS)
 		flags |= PD_BLOCK_MANAGES_CGROUPS;
 	vec_each(rule, &model->rules)
-		if (rule->verb == PD_ACCEPT)
+		if (rule->verb == PD_ACCEPT && rule->effect != PD_QUIET)
 			flags |= PD_BLOCK_JUDGES_ACCEPT |
 			         (rule->effect == PD_ALLOW ? PD_BLOCK_ACCEPT_LIST : 0);
 	return flags;

@@ -42,12 +42,23 @@ _Static_assert(PD_SPACE_BINDING < PD_FIRST_SPACES,
 struct placed {
 	uint64_t id;
 	uint32_t line;
+	const struct pd_block *block;
 };
 
 static uint32_t add_clause(struct pd_builder *builder, enum pd_effect effect, uint32_t origin, uint8_t rights)
 {
 	return pd_builder_add_clause(
 	        builder, (struct pd_clause){.entry = {.origin = origin, .effect = effect, .rights = rights}});
+}
+
+static uint32_t add_boundary_clause(struct pd_builder *builder, enum pd_effect effect,
+                                    const struct pd_block *block, uint32_t line)
+{
+	uint32_t clause = add_clause(builder, effect, line, PD_MAY_USE);
+
+	if (effect == PD_SELECT && block->flags & PD_BLOCK_AUDIT_MODE)
+		builder->clauses.items[clause].entry.guard = PD_SELECTS_FOR_AUDIT;
+	return clause;
 }
 
 /* An exception covers all beneath it, so that nothing there is selected either. */
@@ -83,7 +94,7 @@ static void add_selectors(struct pd_builder *builder, struct pd_path_automaton *
                           const struct pd_block *block, uint32_t line, enum group group)
 {
 	bool except = group != SELECTED;
-	uint32_t clause = add_clause(builder, except ? PD_EXCEPT : PD_SELECT, line, PD_MAY_USE);
+	uint32_t clause = add_boundary_clause(builder, except ? PD_EXCEPT : PD_SELECT, block, line);
 
 	/*
 	 * A workload that moves tasks could pull them in from a hole inside its own instance. A unit is safe,
@@ -159,7 +170,7 @@ static uint32_t build_bindings(struct pd_builder *builder, const struct placed *
 			continue;
 		kept[kept_count++] = bindings[i];
 		pd_number_add_key(&patterns, (const struct pd_range[]){{high, high}, {low, low}}, 2,
-		                  add_clause(builder, effect, owner->line, PD_MAY_USE));
+		                  add_boundary_clause(builder, effect, owner->block, owner->line));
 	}
 	pd_interned_free(&seen);
 	first = pd_number_build(builder, &patterns, pd_outcome_of, builder, &culprit);
@@ -188,7 +199,7 @@ int pd_link(const struct pd_block *const *blocks, size_t count, const struct pd_
 	if (count > PD_MAX_BOUNDARIES)
 		return past_limit(error, "boundaries", count, PD_MAX_BOUNDARIES);
 	for (size_t i = 0; i < count; lines += blocks[i++]->lines) {
-		placed[i] = (struct placed){blocks[i]->id, (uint32_t)lines};
+		placed[i] = (struct placed){blocks[i]->id, (uint32_t)lines, blocks[i]};
 		header.flags |= blocks[i]->flags;
 	}
 	if (lines + PD_MAX_BLOCK_LINES > PD_MAX_IMAGE_LINES)

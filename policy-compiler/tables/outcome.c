@@ -193,8 +193,8 @@ uint64_t pd_outcome_signature(const struct pd_builder *builder, const struct pd_
 		const struct pd_wide_entry *entry = &entries[i];
 		uint64_t kind = entry->effect << 16 | entry->guard << 8 | entry->conditions;
 
-		if (entry->effect == PD_AUDIT || entry->effect == PD_OWN || is_selector(entry) ||
-		    (entry->effect == PD_ALLOW && builder->default_allow) ||
+		if (entry->effect == PD_AUDIT || entry->effect == PD_QUIET || entry->effect == PD_OWN ||
+		    is_selector(entry) || (entry->effect == PD_ALLOW && builder->default_allow) ||
 		    (entry->conditions & PD_IF_HOST_MOUNT && !host_mount))
 			continue;
 		/* A sum over single rights, so that neither order nor grouping matters. */
