@@ -32,8 +32,13 @@ uint16_t pd_rule_rights(const struct pd_rule *rule)
 	if (pd_verb_class(rule->verb) == PD_ON_DEVICES)
 		return rule->object.type == PD_OBJECT_DEVICE ? rule->object.device.rights
 		                                             : PD_ALL_DEVICE_RIGHTS;
-	rights =
-	        pd_rule_grants(rule) ? pd_verb_granted_rights(rule->verb) : pd_verb_denied_rights(rule->verb);
+	/* To hide a program's harmless reads must not hide its attempts to write the same files. */
+	if (rule->effect == PD_QUIET)
+		rights = pd_verb_right(rule->verb);
+	else if (pd_rule_grants(rule))
+		rights = pd_verb_granted_rights(rule->verb);
+	else
+		rights = pd_verb_denied_rights(rule->verb);
 	/* Binding a socket makes a file, so whatever restricts writing restricts that too. */
 	if (pd_verb_takes_files(rule->verb) && rule->effect != PD_ALLOW && rights & PD_MAY_WRITE)
 		rights |= PD_MAY_LISTEN;

@@ -216,7 +216,7 @@ static int take_prefixes(struct builder *builder, const char **text)
 	builder->host = !builder->visible || (!pd_verb_takes_files(rule->verb) && !widens(rule));
 	if (!builder->visible && rule->effect == PD_ALLOW)
 		return pd_wrong(&builder->place, "allow the path under which the workload sees it",
-		                "'host' is only for deny, audit and a waiver's 'only'");
+		                "'host' is only for deny, audit, quiet and a waiver's 'only'");
 	return 0;
 }
 

@@ -198,7 +198,8 @@ int pd_rule_set_parse(struct pd_parser *parser, struct pd_rule_set *set, const s
 		result = include(parser, set, pd_yaml_item(fields[PD_KEY_INCLUDE], i)) ?: result;
 	result = pd_rules_parse(parser, set, fields[PD_KEY_ALLOW], PD_ALLOW, 0) ?: result;
 	result = pd_rules_parse(parser, set, fields[PD_KEY_DENY], PD_DENY, 0) ?: result;
-	return pd_rules_parse(parser, set, fields[PD_KEY_AUDIT], PD_AUDIT, 0) ?: result;
+	result = pd_rules_parse(parser, set, fields[PD_KEY_AUDIT], PD_AUDIT, 0) ?: result;
+	return pd_rules_parse(parser, set, fields[PD_KEY_QUIET], PD_QUIET, 0) ?: result;
 }
 
 void pd_rule_set_free(struct pd_rule_set *set)

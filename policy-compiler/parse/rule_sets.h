@@ -12,9 +12,10 @@ enum {
 	PD_KEY_ALLOW,
 	PD_KEY_DENY,
 	PD_KEY_AUDIT,
+	PD_KEY_QUIET,
 	PD_RULE_SET_KEYS
 };
-#define PD_RULE_SET_KEY_NAMES "version", "include", "allow", "deny", "audit"
+#define PD_RULE_SET_KEY_NAMES "version", "include", "allow", "deny", "audit", "quiet"
 
 int pd_rule_set_parse(struct pd_parser *parser, struct pd_rule_set *set, const struct pd_yaml *root,
                       const struct pd_yaml *const *fields);

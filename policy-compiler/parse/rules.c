@@ -59,7 +59,7 @@ static int check_meaning(const struct pd_rule *rule, const struct pd_error_place
 	const struct pd_object *object = &rule->object;
 
 	if (object->type == PD_OBJECT_DEVICE && object->device.rights == PD_MAY_READ &&
-	    rule->effect != PD_ALLOW && rule->effect != PD_LIFT)
+	    rule->effect != PD_ALLOW && rule->effect != PD_LIFT && rule->effect != PD_QUIET)
 		return pd_wrong(place,
 		                "to forbid only writing, allow the device with 'ro' under 'default: deny'",
 		                "'ro' narrows what is allowed, so it has no meaning under '%s'",

@@ -11,7 +11,8 @@ static size_t count_written_rules(const struct pd_model *model)
 
 	/* Braces make several rules of one line. */
 	vec_each(rule, &model->rules) {
-		count += !rule->at.source->shipped && rule->effect <= PD_AUDIT && rule->text != previous;
+		count += !rule->at.source->shipped &&
+		         (rule->effect <= PD_AUDIT || rule->effect == PD_QUIET) && rule->text != previous;
 		previous = rule->text;
 	}
 	return count;

@@ -7,6 +7,7 @@
 #include "userspace/system/workload.h"
 
 #define LISTED_INSTANCES 50
+#define LISTED_UNMATCHED 50
 
 static void print_instance(const struct pd_instance *instance)
 {
@@ -53,6 +54,35 @@ static void print_boundary(const struct pd_surveyed *boundary)
 		pd_print_line("  and %zu more, which --json lists", count - LISTED_INSTANCES);
 }
 
+static void print_unmatched(const struct pd_unmatched *entry)
+{
+	pd_print_in(stdout, PD_YELLOW, "unmatched");
+	pd_print_line(": %s: %s", pd_block_name(entry->block), entry->what);
+	if (entry->file && entry->line)
+		pd_print_line("  file      %s:%u", entry->file, entry->line);
+	else if (entry->file)
+		pd_print_line("  file      %s", entry->file);
+	if (entry->instance) {
+		struct pd_workload workload = pd_workload_of(entry->instance);
+		AUTO_FREE char *words = pd_workload_words(&workload);
+
+		pd_print_line("  in        %s", words ?: entry->instance);
+	}
+	pd_print_line("  reason    %s", entry->reason);
+	if (entry->meant)
+		pd_print_line("  meant     %s", entry->meant);
+}
+
+static void print_all_unmatched(const struct pd_unmatched_list *unmatched)
+{
+	if (unmatched->count)
+		putchar('\n');
+	for (size_t i = 0; i < unmatched->count && i < LISTED_UNMATCHED; i++)
+		print_unmatched(&unmatched->items[i]);
+	if (unmatched->count > LISTED_UNMATCHED)
+		pd_print_line("and %zu more, which --json lists", unmatched->count - LISTED_UNMATCHED);
+}
+
 void pd_survey_print(const struct pd_survey *survey)
 {
 	size_t count = survey->boundaries.count, instances = survey->instances.count;
@@ -68,6 +98,7 @@ void pd_survey_print(const struct pd_survey *survey)
 	}
 	if (survey->hooks.attached && !survey->hooks.this_build)
 		puts("note: the attached programs are another build's; the next change puts this one's in their place");
+	print_all_unmatched(&survey->unmatched);
 	vec_each(quarantine, &survey->quarantines) {
 		putchar('\n');
 		pd_quarantine_print(quarantine);
@@ -116,10 +147,21 @@ static void add_boundary_json(struct json_object *json, const struct pd_surveyed
 		add_instance_json(pd_json_append_object(instances), *instance);
 }
 
+static void add_unmatched_json(struct json_object *json, const struct pd_unmatched *entry)
+{
+	pd_json_add_text(json, "boundary", pd_block_name(entry->block));
+	pd_json_add_text(json, "what", entry->what);
+	pd_json_add_text(json, "file", entry->file);
+	json_object_object_add(json, "line", entry->line ? json_object_new_uint64(entry->line) : NULL);
+	pd_json_add_text(json, "instance", entry->instance);
+	pd_json_add_text(json, "reason", entry->reason);
+	pd_json_add_text(json, "meant", entry->meant);
+}
+
 void pd_survey_print_json(const struct pd_survey *survey)
 {
 	AUTO_JSON struct json_object *json = json_object_new_object();
-	struct json_object *failed_open, *boundaries, *quarantines, *holders;
+	struct json_object *failed_open, *unmatched, *boundaries, *quarantines, *holders;
 
 	pd_json_add_bool(json, "enforcing", survey->enforcing);
 	pd_json_add_strings(json, "problems", &survey->problems);
@@ -132,6 +174,9 @@ void pd_survey_print_json(const struct pd_survey *survey)
 	pd_json_add_number(failed_open, "unreadable_index", survey->live.failed_open.unreadable_index);
 	pd_json_add_number(failed_open, "unreadable_selectors",
 	                   survey->live.failed_open.unreadable_selectors);
+	unmatched = pd_json_add_array(json, "unmatched");
+	vec_each(entry, &survey->unmatched)
+		add_unmatched_json(pd_json_append_object(unmatched), entry);
 	boundaries = pd_json_add_array(json, "boundaries");
 	vec_each(boundary, &survey->boundaries)
 		add_boundary_json(pd_json_append_object(boundaries), boundary);

@@ -35,6 +35,7 @@ void pd_survey_print_prometheus(const struct pd_survey *survey)
 	print_gauge("enforcing", "1 if every hook is attached and a test access was denied.",
 	            survey->enforcing);
 	print_gauge("problems", "Findings for which status exits with 1.", survey->problems.count);
+	print_gauge("unmatched", "Rules and selectors that cannot match.", survey->unmatched.count);
 	print_gauge("hooks", "Attached programs.", survey->hooks.attached);
 	print_gauge("table_bytes", "Size of the tables in force.", survey->live.mapped);
 	print_gauge("pass_holders", "Processes that hold an entry pass.", survey->holders.count);

@@ -7,6 +7,8 @@
 #include "userspace/loader/requirements.h"
 #include "userspace/output/block_text.h"
 #include "userspace/output/output.h"
+#include "userspace/status/selectors.h"
+#include "userspace/status/tenants.h"
 #include "userspace/system/cgroup.h"
 #include "userspace/system/host.h"
 
@@ -36,6 +38,7 @@ static void add_boundaries(struct pd_survey *survey)
 		vec_each(change, &boundary.drift)
 			vec_push(&survey->problems, pd_format("boundary %s must be applied again: %s",
 			                                      pd_block_name(block), *change));
+		pd_survey_selectors(block, &survey->instances, &survey->unmatched);
 		vec_push(&survey->boundaries, boundary);
 	}
 }
@@ -62,10 +65,6 @@ static void assign_instances(struct pd_survey *survey)
 			         pd_format("more than %d boundaries stack on %s, so it is denied everything",
 			                   PD_MAX_STACKED, instance->path));
 	}
-	if (survey->instances.count > PD_MAX_ACCOUNTS)
-		vec_push(&survey->problems,
-		         pd_format("there are %zu instances, and only %d can have records in the log",
-		                   survey->instances.count, PD_MAX_ACCOUNTS));
 }
 
 static void add_if_holder(struct pd_survey *survey, int passes, pid_t pid)
@@ -110,8 +109,6 @@ static void add_lacks(struct pd_survey *survey)
 		if (lack)
 			vec_push(&survey->problems, lack);
 	}
-	if (!survey->live.image && pd_switched_off_at_boot())
-		vec_push(&survey->problems, pd_strdup("the kernel's command line has paddock=off"));
 }
 
 static void add_quarantines(struct pd_survey *survey)
@@ -136,9 +133,22 @@ static void add_failed_open(struct pd_survey *survey, uint64_t count, const char
 		                   unreadable));
 }
 
-int pd_survey_take(struct pd_survey *survey)
+static int add_policy(struct pd_survey *survey)
 {
 	AUTO_STRINGS struct pd_strings known_already = {0};
+	int result = pd_instances_find(survey->live.image, &survey->instances);
+
+	if (result)
+		return result;
+	survey->hooks = pd_hooks_inspect(survey->live.image->flags, &known_already);
+	add_boundaries(survey);
+	assign_instances(survey);
+	add_holders(survey);
+	return 0;
+}
+
+int pd_survey_take(struct pd_survey *survey)
+{
 	int result = pd_live_open(&survey->live);
 
 	if (result)
@@ -149,16 +159,11 @@ int pd_survey_take(struct pd_survey *survey)
 	add_failed_open(survey, survey->live.failed_open.unreadable_index, "the policy's index");
 	add_failed_open(survey, survey->live.failed_open.unreadable_selectors, "the policy's selectors");
 	add_quarantines(survey);
-	if (!survey->live.image)
-		return 0;
-	survey->hooks = pd_hooks_inspect(survey->live.image->flags, &known_already);
-	result = pd_instances_find(survey->live.image, &survey->instances);
-	if (result)
-		return result;
-	add_boundaries(survey);
-	assign_instances(survey);
-	add_holders(survey);
-	return 0;
+	pd_survey_loading(&survey->live, &survey->problems);
+	result = survey->live.image ? add_policy(survey) : 0;
+	if (!result)
+		pd_survey_tenants(&survey->live, &survey->instances, &survey->problems);
+	return result;
 }
 
 void pd_survey_free(struct pd_survey *survey)
@@ -175,6 +180,7 @@ void pd_survey_free(struct pd_survey *survey)
 	vec_free(&survey->holders);
 	pd_quarantines_free(&survey->quarantines);
 	pd_instances_free(&survey->instances);
+	pd_unmatched_free(&survey->unmatched);
 	pd_strings_free(&survey->problems);
 	pd_live_close(&survey->live);
 }

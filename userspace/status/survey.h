@@ -6,6 +6,7 @@
 #include "userspace/loader/hooks.h"
 #include "userspace/loader/membership.h"
 #include "userspace/recovery/quarantine.h"
+#include "userspace/status/unmatched.h"
 
 struct pd_surveyed {
 	const struct pd_block *block;
@@ -25,6 +26,7 @@ struct pd_survey {
 	bool enforcing;
 	struct pd_hooks hooks;
 	struct pd_strings problems; /* each is a finding, and the drift is among them */
+	struct pd_unmatched_list unmatched;
 	VEC(struct pd_surveyed) boundaries;
 	struct pd_instances instances;
 	VEC(struct pd_pass_holder) holders;
