@@ -1,0 +1,23 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""The kernels and Debian releases that guests can have. As a program, it prints the kernels' names."""
+
+import platform
+from pathlib import Path
+
+_LINES = Path(__file__).with_name("kernels.list").read_text().splitlines()
+# For each kernel, the release whose archive has it.
+KERNELS = {name: int(debian) for name, debian in (line.split() for line in _LINES if not line.startswith("#"))}
+DEFAULT_KERNEL = "6.12"
+# A program built here needs a C library at least as new as this machine's. Debian's testing has no number.
+OLDEST_DEBIAN = 12 if platform.freedesktop_os_release().get("VERSION_ID") == "12" else 13
+DEBIANS = range(OLDEST_DEBIAN, max(KERNELS.values()) + 1)
+
+
+def debian_for(kernel: str) -> int:
+    """The release whose programs the tests run on `kernel`."""
+    return max(KERNELS[kernel], OLDEST_DEBIAN)
+
+
+if __name__ == "__main__":
+    print(*KERNELS)
