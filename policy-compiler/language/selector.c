@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/language/selector.h"
 
+#include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/language/engines.h"
+#include "policy-compiler/language/unit_names.h"
+
+#include <string.h>
 
 static const struct {
 	const char *key;
@@ -37,14 +41,23 @@ bool pd_selector_names_containers(enum pd_selector_type type)
 	return types[type].names_containers;
 }
 
+static void add_cgroup_globs(const char *text, struct pd_strings *globs)
+{
+	AUTO_FREE char *escaped = pd_unit_escape_path(text);
+
+	vec_push(globs, pd_strdup(text));
+	if (strcmp(escaped, text) != 0)
+		vec_push(globs, pd_strdup(escaped));
+}
+
 const char *pd_selector_globs(enum pd_selector_type type, const char *text, struct pd_strings *globs)
 {
 	switch (type) {
 	case PD_SELECT_CGROUP:
-		vec_push(globs, pd_strdup(text));
+		add_cgroup_globs(text, globs);
 		break;
 	case PD_SELECT_UNIT:
-		vec_push(globs, pd_strdup(text));
+		pd_unit_cgroup_globs(text, globs);
 		return "*.slice";
 	case PD_SELECT_CONTAINERS:
 		pd_container_name_globs(globs);
@@ -54,4 +67,22 @@ const char *pd_selector_globs(enum pd_selector_type type, const char *text, stru
 		break;
 	}
 	return NULL;
+}
+
+bool pd_selector_covers(enum pd_selector_type type, const char *text, const char *path)
+{
+	AUTO_STRINGS struct pd_strings globs = {0};
+	const char *lead = pd_selector_globs(type, text, &globs);
+
+	for (; *path; path += pd_name_length(path) + 1) {
+		vec_each(glob, &globs) {
+			AUTO_FREE char *subtree = pd_format("%s%s/**", lead ? "/" : "", *glob);
+
+			if (pd_path_match(subtree, path))
+				return true;
+		}
+		if (!lead || !pd_name_match(lead, strlen(lead), path + 1, pd_name_length(path)))
+			break;
+	}
+	return false;
 }

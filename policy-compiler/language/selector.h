@@ -28,5 +28,7 @@ bool pd_selector_names_containers(enum pd_selector_type type);
  * before them, or NULL if they start at the root.
  */
 const char *pd_selector_globs(enum pd_selector_type type, const char *text, struct pd_strings *globs);
+/* Whether those globs match the cgroup at `path`, or one above it. */
+bool pd_selector_covers(enum pd_selector_type type, const char *text, const char *path);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/system/systemd.h"
 
+#include "policy-compiler/language/unit_names.h"
 #include "userspace/output/output.h"
 #include "userspace/system/cgroup.h"
 
@@ -64,17 +65,27 @@ static int read_property(sd_bus *bus, const char *unit, const char *type, const 
 	return pd_unable("systemd could not describe %s: %s", unit, error.message ?: strerror(-result));
 }
 
+static void add_level(struct pd_text *cgroup, const char *unit)
+{
+	AUTO_FREE char *name = pd_unit_cgroup_name(unit);
+
+	pd_text_printf(cgroup, "/%s", name);
+}
+
 static char *cgroup_in_slice(const char *slice, const char *unit)
 {
 	struct pd_text cgroup = {0};
 
 	/* The slice a-b.slice is inside a.slice, and -.slice is the root. */
 	if (strcmp(slice, "-.slice") != 0) {
-		for (const char *dash = slice; (dash = strchr(dash, '-')); dash++)
-			pd_text_printf(&cgroup, "/%.*s.slice", (int)(dash - slice), slice);
-		pd_text_printf(&cgroup, "/%s", slice);
+		for (const char *dash = slice; (dash = strchr(dash, '-')); dash++) {
+			AUTO_FREE char *above = pd_format("%.*s.slice", (int)(dash - slice), slice);
+
+			add_level(&cgroup, above);
+		}
+		add_level(&cgroup, slice);
 	}
-	pd_text_printf(&cgroup, "/%s", unit);
+	add_level(&cgroup, unit);
 	return pd_text_take(&cgroup);
 }
 
@@ -83,7 +94,7 @@ int pd_systemd_unit_cgroup(const char *unit, char **path)
 	/* As for systemctl, a name without a type is a service's. */
 	AUTO_FREE char *name =
 	        pd_format("%s%s", unit, fnmatch(ANY_UNIT, unit, FNM_EXTMATCH) ? ".service" : "");
-	AUTO_FREE char *state = NULL, *id = NULL, *slice = NULL;
+	AUTO_FREE char *state = NULL, *id = NULL, *slice = NULL, *actual = NULL;
 	AUTO_BUS sd_bus *bus = NULL;
 	int result = connect_to_systemd(&bus) ?: read_property(bus, name, "unit", "LoadState", &state);
 
@@ -91,12 +102,14 @@ int pd_systemd_unit_cgroup(const char *unit, char **path)
 	if (!result && state && !strcmp(state, "loaded"))
 		result = read_property(bus, name, "unit", "Id", &id);
 	if (!result && id)
-		result = read_property(bus, name, strrchr(name, '.') + 1, "Slice", &slice);
+		result = read_property(bus, name, strrchr(name, '.') + 1, "Slice", &slice)
+		                 ?: read_property(bus, name, strrchr(name, '.') + 1, "ControlGroup", &actual);
 	if (result)
 		return result;
 	if (!slice || !*slice)
 		return pd_refuse("systemd has no unit %s that runs in a cgroup", unit);
-	*path = cgroup_in_slice(slice, id);
+	/* systemd tells only once the cgroup exists. */
+	*path = actual && *actual ? pd_strdup(actual) : cgroup_in_slice(slice, id);
 	return 0;
 }
 

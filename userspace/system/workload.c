@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/system/workload.h"
 
+#include "policy-compiler/language/unit_names.h"
 #include "userspace/system/files.h"
 
 #include <fnmatch.h>
@@ -90,8 +91,9 @@ struct pd_workload pd_workload_of(const char *cgroup)
 		path = pd_strndup(cgroup, end - cgroup);
 		if (is_container(path, &workload))
 			break;
-		if (in_slices && !fnmatch("*.@(slice|service|scope|socket|mount|swap)", path, FNM_EXTMATCH))
-			snprintf(workload.unit, sizeof(workload.unit), "%.*s", (int)(end - name), name);
+		if (in_slices && pd_unit_has_cgroup(path))
+			snprintf(workload.unit, sizeof(workload.unit), "%s",
+			         pd_unit_of_cgroup(path + (name - cgroup)));
 		in_slices = in_slices && !fnmatch("*.slice", path, 0);
 	}
 	return workload;
