@@ -12,7 +12,7 @@ _paddock_options() {
 	drill) echo --boundary= --accept= --json ;;
 	explain) echo --pid= --boundary= --user= --json ;;
 	learn) echo --boundary= --follow --for= --additions= --name= --unit= --cgroup= --user= --json ;;
-	log) echo --follow --boundary= --json --journal ;;
+	log) echo --follow --boundary= --since= --verdict= --suggest --json --journal ;;
 	quarantine) echo --reason= --absent --json ;;
 	recover) echo --without-seal --json ;;
 	report) echo --pid= --boundary= --format= --json --fail-on= ;;
@@ -39,6 +39,7 @@ _paddock_kind() {
 		;;
 	verb) _paddock_offer @VERBS@ ;;
 	format) _paddock_offer text markdown json dot ;;
+	verdict) _paddock_offer denied would-deny audited ;;
 	fail-on) _paddock_offer nominal any high medium ;;
 	boundary)
 		mapfile -t names < <(paddock status --prometheus 2>/dev/null |

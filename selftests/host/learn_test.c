@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From made-up events on a made-up host to a boundary, which is then compiled and questioned. */
+#include "policy-compiler/language/words.h"
 #include "policy-compiler/policy.h"
 #include "policy-compiler/query/question.h"
 #include "selftests/host/support/fake_host.h"
@@ -181,6 +182,101 @@ TEST_F(learning, what_varies_between_runs_is_generalised)
 	EXPECT_EQ(0, ask(PD_READ, "/tmp/tmp0_z9y8x7"));
 }
 
+/* The files are still there afterwards, beside those of an earlier run. */
+TEST_F(learning, generated_names_of_lasting_files_fit_the_next_run)
+{
+	static const char *const names[][3] = {
+	        {"0655ce7764ba47de.pdf", "f00dfacecafe1234.pdf", "1234567890123456.pdf"},
+	        {"3141592653589793.pdf", "f00dfacecafe1234.pdf", "abcdefabcdefabcd.pdf"},
+	        {"scan_da39a3ee5e6b4b0d3255bfef95601890afd80709",
+	         "scan_0000a3ee5e6b4b0d3255bfef95601890afd80709",
+	         "scan_f1d2d2f924e986ac86fdf7b36c94bcdf32beec15"},
+	        {"4F3A12C0B7", "91D0E2C0B8", "A1B2C3D4E5F"},
+	        {"A81BC81B-DEAD-4E5D-ABFF-90865D1E13B1.json", "B81BC81B-DEAD-4E5D-ABFF-90865D1E13B1.json",
+	         "00000000-1111-2222-3333-444444444444.json"},
+	        {"V1StGXR8_Z5jdHi6B-myT.png", "a-3kQ9xZ_p0LmN7vB2cYt.png", "Uakgb_J5m9g-0JDMbcJqL.png"},
+	        {"img-x7Kq2mZ9.png", "img-P0o9I8u7.png", "img-abcdEFGH.png"},
+	        {"job-1.log", "job-0.log", "job-27.log"},
+	        {"Report 2026-03-09T04:01:35Z.csv", "Report 2026-03-08T04:01:35Z.csv",
+	         "Report 2027-11-30T23:59:00Z.csv"},
+	        {"dump-29Dec2026.sql", "dump-28Dec2026.sql", "dump-01Jan2027.sql"},
+	        {"20260309-a81bc81b-dead-4e5d-abff-90865d1e13b1",
+	         "20260308-b81bc81b-dead-4e5d-abff-90865d1e13b1",
+	         "20270101-00000000-1111-2222-3333-444444444444"},
+	        {"1767000000.V801I4f2aM93122.mx", "1766000000.V801I4f2bM11111.mx",
+	         "1768000000.V801I10f2cM7.mx"},
+	        {"$HOME *, 12", "$HOME *, 11", "$HOME *, 345"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		for (size_t run = 0; run < 2; run++) {
+			vec_push(&world.kept, pd_format("/srv/%c/%s", (int)('g' + i), names[i][run]));
+			put(world.kept.items[world.kept.count - 1], 0600);
+		}
+		see(PD_WRITE, world.kept.items[world.kept.count - 2], PD_EVENT_CREATES);
+	}
+	put("/srv/db/MyReport.mp3", 0644);
+	see(PD_WRITE, "/srv/db/MyReport.mp3", PD_EVENT_CREATES);
+	ASSERT_TRUE(learn());
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		AUTO_FREE char *next = pd_format("/srv/%c/%s", (int)('g' + i), names[i][2]),
+		               *other = pd_format("/srv/%c/index.pdf", (int)('g' + i));
+		AUTO_TEXT struct pd_text words = {0};
+
+		pd_word_path(&words, next, strlen(next));
+		EXPECT_EQ(1, ask(PD_WRITE, words.items))
+		TH_LOG("%s", next);
+		EXPECT_EQ(0, ask(PD_WRITE, other));
+	}
+	EXPECT_TRUE(says(" /srv/db/MyReport.mp3\n"));
+}
+
+TEST_F(learning, rules_that_are_likely_too_narrow_offer_the_wider_form)
+{
+	static const char *const files[] = {"/usr/lib/mta/bin/local",
+	                                    "/usr/lib/mta/bin/pickup",
+	                                    "/usr/lib/mta/bin/smtp",
+	                                    "/usr/bin/cat",
+	                                    "/usr/bin/su",
+	                                    "/srv/conf/a.cf",
+	                                    "/srv/conf/secret.cf"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		put(files[i], 0755);
+	see(PD_EXECUTE, files[0], 0);
+	see(PD_EXECUTE, files[1], 0);
+	see(PD_EXECUTE, "/usr/bin/cat", 0);
+	see(PD_READ, "/srv/conf/a.cf", 0);
+	see(PD_WRITE, "/var/mail/ann", 0);
+	see(PD_READ, "/home/ann/.forward", 0);
+	see(PD_READ, "/srv/in/2026/0655ce7764ba47de.eml", 0);
+	see_connect(0xc0000201, 25, PD_GUARD_OPEN_EGRESS);
+	see_connect(0x0a000001, 5432, PD_GUARD_OPEN_EGRESS);
+	ASSERT_TRUE(learn());
+	EXPECT_TRUE(says("/bin/{local,pickup}  # likely too narrow; wider: /usr/lib/mta/bin/*\n"));
+	EXPECT_TRUE(says("/var/mail/ann  # likely too narrow; wider: /var/mail/*\n"));
+	EXPECT_TRUE(says("wider: /home/*/.forward\n"));
+	EXPECT_TRUE(says("wider: /srv/in/[0-9]*/????????????????.eml\n"));
+	EXPECT_TRUE(says("wider: tcp 25\n"));
+	EXPECT_TRUE(says(" /usr/bin/cat\n") && says(" /srv/conf/a.cf\n") && says(" 10.0.0.1 5432\n"));
+	EXPECT_EQ(0, ask(PD_EXECUTE, files[2]));
+	EXPECT_EQ(0, ask(PD_WRITE, "/var/mail/bob"));
+}
+
+TEST_F(learning, one_path_on_two_file_systems_is_one_use)
+{
+	for (uint32_t device = 1; device < 3; device++) {
+		for (int foreign = 0; foreign < 2; foreign++) {
+			struct pd_event event = event_for(PD_READ, "/srv/a", 0);
+
+			event.kind = foreign ? PD_KIND_FOREIGN : PD_KIND_FILE;
+			event.key[0] = event.key[1] = device;
+			pd_uses_add(&world.uses, &event);
+		}
+	}
+	EXPECT_EQ(2, world.uses.list.count);
+}
+
 TEST_F(learning, many_files_become_one_rule)
 {
 	see_many(PD_READ, "/srv/www/", "/index.html");
@@ -356,7 +452,7 @@ TEST_F(learning, a_loaded_boundary_keeps_what_it_had)
 	        &world.existing,
 	        "version: 1\nboundary: a\nmode: audit\ninclude: users\n"
 	        "select: {units: '*.service', except: {cgroups: /a}}\n"
-	        "allow: {write: /usr/a/**, read: /srv/**}\ndeny: {read: /srv/b}\n"
+	        "allow: {write: /usr/a/**, read: /srv/**}\ndeny: {read: /srv/b}\nquiet: {read: /sys/**}\n"
 	        "waive: {mounts: \"a: 'b'\\nc\", package-install: {reason: r, only: {write: /usr/a/b}}}");
 
 	ASSERT_NE(NULL, live);
@@ -364,6 +460,7 @@ TEST_F(learning, a_loaded_boundary_keeps_what_it_had)
 	see(PD_READ, "/opt/new", 0);
 	ASSERT_TRUE(learn());
 	EXPECT_TRUE(says("select:\n  units: '*.service'\n  except:\n    cgroups: /a\ninclude: [users]\n"));
+	EXPECT_TRUE(says("quiet:\n  read: /sys/**\n"));
 	EXPECT_FALSE(world.policy->boundaries.items[0]->model.audit_mode);
 	EXPECT_EQ(1U << PD_GUARD_MOUNTS, world.policy->boundaries.items[0]->model.waived);
 	EXPECT_EQ(1, ask(PD_READ, "/opt/new"));

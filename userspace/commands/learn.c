@@ -4,6 +4,7 @@
 #include "policy-compiler/language/words.h"
 #include "userspace/commands/policy_files.h"
 #include "userspace/learn/carry_over.h"
+#include "userspace/learn/history.h"
 #include "userspace/learn/inference.h"
 #include "userspace/learn/proposal.h"
 #include "userspace/learn/proposal_text.h"
@@ -126,6 +127,15 @@ static int study_command(struct study *study, const struct learn_request *reques
 	return result ?: pd_record_trial(&study->recording, &trial);
 }
 
+/* The kernel does not count when a record was lost, and the file may allow that event already. */
+static void excuse_gap(struct pd_uses *uses)
+{
+	if (uses->gap)
+		pd_print_warning("more may be missing, since %s", uses->gap);
+	free(uses->gap);
+	uses->gap = NULL;
+}
+
 static int study_boundary(struct study *study, const struct learn_request *request)
 {
 	AUTO_LIVE struct pd_live live = {0};
@@ -141,13 +151,14 @@ static int study_boundary(struct study *study, const struct learn_request *reque
 		pd_proposal_carry_over(&study->proposal, block);
 	if (request->follow || request->seconds)
 		return pd_record_live(&study->recording, block, request->seconds);
-	return pd_record_log(&study->recording, block);
+	result = pd_record_history(&study->recording, block);
+	if (!result && study->boundary)
+		excuse_gap(&study->recording.uses);
+	return result;
 }
 
 static void print_json(const struct pd_proposal *proposal)
 {
-	static const char *const sections[] = {"select", "except", "include", "allow",  "deny",
-	                                       "audit",  "waive",  "guarded", "refused"};
 	AUTO_JSON struct json_object *json = json_object_new_object();
 	struct json_object *items;
 
@@ -156,12 +167,14 @@ static void print_json(const struct pd_proposal *proposal)
 	vec_each(item, &proposal->items) {
 		struct json_object *entry = pd_json_append_object(items);
 
-		pd_json_add_text(entry, "section", sections[item->section]);
+		pd_json_add_text(entry, "section", pd_section_name(item->section));
 		if (*item->guard)
 			pd_json_add_text(entry, "guard", item->guard);
 		if (*item->key)
 			pd_json_add_text(entry, "key", item->key);
 		pd_json_add_text(entry, "value", item->text);
+		if (item->wider)
+			pd_json_add_text(entry, "wider", item->wider);
 	}
 	pd_json_print(json);
 }

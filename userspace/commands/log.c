@@ -1,13 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/subcommands.h"
 
+#include "policy-compiler/language/words.h"
+#include "userspace/learn/suggestion_text.h"
 #include "userspace/loader/events.h"
 #include "userspace/loader/live.h"
 #include "userspace/log/event_text.h"
+#include "userspace/log/host_path.h"
 #include "userspace/log/journal.h"
+#include "userspace/log/since.h"
 #include "userspace/system/files.h"
+#include "userspace/system/host.h"
+#include "userspace/system/mountinfo.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 #define POLL_MICROSECONDS 200000
 #define POLLS_BETWEEN_LOSS_REPORTS 25
@@ -17,12 +24,21 @@ struct loss {
 };
 
 struct log_reader {
-	bool follow, json;
+	bool follow, json, suggest;
 	const char *boundary;
-	int journal; /* negative to print */
+	int64_t since;
+	unsigned verdicts; /* a bit for each enum pd_logged */
+	int journal;       /* negative to print */
 	struct pd_log log;
 	VEC(struct loss) reported;
 	uint64_t reported_missed;
+};
+
+/* The host and the policy, as they are while one batch of records is shown. */
+struct surroundings {
+	struct pd_mounts mounts;
+	struct pd_adviser adviser;
+	struct pd_live live;
 };
 
 static bool wanted(const struct log_reader *reader, const char *boundary)
@@ -30,16 +46,54 @@ static bool wanted(const struct log_reader *reader, const char *boundary)
 	return !reader->boundary || !strcmp(reader->boundary, boundary);
 }
 
-static int show_event(const struct log_reader *reader, const struct pd_event *event)
+static bool passes_filters(const struct log_reader *reader, const struct pd_event *event)
 {
-	AUTO_JSON struct json_object *json = reader->json ? pd_event_json(event) : NULL;
+	/* The two clocks are read one after the other, so a printed time can be out by a millisecond. */
+	return wanted(reader, event->boundary) && reader->verdicts >> event->logged % PD_VERDICTS & 1 &&
+	       pd_event_time(event) + 1 >= reader->since;
+}
 
+static void surroundings_free(struct surroundings *surroundings)
+{
+	pd_mounts_free(&surroundings->mounts);
+	pd_adviser_free(&surroundings->adviser);
+	pd_host_free(surroundings->adviser.host);
+	pd_live_close(&surroundings->live);
+}
+
+static int look_around(const struct log_reader *reader, struct surroundings *surroundings)
+{
+	/* Without the list, records only lack the host's names. */
+	pd_mountinfo_read("/proc/1/mountinfo", &surroundings->mounts);
+	if (!reader->suggest)
+		return 0;
+	surroundings->adviser.host = pd_host_new();
+	return pd_live_open(&surroundings->live);
+}
+
+static int show_event(const struct log_reader *reader, struct surroundings *surroundings,
+                      const struct pd_event *event)
+{
+	AUTO_FREE char *host_path = pd_event_host_path(event, &surroundings->mounts);
+	AUTO_FREE char *host_object = pd_event_host_object(event, host_path);
+	CLEANUP(pd_suggestion_free) struct pd_suggestion suggestion = {0};
+	AUTO_JSON struct json_object *json = NULL;
+
+	if (reader->suggest)
+		suggestion = pd_suggest_for(&surroundings->adviser, event,
+		                            pd_live_find(&surroundings->live, event->boundary), host_path);
+	if (!reader->json && reader->journal < 0) {
+		pd_event_print(stdout, event, host_object);
+		pd_suggestion_print(&suggestion);
+		return 0;
+	}
+	json = pd_event_json(event);
+	if (host_object)
+		pd_json_add_text(json, "host_object", host_object);
+	pd_suggestion_add_json(json, &suggestion);
 	if (reader->journal >= 0)
-		return pd_journal_event(reader->journal, event);
-	if (json)
-		pd_json_print_line(json);
-	else
-		pd_event_print(stdout, event);
+		return pd_journal_event(reader->journal, event, host_object, json);
+	pd_json_print_line(json);
 	return 0;
 }
 
@@ -99,13 +153,16 @@ static int show_losses(struct log_reader *reader, bool first)
 
 static int show_new_events(struct log_reader *reader)
 {
+	CLEANUP(surroundings_free) struct surroundings surroundings = {0};
 	struct pd_events events = {0};
 	int result = 0;
 
 	pd_log_read(&reader->log, &events);
+	if (events.count)
+		result = look_around(reader, &surroundings);
 	vec_each(event, &events) {
-		if (!result && wanted(reader, event->boundary))
-			result = show_event(reader, event);
+		if (!result && passes_filters(reader, event))
+			result = show_event(reader, &surroundings, event);
 	}
 	vec_free(&events);
 	if (!result && fflush(stdout))
@@ -160,20 +217,59 @@ static int read_log(struct log_reader *reader)
 	return result;
 }
 
+static unsigned parse_verdicts(const struct pd_call *call, const char *text)
+{
+	AUTO_FREE char *words = pd_strdup(text);
+	unsigned verdicts = 0;
+
+	for (char *rest = words, *word; (word = strsep(&rest, ","));) {
+		int verdict = pd_word_find(word + strspn(word, " "), pd_verdict_names, PD_VERDICTS);
+
+		if (verdict < 0)
+			pd_call_misused(call, "--verdict takes denied, would-deny or audited, not `%s`",
+			                word);
+		verdicts |= 1U << verdict;
+	}
+	return verdicts;
+}
+
+static int64_t parse_since(const struct pd_call *call, const char *text)
+{
+	struct timespec clock;
+	int64_t now, since;
+
+	clock_gettime(CLOCK_REALTIME, &clock);
+	now = clock.tv_sec * 1000 + clock.tv_nsec / 1000000;
+	if (!pd_since_parse(text, now, &since))
+		pd_call_misused(call, "--since takes a time such as " PD_SINCE_EXAMPLES ", not `%s`", text);
+	if (since > now)
+		pd_print_warning("`%s` is in the future", text);
+	return since;
+}
+
 enum pd_exit pd_command_log(struct pd_call *call)
 {
 	struct log_reader reader = {0};
 	AUTO_CLOSE int journal = -1;
+	const char *since = NULL, *verdicts = NULL;
 	bool to_journal = false;
 	const struct pd_option options[] = {
 	        {"follow", "go on printing new events", .flag = &reader.follow, .letter = 'f'},
 	        {"boundary", "only this boundary's events", .value = &reader.boundary, .value_name = "NAME"},
+	        {"since", "only events from this time on, such as 10m, today or 14:30", .value = &since,
+	         .value_name = "TIME"},
+	        {"verdict", "only denied, would-deny or audited events", .value = &verdicts,
+	         .value_name = "VERDICT"},
+	        {"suggest", "print under each record what would admit just that call",
+	         .flag = &reader.suggest},
 	        {"json", "print JSON Lines", .flag = &reader.json},
 	        {"journal", "send the events to systemd's journal instead", .flag = &to_journal},
 	        {0},
 	};
 
 	pd_call_parse(call, options, 0, 0);
+	reader.since = since ? parse_since(call, since) : INT64_MIN;
+	reader.verdicts = verdicts ? parse_verdicts(call, verdicts) : ~0U;
 	if (to_journal && reader.json)
 		pd_call_misused(call, "--journal prints nothing, so it cannot go with --json");
 	if (to_journal && (journal = pd_journal_open()) < 0)

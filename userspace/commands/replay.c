@@ -4,6 +4,7 @@
 #include "policy-compiler/language/words.h"
 #include "policy-compiler/query/question.h"
 #include "userspace/commands/policy_files.h"
+#include "userspace/log/event_text.h"
 #include "userspace/output/output.h"
 #include "userspace/system/files.h"
 
@@ -89,10 +90,9 @@ static const struct pd_boundary *boundary_of(const struct replay *replay, const 
 static int judge(struct replay *replay, struct json_object *record, const struct event *event,
                  struct pd_position at)
 {
-	static const char *const verdicts[] = {"audited", "denied", "would-deny"};
 	const struct pd_boundary *boundary = boundary_of(replay, event->boundary);
 	int verb = pd_word_find(event->verb, pd_verb_names, PD_VERBS);
-	int verdict = pd_word_find(event->verdict, verdicts, ARRAY_SIZE(verdicts));
+	int verdict = pd_word_find(event->verdict, pd_verdict_names, PD_VERDICTS);
 	struct json_object *uid = json_object_object_get(record, "uid");
 	const struct pd_asker asker = {replay->host, .knows_user = uid, .uid = json_object_get_uint64(uid),
 	                               .pid = json_object_get_uint64(json_object_object_get(record, "pid")),
@@ -112,7 +112,7 @@ static int judge(struct replay *replay, struct json_object *record, const struct
 	} else {
 		replay->judged++;
 		answer = pd_question_ask(&question, boundary->block);
-		if (answer.allowed != !verdict)
+		if (answer.allowed != (verdict == PD_LOGGED_AUDITED))
 			add_change(replay, event, &answer, boundary->block,
 			           json_object_get_uint64(json_object_object_get(record, "count")) ?: 1);
 	}

@@ -41,9 +41,8 @@ static void carry_statement(struct pd_proposal *proposal, const char *statement)
 		pd_proposal_add(proposal, PD_SECTION_INCLUDE, "", "", pd_strdup(set));
 	if (waiver)
 		carry_waiver(proposal, waiver);
-	carry_rule(proposal, PD_SECTION_ALLOW, "", pd_after_keyword(statement, "allow"));
-	carry_rule(proposal, PD_SECTION_DENY, "", pd_after_keyword(statement, "deny"));
-	carry_rule(proposal, PD_SECTION_AUDIT, "", pd_after_keyword(statement, "audit"));
+	for (enum pd_proposal_section section = PD_SECTION_ALLOW; section <= PD_SECTION_QUIET; section++)
+		carry_rule(proposal, section, "", pd_after_keyword(statement, pd_section_name(section)));
 }
 
 void pd_proposal_carry_over(struct pd_proposal *proposal, const struct pd_block *block)

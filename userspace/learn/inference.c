@@ -3,7 +3,6 @@
 
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/language/words.h"
-#include "policy-compiler/policy.h"
 #include "userspace/learn/paths.h"
 #include "userspace/learn/proposal_text.h"
 
@@ -57,8 +56,7 @@ static const char *why_refused(const struct pd_lesson *lesson, const struct pd_u
 		return pd_reason_meaning(use->reason);
 	if (use->kind == PD_KIND_FOREIGN)
 		return "that would allow every file of another mount namespace";
-	if ((use->kind == PD_KIND_PEER && use->key[0] == PD_PEER_UNKNOWN) ||
-	    (use->kind == PD_KIND_UNIX_ABSTRACT && !use->length))
+	if (pd_use_is_nameless(use))
 		return "no rule can name it";
 	if (use->kind == PD_KIND_FILE && pd_path_below(use->text, "/dev") &&
 	    !lesson->host->inspect(lesson->host, use->text, &node) &&
@@ -96,12 +94,15 @@ static void withhold(struct pd_proposal *proposal, const struct pd_lesson *lesso
 		                pd_format("%s %s: %s", pd_verb_name(use->verb), object, why));
 }
 
-/* Guards were weighed by the kernel, so they are waived here. NULL after an error, which `policy` has. */
-static const struct pd_block *compile_unguarded(struct pd_policy *policy, const char *text)
+const struct pd_block *pd_proposal_compile(const struct pd_proposal *proposal, struct pd_policy *policy,
+                                           unsigned waived)
 {
-	if (pd_policy_add_text(policy, "learned.yaml", text, strlen(text)))
+	AUTO_FREE char *text = pd_proposal_text(proposal);
+	AUTO_FREE char *whole = pd_format("%s%s", text, proposal->name ? "" : "boundary: additions\n");
+
+	if (pd_policy_add_text(policy, "learned.yaml", whole, strlen(whole)))
 		return NULL;
-	policy->boundaries.items[0]->model.waived = (1ULL << PD_GUARDS) - 1;
+	policy->boundaries.items[0]->model.waived |= waived;
 	return pd_policy_compile(policy) ? NULL : policy->boundaries.items[0]->block;
 }
 
@@ -116,15 +117,16 @@ static bool shows_sign(const struct pd_use *use, const struct sign *sign)
 static void try_set(struct pd_proposal *proposal, const struct pd_lesson *lesson, const char *set,
                     const struct sign *sign)
 {
-	AUTO_FREE char *text = pd_format("version: 1\nboundary: set\ninclude: %s\n", set);
+	CLEANUP(pd_proposal_free) struct pd_proposal alone = {0};
 	AUTO_POLICY struct pd_policy *policy = pd_policy_new(lesson->host, NULL);
 	const struct pd_block *block = NULL;
 	bool wanted = false;
 
+	pd_proposal_add(&alone, PD_SECTION_INCLUDE, "", "", pd_strdup(set));
 	vec_each(use, &lesson->uses->list) {
 		if (wanted || (*use)->settled || (sign && !shows_sign(*use, sign)))
 			continue;
-		if (!block && !(block = compile_unguarded(policy, text)))
+		if (!block && !(block = pd_proposal_compile(&alone, policy, PD_ALL_GUARDS)))
 			return;
 		wanted = pd_use_allowed(*use, block);
 	}
@@ -153,11 +155,14 @@ static bool has_picked_port(const struct pd_use *use)
 	       port <= LAST_PICKED_PORT;
 }
 
+static bool is_loopback(const struct pd_use *use)
+{
+	return use->kind == PD_KIND_INET4 ? use->key[0] >> 24 == 127 : !use->key[0] && use->key[3] == 1;
+}
+
 /* A port that the kernel picked, for this workload or for its clients, is another one next time. */
 static bool port_varies(const struct pd_uses *uses, const struct pd_use *use)
 {
-	bool loopback =
-	        use->kind == PD_KIND_INET4 ? use->key[0] >> 24 == 127 : !use->key[0] && use->key[3] == 1;
 	unsigned alike = 0;
 
 	for (size_t i = 0; i < uses->list.count && !*uses->list.items[i]->text && alike < MANY_PORTS; i++) {
@@ -165,7 +170,7 @@ static bool port_varies(const struct pd_uses *uses, const struct pd_use *use)
 
 		if (!is_inet(other) || service_of(other) >> 16 != service_of(use) >> 16)
 			continue;
-		if (loopback && other->verb == PD_LISTEN && !(uint16_t)service_of(other))
+		if (is_loopback(use) && other->verb == PD_LISTEN && !(uint16_t)service_of(other))
 			return true;
 		alike += has_picked_port(other) && other->kind == use->kind &&
 		         !memcmp(other->key, use->key, address_size(use));
@@ -187,12 +192,29 @@ static char *object_for(const struct pd_uses *uses, const struct pd_use *use)
 	return pd_strdup(words);
 }
 
+/* A name on the internet has other addresses tomorrow, and a server has other clients. To be freed, or NULL.
+ */
+static char *wider_object(const struct pd_use *use)
+{
+	uint32_t first = use->key[0];
+	bool is_private = use->kind == PD_KIND_INET4
+	                          ? first >> 24 == 10 || first >> 20 == 0xac1 || first >> 16 == 0xc0a8
+	                          : first >> 29 != 1;
+
+	if (!is_inet(use) || use->verb == PD_LISTEN || is_loopback(use) || has_picked_port(use))
+		return NULL;
+	if (use->verb == PD_ACCEPT)
+		return pd_format("any %u", (uint16_t)service_of(use));
+	return is_private ? NULL
+	                  : pd_format("%s %u", service_of(use) >> 16 == PD_UDP ? "udp" : "tcp",
+	                              (uint16_t)service_of(use));
+}
+
+/* Guards were weighed by the kernel, so they are waived here. */
 static char *prove(const struct pd_proposal *proposal, const struct pd_lesson *lesson)
 {
-	AUTO_FREE char *text = pd_proposal_text(proposal);
-	AUTO_FREE char *whole = pd_format("%s%s", text, proposal->name ? "" : "boundary: additions\n");
 	AUTO_POLICY struct pd_policy *policy = pd_policy_new(lesson->host, NULL);
-	const struct pd_block *block = compile_unguarded(policy, whole);
+	const struct pd_block *block = pd_proposal_compile(proposal, policy, PD_ALL_GUARDS);
 
 	vec_each(diagnostic, &policy->diagnostics.list)
 		if (diagnostic->severity == PD_SEVERITY_ERROR)
@@ -222,8 +244,8 @@ char *pd_proposal_make(struct pd_proposal *proposal, const struct pd_lesson *les
 	pd_propose_paths(proposal, lesson);
 	vec_each(use, &lesson->uses->list)
 		if (!(*use)->settled)
-			pd_proposal_add(proposal, PD_SECTION_ALLOW, "", pd_verb_name((*use)->verb),
-			                object_for(lesson->uses, *use));
+			pd_proposal_allow(proposal, (*use)->verb, object_for(lesson->uses, *use),
+			                  wider_object(*use));
 	pd_proposal_sort(proposal);
 	return prove(proposal, lesson);
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/learn/names.h"
 
+#include "policy-compiler/language/words.h"
+
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -14,6 +16,19 @@
 #define PYTHON_RANDOM 8
 #define LONGEST_PREFIXED 24
 #define UUID_LENGTH 36
+#define SHORTEST_DIGEST 7
+#define SHORTEST_TOKEN 16
+#define ALNUM LOWER UPPER DIGITS
+
+/* What each byte of a name is taken for. */
+enum part {
+	FIXED,
+	NUMBER,
+	RANDOM, /* of a word that keeps its length */
+	HEX,    /* of a number that does not */
+	UPPER_HEX,
+	CALENDAR, /* of the short name of a month or day */
+};
 
 bool pd_name_is_plain(const char *name)
 {
@@ -55,34 +70,6 @@ static size_t fixed_start(const char *word, size_t length)
 	return letters < length - random ? letters : length - random;
 }
 
-/* A single digit is more often part of a name than a counter. */
-static void add_numbers(struct pd_text *glob, const char *text, size_t length)
-{
-	for (size_t step; length; text += step, length -= step) {
-		size_t digits = strspn(text, DIGITS);
-
-		step = digits < 2 ? 1 : digits;
-		pd_text_add(glob, digits < 2 ? text : "[0-9]*", digits < 2 ? 1 : strlen("[0-9]*"));
-	}
-}
-
-static char *if_changed(struct pd_text *glob, const char *name)
-{
-	if (glob->count && strcmp(glob->items, name) != 0)
-		return pd_text_take(glob);
-	pd_text_free(glob);
-	return NULL;
-}
-
-char *pd_name_any_number(const char *name)
-{
-	struct pd_text glob = {0};
-
-	if (pd_name_is_plain(name))
-		add_numbers(&glob, name, strlen(name));
-	return if_changed(&glob, name);
-}
-
 /* As in `temp_4711`, whose number grows where random characters would keep their length. */
 static bool ends_in_number(const char *word, size_t length)
 {
@@ -91,26 +78,184 @@ static bool ends_in_number(const char *word, size_t length)
 	return start + digits == length && (digits > 4 || (digits > 2 && start && word[start - 1] == '_'));
 }
 
+static bool is_unmarked(const char *parts, size_t length)
+{
+	return !length || (*parts == FIXED && !memcmp(parts, parts + 1, length - 1));
+}
+
+/* Each of these looks at one run of characters, and marks what varies in it. */
+typedef void marker(const char *name, const char *word, size_t length, char *parts);
+
+static void mark_runs(const char *name, const char *characters, marker *mark, char *parts)
+{
+	for (size_t at = 0, length; name[at]; at += length ?: 1) {
+		length = strspn(name + at, characters);
+		if (length && is_unmarked(parts + at, length))
+			mark(name, name + at, length, parts + at);
+	}
+}
+
+static void mark_uuids(const char *name, char *parts)
+{
+	static const char shape[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+
+	for (; *name; name++, parts++) {
+		size_t i = 0;
+
+		while (shape[i] && (shape[i] == '-' ? name[i] == '-' : isxdigit((unsigned char)name[i])))
+			i++;
+		if (!shape[i])
+			memset(parts, RANDOM, UUID_LENGTH);
+	}
+}
+
+static void mark_digest(const char *name, const char *word, size_t length, char *parts)
+{
+	bool lower = strspn(word, DIGITS "abcdef") == length, upper = strspn(word, DIGITS "ABCDEF") == length;
+	bool whole_words = length % 8 == 0, decimal = lower && upper;
+
+	/* Names such as ab/cdef spread files over directories. */
+	if (length == 2 && strlen(name) == 2 && lower && !decimal && has_any(word, length, DIGITS))
+		memset(parts, RANDOM, length);
+	/* By chance a digest may have no letter, or no digit. */
+	if ((!lower && !upper) || length < SHORTEST_DIGEST || (decimal && (!whole_words || length == 8)))
+		return;
+	memset(parts, whole_words ? RANDOM : lower ? HEX : UPPER_HEX, length);
+}
+
+/* People write a capital only at the start of a word, and digits together. */
+static bool is_jumbled(const char *word, size_t length)
+{
+	size_t changes = 0;
+
+	for (size_t i = 1; i < length; i++) {
+		unsigned char before = word[i - 1], here = word[i];
+
+		changes += isalnum(before) && isalnum(here) &&
+		           ((islower(before) && isupper(here)) || !isdigit(before) != !isdigit(here));
+	}
+	return length >= C_RANDOM && changes >= 2 && 5 * changes >= length;
+}
+
+/* Base 64 for URLs has dashes and underscores anywhere, whereas words between them would be plain ones. */
+static void mark_token(const char *name, const char *word, size_t length, char *parts)
+{
+	size_t start = strspn(word, LOWER);
+
+	(void)name;
+	start = start > 2 && start < length && strchr("-_", word[start]) ? start + 1 : 0;
+	if (length - start >= SHORTEST_TOKEN && has_any(word + start, length - start, LOWER) &&
+	    has_any(word + start, length - start, UPPER) && is_jumbled(word + start, length - start))
+		memset(parts + start, RANDOM, length - start);
+}
+
+static void mark_random(const char *name, const char *word, size_t length, char *parts)
+{
+	size_t kept = word == name + (*name == '.') ? fixed_start(word, length) : 0;
+
+	memset(parts + kept, RANDOM, length - kept);
+}
+
+static void mark_jumbled(const char *name, const char *word, size_t length, char *parts)
+{
+	if (is_jumbled(word, length))
+		mark_random(name, word, length, parts);
+}
+
+static void mark_temporary(const char *name, const char *word, size_t length, char *parts)
+{
+	if (looks_random(name, word, length) && !ends_in_number(word, length))
+		mark_random(name, word, length, parts);
+}
+
+static void mark_calendar(const char *name, const char *word, size_t length, char *parts)
+{
+	static const char names[] = "JanFebMarAprMayJunJulAugSepOctNovDecMonTueWedThuFriSatSun";
+
+	for (const char *known = names; length == 3 && *known && strpbrk(name, DIGITS); known += 3)
+		if (!strncmp(word, known, 3))
+			memset(parts, CALENDAR, length);
+}
+
+/* A single digit beside a letter is more often part of a name, as in mp3, than a counter. */
+static void mark_number(const char *name, const char *word, size_t length, char *parts)
+{
+	if (length > 1 ||
+	    !((word > name && isalpha((unsigned char)word[-1])) || isalpha((unsigned char)word[1])))
+		memset(parts, NUMBER, length);
+}
+
+/* Some characters are escaped only at the start or the end of a name, so the piece is set between others. */
+static void add_fixed(struct pd_text *glob, const char *piece, size_t length, bool last)
+{
+	AUTO_FREE char *padded = pd_format("/%.*s%s", (int)length, piece, last ? "" : "x");
+	AUTO_TEXT struct pd_text words = {0};
+
+	pd_word_path(&words, padded, strlen(padded));
+	pd_text_add(glob, words.items + 1, words.count - (last ? 1 : 2));
+}
+
+static void add_varying(struct pd_text *glob, enum part part, size_t length, bool *starred)
+{
+	static const char *const globs[] = {
+	        [NUMBER] = "[0-9]*",
+	        [HEX] = "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]*",
+	        [UPPER_HEX] = "[0-9A-F][0-9A-F][0-9A-F][0-9A-F]*",
+	        [CALENDAR] = "[A-Z][a-z][a-z]",
+	};
+	/* Each `?` after a `*` can double the tables. */
+	const char *text = part != RANDOM ? globs[part] : *starred ? "?*" : NULL;
+
+	for (size_t i = 0; !text && i < length; i++)
+		pd_text_add(glob, "?", 1);
+	if (text)
+		pd_text_add(glob, text, strlen(text));
+	*starred |= text && strchr(text, '*');
+}
+
+static char *glob_of(const char *name, bool temporary)
+{
+	size_t size = strlen(name);
+	AUTO_FREE char *parts = pd_alloc(size + 1, 1);
+	struct pd_text glob = {0};
+	bool starred = false;
+
+	mark_uuids(name, parts);
+	mark_runs(name, ALNUM, mark_digest, parts);
+	mark_runs(name, LOWER UPPER, mark_calendar, parts);
+	mark_runs(name, WORD "-", mark_token, parts);
+	if (temporary)
+		mark_runs(name, WORD, mark_temporary, parts);
+	mark_runs(name, ALNUM, mark_jumbled, parts);
+	mark_runs(name, DIGITS, mark_number, parts);
+	if (is_unmarked(parts, size))
+		return NULL;
+	for (size_t start = 0, end = 0; start < size; start = end) {
+		while (end < size && parts[end] == parts[start])
+			end++;
+		if (parts[start] == FIXED)
+			add_fixed(&glob, name + start, end - start, end == size);
+		else
+			add_varying(&glob, parts[start], end - start, &starred);
+	}
+	return pd_text_take(&glob);
+}
+
+char *pd_name_any_generated(const char *name)
+{
+	return glob_of(name, false);
+}
+
 char *pd_name_any_temporary(const char *name)
 {
-	struct pd_text glob = {0};
-	size_t length;
+	return glob_of(name, true);
+}
 
-	for (const char *word = name; pd_name_is_plain(name) && *word; word += length) {
-		bool uuid = strspn(word, DIGITS "abcdef-") >= UUID_LENGTH && word[8] == '-';
-		size_t kept;
+const char *pd_name_extension(const char *name)
+{
+	const char *dot = strrchr(name, '.');
 
-		length = uuid ? UUID_LENGTH : strspn(word, WORD) ?: 1;
-		if (!uuid && (!looks_random(name, word, length) || ends_in_number(word, length))) {
-			add_numbers(&glob, word, length);
-			continue;
-		}
-		kept = word == name + (*name == '.') ? fixed_start(word, length) : 0;
-		pd_text_add(&glob, word, kept);
-		for (size_t i = kept; i < length; i++)
-			pd_text_add(&glob, "?", 1);
-	}
-	return if_changed(&glob, name);
+	return dot && dot != name && pd_name_is_plain(dot) ? dot : "";
 }
 
 char *pd_name_any_version(const char *name)

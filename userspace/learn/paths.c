@@ -15,10 +15,15 @@
 #define MANY_IN_TREE 16
 #define LONGEST_FOLD 96
 
+struct path_rule {
+	char *object;
+	char *wider; /* or NULL */
+};
+
 struct verb_pass {
 	const struct pd_lesson *lesson;
 	enum pd_verb verb;
-	struct pd_strings objects;
+	VEC(struct path_rule) rules;
 };
 
 static bool is_pending(const struct verb_pass *pass, const struct pd_use *use)
@@ -43,13 +48,14 @@ static bool may_cover_directories(enum pd_verb verb)
 	return pd_verb_class(verb) == PD_ON_FILES && !implies(verb, PD_LOAD);
 }
 
-static void add_rule(struct verb_pass *pass, const char *glob)
+static void add_rule(struct verb_pass *pass, const char *glob, const char *wider)
 {
 	AUTO_TEXT struct pd_text start = {0};
 	const char *rest = pd_path_literal_start(glob, &start);
 	bool on_files = pd_verb_class(pass->verb) == PD_ON_FILES;
 	bool owned = on_files && pd_path_is_scratch(start.items) && *rest;
 	const struct pd_uses *uses = pass->lesson->uses;
+	const char *prefix;
 
 	for (struct pd_use **use = NULL; owned && (use = pd_uses_next(uses, start.items, use));)
 		owned = !is_pending(pass, *use) || (*use)->conditions & PD_IF_OWNED ||
@@ -58,7 +64,11 @@ static void add_rule(struct verb_pass *pass, const char *glob)
 		if (!(*use)->settled && pd_use_has_path(*use) && implies(pass->verb, (*use)->verb) &&
 		    (!owned || (*use)->conditions & PD_IF_OWNED))
 			(*use)->settled = pd_path_match(glob, (*use)->text);
-	vec_push(&pass->objects, pd_format("%s%s%s", on_files ? "" : "unix ", owned ? "owned " : "", glob));
+	prefix = !on_files ? "unix " : owned ? "owned " : "";
+	vec_push(&pass->rules,
+	         (struct path_rule){pd_format("%s%s", prefix, glob),
+	                            wider && strcmp(wider, glob) != 0 ? pd_format("%s%s", prefix, wider)
+	                                                              : NULL});
 }
 
 static bool widen(struct verb_pass *pass, const char *directory, const char *names)
@@ -69,15 +79,8 @@ static bool widen(struct verb_pass *pass, const char *directory, const char *nam
 		return false;
 	pd_word_path(&glob, directory, strlen(directory));
 	pd_text_printf(&glob, "/%s", names);
-	add_rule(pass, glob.items);
+	add_rule(pass, glob.items, NULL);
 	return true;
-}
-
-static const char *extension_of(const char *name)
-{
-	const char *dot = strrchr(name, '.');
-
-	return dot && dot != name && pd_name_is_plain(dot) ? dot : "";
 }
 
 /* Tries the tree, or else each extension that many of the directory's own files have. */
@@ -98,8 +101,8 @@ static void widen_directory(struct verb_pass *pass, const char *directory)
 		in_largest_child = in_child > in_largest_child ? in_child : in_largest_child;
 		last = rest;
 		count++;
-		if (!strchr(last, '/') && *extension_of(last))
-			vec_push(&extensions, extension_of(last));
+		if (!strchr(last, '/') && *pd_name_extension(last))
+			vec_push(&extensions, pd_name_extension(last));
 	}
 	/* If nearly all lie in one subdirectory, that is the tree to try. */
 	if (count >= MANY_IN_TREE && count - in_largest_child >= MANY_IN_DIRECTORY &&
@@ -162,14 +165,13 @@ static char *name_glob(const struct verb_pass *pass, const char *path, bool in_c
 	/* O_TMPFILE names a file by its inode's number. */
 	if (pd_uses_find(lesson->uses, path, PD_EVENT_CREATES) || (*name == '#' && !exists(lesson, path)))
 		glob = scratch || !exists(lesson, path) ? pd_name_any_temporary(name)
-		                                        : pd_name_any_number(name);
+		                                        : pd_name_any_generated(name);
 	else if (pass->verb == PD_LOAD)
 		return pd_name_any_version(name);
 	if (!glob || in_changing_directory || (scratch && pd_matches_only_leftovers(lesson, directory, glob)))
 		return glob;
-	if (exists(lesson, *directory ? directory : "/")
-	            ? pd_widening_is_safe(lesson, PD_WRITE, directory, glob)
-	            : !pd_directory_is_shared(directory))
+	if (exists(lesson, *directory ? directory : "/") ? pd_generated_names_are_own(lesson, directory, glob)
+	                                                 : !pd_directory_is_shared(directory))
 		return glob;
 	free(glob);
 	return NULL;
@@ -201,21 +203,35 @@ bool pd_use_proc_glob(const struct pd_use *use, struct pd_text *glob)
 	return true;
 }
 
-static void add_path_glob(const struct verb_pass *pass, const char *path, struct pd_text *glob)
+static void add_name(struct pd_text *glob, const char *name, const char *wild)
+{
+	if (wild)
+		pd_text_printf(glob, "/%s", wild);
+	else
+		pd_word_path(glob, name, pd_name_length(name) + 1);
+}
+
+/* Appends the rule's glob, and the wider one that a comment may offer. */
+static void add_path_globs(const struct verb_pass *pass, const char *path, struct pd_text *glob,
+                           struct pd_text *wider)
 {
 	bool changing = false;
 
 	for (const char *name = path; *name; name += pd_name_length(name) + 1) {
-		AUTO_FREE char *so_far = pd_strndup(path, name - path + pd_name_length(name) + 1);
+		size_t start = name - path, length = pd_name_length(name) + 1;
+		AUTO_FREE char *so_far = pd_strndup(path, start + length),
+		               *directory = pd_strndup(path, start);
 		AUTO_FREE char *wild = name_glob(pass, so_far, changing);
+		AUTO_FREE char *offered = wild ? NULL
+		                               : pd_wider_name(pass->lesson, pass->verb, directory,
+		                                               so_far + start + 1, !name[length]);
 
 		changing |= wild != NULL;
-		if (wild)
-			pd_text_printf(glob, "/%s", wild);
-		else
-			pd_word_path(glob, name, pd_name_length(name) + 1);
+		add_name(glob, name, wild);
+		add_name(wider, name, wild ?: offered);
 		if (may_cover_directories(pass->verb) && is_own_tree(pass, so_far)) {
 			pd_text_printf(glob, "/**");
+			pd_text_printf(wider, "/**");
 			return;
 		}
 	}
@@ -225,27 +241,33 @@ static void add_path_glob(const struct verb_pass *pass, const char *path, struct
 static void name_each(struct verb_pass *pass, bool only_wild)
 {
 	vec_each(use, &pass->lesson->uses->list) {
-		AUTO_TEXT struct pd_text glob = {0}, exact = {0};
+		AUTO_TEXT struct pd_text glob = {0}, exact = {0}, wider = {0};
 
 		if (!is_pending(pass, *use))
 			continue;
 		pd_word_path(&exact, (*use)->text, (*use)->length);
-		if (only_wild && !pd_use_proc_glob(*use, &glob))
-			add_path_glob(pass, (*use)->text, &glob);
+		if (!pd_use_proc_glob(*use, &glob))
+			add_path_globs(pass, (*use)->text, &glob, &wider);
 		if (only_wild && (!glob.count || !strcmp(glob.items, exact.items)))
 			continue;
-		add_rule(pass, only_wild ? glob.items : exact.items);
+		add_rule(pass, only_wild ? glob.items : exact.items, wider.items);
 		(*use)->settled = true;
 	}
 }
 
+static int compare_offers(const struct path_rule *one, const struct path_rule *other)
+{
+	return strcmp(one->wider ?: "", other->wider ?: "");
+}
+
 static int compare_by_directory(const void *left, const void *right)
 {
-	const char *one = *(char *const *)left, *other = *(char *const *)right;
+	const char *one = ((const struct path_rule *)left)->object,
+	           *other = ((const struct path_rule *)right)->object;
 	size_t one_length = strrchr(one, '/') - one, other_length = strrchr(other, '/') - other;
 
 	return memcmp(one, other, one_length < other_length ? one_length : other_length)
-	               ?: (one_length > other_length) - (one_length < other_length) ?: strcmp(one, other);
+	               ?: (one_length > other_length) - (one_length < other_length) ?: compare_offers(left, right) ?: strcmp(one, other);
 }
 
 static bool may_be_folded(const char *object)
@@ -258,30 +280,33 @@ static bool may_be_folded(const char *object)
 /* Names in one directory share a line, in braces. */
 static void fold(struct verb_pass *pass, struct pd_proposal *proposal)
 {
-	char **objects = pass->objects.items;
+	const struct path_rule *rules = pass->rules.items;
 
-	if (!objects)
+	if (!rules)
 		return;
-	qsort(objects, pass->objects.count, sizeof(char *), compare_by_directory);
-	for (size_t first = 0, next; first < pass->objects.count; first = next) {
-		int start = (int)(strrchr(objects[first], '/') + 1 - objects[first]);
+	qsort(pass->rules.items, pass->rules.count, sizeof(*rules), compare_by_directory);
+	for (size_t first = 0, next; first < pass->rules.count; first = next) {
+		const char *object = rules[first].object;
+		int start = (int)(strrchr(object, '/') + 1 - object);
 		AUTO_TEXT struct pd_text names = {0};
 
-		for (next = first + 1; next < pass->objects.count; next++) {
-			if (!strcmp(objects[next], objects[next - 1]))
+		for (next = first + 1; next < pass->rules.count; next++) {
+			const char *other = rules[next].object;
+
+			if (!strcmp(other, rules[next - 1].object))
 				continue;
-			if (!may_be_folded(objects[first]) || !may_be_folded(objects[next]) ||
-			    strncmp(objects[next], objects[first], start) != 0 ||
-			    strchr(objects[next] + start, '/') ||
-			    strlen(objects[first]) + names.count + strlen(objects[next] + start) >
-			            LONGEST_FOLD)
+			if (!may_be_folded(object) || !may_be_folded(other) ||
+			    strncmp(other, object, start) != 0 || strchr(other + start, '/') ||
+			    compare_offers(&rules[first], &rules[next]) ||
+			    strlen(object) + names.count + strlen(other + start) > LONGEST_FOLD)
 				break;
-			pd_text_printf(&names, ",%s", objects[next] + start);
+			pd_text_printf(&names, ",%s", other + start);
 		}
-		pd_proposal_add(proposal, PD_SECTION_ALLOW, "", pd_verb_name(pass->verb),
-		                names.count ? pd_format("%.*s{%s%s}", start, objects[first],
-		                                        objects[first] + start, names.items)
-		                            : pd_strdup(objects[first]));
+		pd_proposal_allow(
+		        proposal, pass->verb,
+		        names.count ? pd_format("%.*s{%s%s}", start, object, object + start, names.items)
+		                    : pd_strdup(object),
+		        rules[first].wider ? pd_strdup(rules[first].wider) : NULL);
 	}
 }
 
@@ -294,7 +319,11 @@ static void propose_verb(struct pd_proposal *proposal, const struct pd_lesson *l
 		widen_directories(&pass);
 	name_each(&pass, false);
 	fold(&pass, proposal);
-	pd_strings_free(&pass.objects);
+	vec_each(rule, &pass.rules) {
+		free(rule->object);
+		free(rule->wider);
+	}
+	vec_free(&pass.rules);
 }
 
 void pd_propose_paths(struct pd_proposal *proposal, const struct pd_lesson *lesson)

@@ -5,16 +5,36 @@
 
 #include <string.h>
 
+const char *pd_section_name(enum pd_proposal_section section)
+{
+	static const char *const names[] = {"select", "except", "include", "allow",   "deny",
+	                                    "audit",  "quiet",  "waive",   "guarded", "refused"};
+
+	return names[section];
+}
+
 void pd_proposal_add(struct pd_proposal *proposal, enum pd_proposal_section section, const char *guard,
                      const char *key, char *text)
 {
-	vec_push(&proposal->items, (struct pd_proposed){section, guard, key, text});
+	vec_push(&proposal->items, (struct pd_proposed){section, guard, key, text, NULL});
+}
+
+void pd_proposal_allow(struct pd_proposal *proposal, enum pd_verb verb, char *text, char *wider)
+{
+	vec_push(&proposal->items,
+	         (struct pd_proposed){PD_SECTION_ALLOW, "", pd_verb_name(verb), text, wider});
+}
+
+static void item_free(struct pd_proposed *item)
+{
+	free(item->text);
+	free(item->wider);
 }
 
 void pd_proposal_free(struct pd_proposal *proposal)
 {
 	vec_each(item, &proposal->items)
-		free(item->text);
+		item_free(item);
 	vec_free(&proposal->items);
 }
 
@@ -42,7 +62,7 @@ void pd_proposal_sort(struct pd_proposal *proposal)
 		qsort(items, proposal->items.count, sizeof(*items), compare_items);
 	vec_each(item, &proposal->items) {
 		if (kept && !compare_items(item, &items[kept - 1]))
-			free(item->text);
+			item_free(item);
 		else
 			items[kept++] = *item;
 	}

@@ -13,6 +13,7 @@ enum pd_proposal_section {
 	PD_SECTION_ALLOW,
 	PD_SECTION_DENY,
 	PD_SECTION_AUDIT,
+	PD_SECTION_QUIET,
 	PD_SECTION_WAIVE,   /* with no key, the reason */
 	PD_SECTION_GUARDED, /* a waiver that is only shown */
 	PD_SECTION_REFUSED, /* a comment */
@@ -22,6 +23,7 @@ struct pd_proposed {
 	enum pd_proposal_section section;
 	const char *guard, *key; /* constants, or "" */
 	char *text;
+	char *wider; /* if the rule is likely too narrow, the form that a comment offers; or NULL */
 };
 
 /* All zeroes is an empty rule set. */
@@ -32,9 +34,14 @@ struct pd_proposal {
 	VEC(struct pd_proposed) items;
 };
 
+/* As the key in a boundary file, where there is one. */
+const char *pd_section_name(enum pd_proposal_section section);
+
 /* It takes the text. */
 void pd_proposal_add(struct pd_proposal *proposal, enum pd_proposal_section section, const char *guard,
                      const char *key, char *text);
+/* An allow. It takes both strings, and `wider` may be NULL. */
+void pd_proposal_allow(struct pd_proposal *proposal, enum pd_verb verb, char *text, char *wider);
 /* Into the order of the printed file, without repeats. */
 void pd_proposal_sort(struct pd_proposal *proposal);
 void pd_proposal_free(struct pd_proposal *proposal);

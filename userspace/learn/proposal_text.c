@@ -27,7 +27,7 @@ static void add_scalar(struct pd_text *text, const char *value)
 	for (size_t i = 0; i < visible.count; i++)
 		pd_text_add(text, !plain && visible.items[i] == '\'' ? "''" : &visible.items[i],
 		            !plain && visible.items[i] == '\'' ? 2 : 1);
-	pd_text_printf(text, "%s\n", plain ? "" : "'");
+	pd_text_printf(text, "%s", plain ? "" : "'");
 }
 
 /* Writes those of the keys that are not open yet, and returns how deep the last one is. */
@@ -59,6 +59,11 @@ static void add_values(struct writer *writer, const char *const *keys, const str
 		if (count > 1)
 			pd_text_printf(&writer->text, "%s%*s- ", writer->margin, 2 * level + 2, "");
 		add_scalar(&writer->text, items[i].text);
+		if (items[i].wider) {
+			pd_text_printf(&writer->text, "  # likely too narrow; wider: ");
+			add_scalar(&writer->text, items[i].wider);
+		}
+		pd_text_printf(&writer->text, "\n");
 	}
 	if (shown < count)
 		pd_text_printf(&writer->text, "%s%*s# and %zu more\n", writer->margin, 2 * level + 2, "",
@@ -92,8 +97,6 @@ static void add_refused(struct writer *writer, const struct pd_proposed *items, 
 
 static void add_group(struct writer *writer, const struct pd_proposed *items, size_t count)
 {
-	static const char *const names[] = {"select", "except", "include", "allow", "deny", "audit"};
-
 	switch (items->section) {
 	case PD_SECTION_EXCEPT:
 		add_values(writer, (const char *[LEVELS]){"select", "except", items->key}, items, count);
@@ -116,7 +119,8 @@ static void add_group(struct writer *writer, const struct pd_proposed *items, si
 		add_refused(writer, items, count);
 		break;
 	default:
-		add_values(writer, (const char *[LEVELS]){names[items->section], items->key}, items, count);
+		add_values(writer, (const char *[LEVELS]){pd_section_name(items->section), items->key}, items,
+		           count);
 	}
 }
 
@@ -133,15 +137,11 @@ static const char *heading_of(const struct pd_proposal *proposal)
 	return "Learned from one run: what that run did not do is denied.";
 }
 
-char *pd_proposal_text(const struct pd_proposal *proposal)
+char *pd_proposal_entries(const struct pd_proposal *proposal)
 {
 	const struct pd_proposed *items = proposal->items.items;
 	struct writer writer = {.margin = ""};
 
-	pd_text_printf(&writer.text, "# %s\nversion: 1\n", heading_of(proposal));
-	if (proposal->name)
-		pd_text_printf(&writer.text, "boundary: %s\n%s", proposal->name,
-		               proposal->default_allow ? "default: allow\n" : "");
 	for (size_t first = 0, next = 0; first < proposal->items.count; first = next) {
 		while (next < proposal->items.count && items[next].section == items[first].section &&
 		       !strcmp(items[next].guard, items[first].guard) &&
@@ -150,4 +150,16 @@ char *pd_proposal_text(const struct pd_proposal *proposal)
 		add_group(&writer, &items[first], next - first);
 	}
 	return pd_text_take(&writer.text);
+}
+
+char *pd_proposal_text(const struct pd_proposal *proposal)
+{
+	AUTO_FREE char *entries = pd_proposal_entries(proposal);
+	struct pd_text text = {0};
+
+	pd_text_printf(&text, "# %s\nversion: 1\n", heading_of(proposal));
+	if (proposal->name)
+		pd_text_printf(&text, "boundary: %s\n", proposal->name);
+	pd_text_printf(&text, "%s%s", proposal->default_allow ? "default: allow\n" : "", entries);
+	return pd_text_take(&text);
 }

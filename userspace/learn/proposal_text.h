@@ -9,5 +9,7 @@
 
 /* To be freed. */
 char *pd_proposal_text(const struct pd_proposal *proposal);
+/* The same without the heading, the version, the name and the default. */
+char *pd_proposal_entries(const struct pd_proposal *proposal);
 
 #endif

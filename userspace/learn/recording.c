@@ -21,45 +21,18 @@ void pd_recording_free(struct pd_recording *recording)
 	pd_host_free(recording->view);
 }
 
-static void take(struct pd_recording *recording, const struct pd_event *event)
+void pd_recording_take(struct pd_recording *recording, const struct pd_event *event)
 {
 	AUTO_FREE char *cgroup = NULL;
 	pid_t pid = (pid_t)event->pid;
 
 	pd_uses_add(&recording->uses, event);
-	if (recording->view || !pid || pid == recording->last_asked)
+	/* A record from the journal has no cgroup by which to tell that the process is still the same. */
+	if (recording->view || !pid || !*event->cgroup || pid == recording->last_asked)
 		return;
 	recording->last_asked = pid;
 	if (!pd_cgroup_path_of_process(pid, &cgroup) && pd_path_below(cgroup, event->cgroup))
 		pd_host_of_process(pid, &recording->view);
-}
-
-int pd_record_log(struct pd_recording *recording, const struct pd_block *block)
-{
-	AUTO_LOG struct pd_log log = {0};
-	struct pd_events events = {0};
-	struct pd_counters counters;
-	uint64_t missing;
-	int result = pd_log_open(&log);
-
-	if (result)
-		return result;
-	pd_log_read(&log, &events);
-	counters = pd_live_counters(block->id);
-	missing = counters.denied + counters.would_deny + counters.audited - counters.quiet;
-	/* Records beyond the counters are those of an earlier boundary of that name. */
-	for (size_t i = events.count; i-- && missing;) {
-		if (events.items[i].boundary_id != block->id)
-			continue;
-		take(recording, &events.items[i]);
-		missing -= events.items[i].count < missing ? events.items[i].count : missing;
-	}
-	vec_free(&events);
-	if (!counters.dropped && !(counters.overwritten && missing))
-		return 0;
-	pd_print_error("the log has lost some of this boundary's events, so the result would be incomplete");
-	pd_print_hint("add --follow or --for, and then repeat the work");
-	return -EOVERFLOW;
 }
 
 static void count_interruption(int signal_number)
@@ -95,7 +68,7 @@ static int read_tap(struct pd_recording *recording, int timeout_ms)
 	int result = pd_tap_read(&recording->tap, timeout_ms);
 
 	vec_each(event, &recording->tap.events)
-		take(recording, event);
+		pd_recording_take(recording, event);
 	return result;
 }
 

@@ -22,8 +22,7 @@ struct pd_recording {
 
 void pd_recording_free(struct pd_recording *recording);
 
-/* Takes the records that the log has kept. */
-int pd_record_log(struct pd_recording *recording, const struct pd_block *block);
+void pd_recording_take(struct pd_recording *recording, const struct pd_event *event);
 /* Watches until a signal, or for that many seconds if not 0. */
 int pd_record_live(struct pd_recording *recording, const struct pd_block *block, uint64_t seconds);
 

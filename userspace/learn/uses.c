@@ -4,7 +4,6 @@
 #include "policy-compiler/language/object_words.h"
 #include "policy-compiler/language/words.h"
 #include "policy-compiler/tables/block.h"
-#include "policy-compiler/tables/evaluate.h"
 
 #include <search.h>
 #include <string.h>
@@ -32,12 +31,17 @@ void pd_uses_note_gap(struct pd_uses *uses, char *reason)
 static bool was_not_judged(enum pd_reason reason)
 {
 	return reason == PD_BY_TOO_DEEP || reason == PD_BY_TORN_WALK || reason == PD_BY_UNKNOWN_MOUNT ||
-	       reason == PD_BY_MAP_FULL || reason == PD_BY_TOO_MANY_BOUNDARIES || reason == PD_BY_UNREADABLE;
+	       reason == PD_BY_MAP_FULL || reason == PD_BY_TOO_MANY_BOUNDARIES ||
+	       reason == PD_BY_UNREADABLE || reason == PD_BY_OVER_SHARE || reason == PD_BY_HOST_PATH_LOST;
 }
 
-void pd_uses_add(struct pd_uses *uses, const struct pd_event *event)
+bool pd_event_shows_use(const struct pd_event *event)
 {
-	char text[PD_OBJECT_TEXT + 1] = {0};
+	return !(event->flags & PD_EVENT_OBJECT_CUT) && !was_not_judged(event->reason);
+}
+
+struct pd_use pd_use_of(const struct pd_event *event, char *text)
+{
 	struct pd_use use = {.text = text,
 	                     .length = event->text_length,
 	                     .verb = event->verb,
@@ -47,13 +51,21 @@ void pd_uses_add(struct pd_uses *uses, const struct pd_event *event)
 	                     .flags = event->flags & (PD_EVENT_CREATES | PD_EVENT_DIRECTORY),
 	                     .reason = event->reason,
 	                     .guard = event->reason == PD_BY_GUARD ? event->guard : 0};
-	struct pd_use *kept;
+
+	memcpy(text, event->text + event->text_start, event->text_length);
+	/* A path's key is its file system, which differs between containers that do the same work. */
+	if (!pd_use_has_path(&use) && use.kind != PD_KIND_FOREIGN && use.kind != PD_KIND_MEMFD)
+		memcpy(use.key, event->key, sizeof(use.key));
+	return use;
+}
+
+void pd_uses_add(struct pd_uses *uses, const struct pd_event *event)
+{
+	char text[PD_OBJECT_TEXT + 1] = {0};
+	struct pd_use use = pd_use_of(event, text), *kept;
 
 	if (event->logged == PD_LOGGED_AUDITED)
 		return;
-	memcpy(text, event->text + event->text_start, event->text_length);
-	if (!pd_use_has_path(&use))
-		memcpy(use.key, event->key, sizeof(use.key));
 	if (event->flags & PD_EVENT_OBJECT_CUT) {
 		pd_uses_note_gap(uses, pd_format("a path is too long for a record: ...%.80s", text));
 	} else if (was_not_judged(event->reason)) {
@@ -125,13 +137,21 @@ char *pd_use_words(const struct pd_use *use)
 	return pd_text_take(&words);
 }
 
-bool pd_use_allowed(const struct pd_use *use, const struct pd_block *block)
+bool pd_use_is_nameless(const struct pd_use *use)
+{
+	return (use->kind == PD_KIND_PEER && use->key[0] == PD_PEER_UNKNOWN) ||
+	       (use->kind == PD_KIND_UNIX_ABSTRACT && !use->length);
+}
+
+struct pd_query pd_use_query(const struct pd_use *use)
 {
 	struct pd_query query = {.verb = use->verb,
 	                         .kind = use->kind,
 	                         .right = use->right,
 	                         .conditions = use->conditions,
-	                         .path[PD_VIEW_VISIBLE] = pd_use_has_path(use) ? use->text : NULL,
+	                         .path[PD_VIEW_VISIBLE] = pd_use_has_path(use) || use->kind == PD_KIND_FOREIGN
+	                                                          ? use->text
+	                                                          : NULL,
 	                         .abstract = use->text,
 	                         .abstract_length = use->length,
 	                         .peer.type = use->kind == PD_KIND_PEER ? use->key[0] : PD_PEER_UNKNOWN};
@@ -139,5 +159,12 @@ bool pd_use_allowed(const struct pd_use *use, const struct pd_block *block)
 	memcpy(query.key, use->key, sizeof(query.key));
 	if (query.peer.type == PD_PEER_BOUNDARY)
 		query.peer.boundary[query.peer.count++] = pd_boundary_id(use->text);
+	return query;
+}
+
+bool pd_use_allowed(const struct pd_use *use, const struct pd_block *block)
+{
+	struct pd_query query = pd_use_query(use);
+
 	return pd_evaluate(block, &query).allowed;
 }

@@ -4,7 +4,7 @@
 #define PADDOCK_LEARN_USES_H
 
 #include "bpf-lsm/abi/state.h"
-#include "policy-compiler/base/memory.h"
+#include "policy-compiler/tables/evaluate.h"
 
 #define PD_MAX_USES 500000
 
@@ -28,6 +28,11 @@ struct pd_uses {
 	char *gap; /* why the record is incomplete, if it is */
 };
 
+/* `text` is PD_OBJECT_TEXT + 1 zeroes, and becomes the use's. */
+struct pd_use pd_use_of(const struct pd_event *event, char *text);
+/* False if the path was cut, or the access was not judged: adding such an event leaves a gap. */
+bool pd_event_shows_use(const struct pd_event *event);
+
 void pd_uses_add(struct pd_uses *uses, const struct pd_event *event);
 /* Only the first reason is kept. It takes the string. */
 void pd_uses_note_gap(struct pd_uses *uses, char *reason);
@@ -49,6 +54,10 @@ static inline bool pd_use_has_path(const struct pd_use *use)
 
 /* An object that matches only this use. To be freed. */
 char *pd_use_words(const struct pd_use *use);
+/* Whether only `any` matches it. */
+bool pd_use_is_nameless(const struct pd_use *use);
+/* It borrows the text, and knows a file only by the workload's name for it. */
+struct pd_query pd_use_query(const struct pd_use *use);
 bool pd_use_allowed(const struct pd_use *use, const struct pd_block *block);
 
 #endif

@@ -4,6 +4,7 @@
 #include "policy-compiler/base/path_glob.h"
 #include "userspace/learn/names.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -13,6 +14,7 @@ struct directory_survey {
 	const struct pd_lesson *lesson;
 	const char *glob;
 	bool tree, packaged;
+	bool own_names; /* other generated names that the glob matches are from the workload's earlier runs */
 	size_t seen, used, unused;
 };
 
@@ -41,6 +43,13 @@ bool pd_directory_is_shared(const char *directory)
 	return false;
 }
 
+static bool is_generated(const char *name)
+{
+	AUTO_FREE char *glob = pd_name_any_temporary(name);
+
+	return glob;
+}
+
 static bool survey_directory(struct directory_survey *survey, const char *directory);
 
 static bool survey_entry(struct directory_survey *survey, const char *directory, const char *name)
@@ -53,6 +62,9 @@ static bool survey_entry(struct directory_survey *survey, const char *directory,
 
 	if (++survey->seen > MAX_SURVEYED || view->inspect(view, path, &node))
 		return false;
+	if (!used && survey->own_names && is_generated(name) && !pd_name_suggests_secret(name) &&
+	    !S_ISLNK(node.mode))
+		return true;
 	/* Installed software has names such as token.py. */
 	if (!used && (!(node.mode & S_IROTH) || (!survey->packaged && pd_name_suggests_secret(name))))
 		return false;
@@ -97,6 +109,54 @@ bool pd_widening_is_safe(const struct pd_lesson *lesson, enum pd_verb verb, cons
 	return survey.used && (survey.packaged || survey.unused <= survey.used);
 }
 
+bool pd_generated_names_are_own(const struct pd_lesson *lesson, const char *directory, const char *glob)
+{
+	/* Where many programs keep files, only a name's fixed start tells whose it is. */
+	struct directory_survey survey = {lesson, glob,
+	                                  .own_names = !pd_directory_is_shared(directory) ||
+	                                               isalpha((unsigned char)*glob)};
+
+	return lesson->view && survey_directory(&survey, directory) && !survey.unused;
+}
+
+/* The directories that hold one name for each user. */
+static bool is_by_user(const char *directory)
+{
+	return pd_path_match("/home", directory) || pd_path_match("/var/mail", directory) ||
+	       pd_path_match("/var/spool/mail", directory) || pd_path_match("/run/user", directory) ||
+	       pd_path_match("/var/spool/cron/crontabs", directory);
+}
+
+/* A glob for the file's siblings, if some went unused and none of those is private. To be freed, or NULL. */
+static char *siblings_glob(const struct pd_lesson *lesson, enum pd_verb verb, const char *directory,
+                           const char *name)
+{
+	AUTO_FREE char *glob = pd_format("*%s", pd_name_extension(name));
+	struct directory_survey survey = {lesson, glob, .packaged = pd_path_below(directory, "/usr")};
+
+	/* Programs and sockets in one directory belong together; of other files, only those of one kind do.
+	 */
+	if (!lesson->view || pd_directory_is_shared(directory) ||
+	    (!glob[1] && verb != PD_EXECUTE && verb != PD_CONNECT))
+		return NULL;
+	return survey_directory(&survey, directory) && survey.used && survey.unused ? pd_strdup(glob) : NULL;
+}
+
+char *pd_wider_name(const struct pd_lesson *lesson, enum pd_verb verb, const char *directory,
+                    const char *name, bool last)
+{
+	char *glob = NULL;
+
+	if (*directory && is_by_user(directory))
+		return pd_strdup("*");
+	/* The numbers in these belong to a package or a device, and are the same next time. */
+	if (!pd_path_below(directory, "/usr") && !pd_path_below(directory, "/etc") &&
+	    !pd_path_below(directory, "/sys") &&
+	    (!pd_directory_is_shared(directory) || (last && isalpha((unsigned char)*name))))
+		glob = pd_name_any_generated(name);
+	return glob || !last ? glob : siblings_glob(lesson, verb, directory, name);
+}
+
 bool pd_matches_only_leftovers(const struct pd_lesson *lesson, const char *directory, const char *glob)
 {
 	const struct pd_listing *listing;
@@ -104,9 +164,8 @@ bool pd_matches_only_leftovers(const struct pd_lesson *lesson, const char *direc
 	if (!lesson->view || lesson->view->list(lesson->view, directory, &listing))
 		return true;
 	vec_each(entry, listing) {
-		AUTO_FREE char *temporary = pd_name_any_temporary(entry->name);
-
-		if (!temporary && pd_name_match(glob, strlen(glob), entry->name, strlen(entry->name)))
+		if (!is_generated(entry->name) &&
+		    pd_name_match(glob, strlen(glob), entry->name, strlen(entry->name)))
 			return false;
 	}
 	return true;

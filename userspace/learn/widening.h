@@ -14,6 +14,16 @@ bool pd_directory_is_shared(const char *directory);
 bool pd_widening_is_safe(const struct pd_lesson *lesson, enum pd_verb verb, const char *directory,
                          const char *glob);
 
+/* The same for writing, where `glob` stands for a generated name, of which earlier runs have left others. */
+bool pd_generated_names_are_own(const struct pd_lesson *lesson, const char *directory, const char *glob);
+
+/*
+ * A glob that other runs are likely to need in place of `name`, but that only a person should grant. To be
+ * freed, or NULL. `last` says that the name ends the path.
+ */
+char *pd_wider_name(const struct pd_lesson *lesson, enum pd_verb verb, const char *directory,
+                    const char *name, bool last);
+
 /* Whether all else that it matches in a scratch directory looks like what other runs left. */
 bool pd_matches_only_leftovers(const struct pd_lesson *lesson, const char *directory, const char *glob);
 

@@ -45,6 +45,8 @@ void pd_event_terminate(struct pd_event *event)
 		event->text_start = sizeof(event->text);
 	if (event->text_length > sizeof(event->text) - event->text_start)
 		event->text_length = sizeof(event->text) - event->text_start;
+	if (event->inner_start + event->inner_length > (int)sizeof(event->text))
+		event->inner_length = 0;
 }
 
 /* A slot that is being written is left for the next read, since the kernel never waits for a reader. */

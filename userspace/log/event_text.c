@@ -6,20 +6,18 @@
 #include "userspace/system/workload.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <time.h>
 
 #define NANOSECONDS 1000000000LL
 
+const char *const pd_verdict_names[PD_VERDICTS] = {[PD_LOGGED_DENIED] = "denied",
+                                                   [PD_LOGGED_WOULD_DENY] = "would-deny",
+                                                   [PD_LOGGED_AUDITED] = "audited"};
+
 const char *pd_event_verdict(const struct pd_event *event)
 {
-	switch (event->logged) {
-	case PD_LOGGED_WOULD_DENY:
-		return "would-deny";
-	case PD_LOGGED_AUDITED:
-		return "audited";
-	default:
-		return "denied";
-	}
+	return pd_word_at(event->logged, pd_verdict_names, PD_VERDICTS);
 }
 
 char *pd_event_object(const struct pd_event *event)
@@ -35,6 +33,22 @@ char *pd_event_object(const struct pd_event *event)
 	                                            .text = event->text + event->text_start,
 	                                            .text_length = event->text_length});
 	return pd_text_take(&words);
+}
+
+char *pd_event_host_object(const struct pd_event *event, const char *host_path)
+{
+	AUTO_FREE char *object = pd_event_object(event);
+	AUTO_TEXT struct pd_text words = {0};
+
+	if (!host_path)
+		return NULL;
+	pd_word_object(&words,
+	               &(struct pd_checked){.verb = event->verb,
+	                                    .kind = event->kind == PD_KIND_UNIX_PATH ? PD_KIND_UNIX_PATH
+	                                                                             : PD_KIND_FILE,
+	                                    .text = host_path,
+	                                    .text_length = strlen(host_path)});
+	return strcmp(words.items, object) != 0 ? pd_text_take(&words) : NULL;
 }
 
 char *pd_event_rule(const struct pd_event *event)
@@ -60,17 +74,27 @@ static int64_t clock_now(clockid_t clock)
 	return now.tv_sec * NANOSECONDS + now.tv_nsec;
 }
 
+static int64_t wall_milliseconds(uint64_t since_boot)
+{
+	return (clock_now(CLOCK_REALTIME) - clock_now(CLOCK_BOOTTIME) + (int64_t)since_boot) / 1000000;
+}
+
+int64_t pd_event_time(const struct pd_event *event)
+{
+	return wall_milliseconds(event->last_time);
+}
+
 /* RFC 3339, in UTC. */
 static char *wall_time(uint64_t since_boot)
 {
-	int64_t time = clock_now(CLOCK_REALTIME) - clock_now(CLOCK_BOOTTIME) + (int64_t)since_boot;
-	time_t seconds = time / NANOSECONDS;
+	int64_t time = wall_milliseconds(since_boot);
+	time_t seconds = time / 1000;
 	char whole[32] = "";
 	struct tm parts;
 
 	if (gmtime_r(&seconds, &parts))
 		strftime(whole, sizeof(whole), "%FT%T", &parts);
-	return pd_format("%s.%03dZ", whole, (int)(time % NANOSECONDS / 1000000));
+	return pd_format("%s.%03dZ", whole, (int)(time % 1000));
 }
 
 struct json_object *pd_event_json(const struct pd_event *event)
@@ -100,14 +124,17 @@ struct json_object *pd_event_json(const struct pd_event *event)
 	return json;
 }
 
-char *pd_event_sentence(const struct pd_event *event)
+char *pd_event_sentence(const struct pd_event *event, const char *host_object)
 {
 	struct pd_workload workload = pd_workload_of(event->cgroup);
 	AUTO_FREE char *object = pd_event_object(event),
 	               *place = pd_workload_words(&workload) ?: cgroup_of(event);
 	struct pd_text words = {0};
 
-	pd_text_printf(&words, "%s %s, by %s: ", pd_verb_name(event->verb), object, event->boundary);
+	pd_text_printf(&words, "%s %s", pd_verb_name(event->verb), object);
+	if (host_object)
+		pd_text_printf(&words, " (on the host %s)", host_object);
+	pd_text_printf(&words, ", by %s: ", event->boundary);
 	pd_word_decider(&words, event->reason, event->guard, event->source, event->line);
 	pd_text_printf(&words, "; %s[%u] uid %u in %s", event->comm, event->pid, event->uid, place);
 	if (event->count > 1)
@@ -115,9 +142,9 @@ char *pd_event_sentence(const struct pd_event *event)
 	return pd_text_take(&words);
 }
 
-void pd_event_print(FILE *stream, const struct pd_event *event)
+void pd_event_print(FILE *stream, const struct pd_event *event, const char *host_object)
 {
-	AUTO_FREE char *time = wall_time(event->last_time), *sentence = pd_event_sentence(event);
+	AUTO_FREE char *time = wall_time(event->last_time), *sentence = pd_event_sentence(event, host_object);
 
 	fprintf(stream, "%s ", time);
 	pd_print_in(stream, event->logged == PD_LOGGED_DENIED ? PD_RED : PD_YELLOW, "%s",

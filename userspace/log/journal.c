@@ -3,6 +3,7 @@
 
 #include "policy-compiler/base/unicode.h"
 #include "userspace/log/event_text.h"
+#include "userspace/log/journal_record.h"
 #include "userspace/system/files.h"
 
 #include <ctype.h>
@@ -46,11 +47,11 @@ static int send_entry(int journal, struct pd_text *entry, int priority, const ch
 	return 0;
 }
 
-int pd_journal_event(int journal, const struct pd_event *event)
+int pd_journal_event(int journal, const struct pd_event *event, const char *host_object,
+                     struct json_object *fields)
 {
-	AUTO_FREE char *sentence = pd_event_sentence(event);
+	AUTO_FREE char *sentence = pd_event_sentence(event, host_object), *record = pd_journal_record(event);
 	AUTO_FREE char *message = pd_format("%s %s", pd_event_verdict(event), sentence);
-	AUTO_JSON struct json_object *fields = pd_event_json(event);
 	AUTO_TEXT struct pd_text entry = {0};
 
 	json_object_object_foreach(fields, key, value) {
@@ -58,6 +59,7 @@ int pd_journal_event(int journal, const struct pd_event *event)
 
 		add_field(&entry, name, json_object_get_string(value));
 	}
+	add_field(&entry, PD_JOURNAL_RECORD, record);
 	pd_text_printf(&entry, "PADDOCK_SERIAL=%llu\n", event->sequence / 2);
 	return send_entry(journal, &entry, event->logged == PD_LOGGED_DENIED ? LOG_WARNING : LOG_NOTICE,
 	                  message);

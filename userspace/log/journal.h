@@ -5,10 +5,13 @@
 
 #include "bpf-lsm/abi/state.h"
 
+#include <json-c/json.h>
+
 /* Returns a descriptor. */
 int pd_journal_open(void);
-/* Each key of the record's JSON becomes a field: `verb` as PADDOCK_VERB. */
-int pd_journal_event(int journal, const struct pd_event *event);
+/* Each key of `fields`, the record's JSON, becomes a field: `verb` as PADDOCK_VERB. */
+int pd_journal_event(int journal, const struct pd_event *event, const char *host_object,
+                     struct json_object *fields);
 int pd_journal_loss(int journal, const char *message, __u64 count);
 
 #endif
