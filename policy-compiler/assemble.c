@@ -2,7 +2,9 @@
 #include "policy-compiler/assemble.h"
 
 #include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/host/projected_volumes.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/lint_files.h"
 #include "policy-compiler/objects/object.h"
 #include "policy-compiler/parse/rule_sets.h"
 #include "policy-compiler/query/question.h"
@@ -14,6 +16,9 @@
 /* Leaves room for the guards and for amendments. */
 #define MAX_FILES 1000
 _Static_assert(MAX_FILES + PD_GUARDS < PD_MAX_SOURCES, "every source needs an index");
+
+/* A long list of denied files would be several times its size with them. */
+#define MAX_PROJECTED_PATTERNS 4096
 
 struct totals {
 	size_t files, rules;
@@ -148,6 +153,76 @@ static int compile(struct pd_parser *parser, struct pd_boundary *boundary)
 	                "%s", error.message);
 }
 
+/* Such a volume cannot be written, and an allow that misses its files fails closed. */
+static bool reaches_into_volumes(const struct pd_rule *rule)
+{
+	return (rule->effect == PD_DENY || rule->effect == PD_AUDIT || rule->effect == PD_QUIET) &&
+	       pd_verb_takes_files(rule->verb) && rule->verb != PD_WRITE &&
+	       rule->object.type == PD_OBJECT_PATHS;
+}
+
+/* The rule gets an array of its own, since other boundaries may share the one that it has. */
+static size_t add_projected_spellings(struct pd_parser *parser, struct pd_rule *rule)
+{
+	struct pd_object object = {.type = PD_OBJECT_PATHS};
+	size_t before = rule->object.paths.count;
+
+	vec_each(pattern, &rule->object.paths)
+		vec_push(&object.paths, *pattern);
+	vec_each(pattern, &rule->object.paths) {
+		struct pd_strings globs = {0};
+
+		if (!(pattern->conditions & PD_IF_PROC_SELF))
+			pd_projected_spellings(pattern->glob, pattern->view != PD_VIEW_VISIBLE, &globs);
+		vec_each(glob, &globs) {
+			vec_push(&object.paths, *pattern);
+			object.paths.items[object.paths.count - 1].glob = pd_keep(parser, *glob);
+		}
+		vec_free(&globs);
+	}
+	pd_keep(parser, object.paths.items);
+	rule->object = object;
+	return object.paths.count - before;
+}
+
+/*
+ * Compiles the boundary so that its rules hold in Kubernetes's projected volumes too. If that makes it too
+ * large, it returns false, and leaves the rules as they were.
+ */
+static bool compile_for_volumes(struct pd_parser *parser, struct pd_boundary *boundary, size_t *added)
+{
+	struct pd_model *model = &boundary->model;
+	AUTO_FREE struct pd_rule *plain = pd_alloc(model->rules.count, sizeof(*plain));
+	struct pd_compile_error error = {0};
+
+	for (size_t i = 0; i < model->rules.count; i++) {
+		plain[i] = model->rules.items[i];
+		if (*added <= MAX_PROJECTED_PATTERNS && reaches_into_volumes(&plain[i]))
+			*added += add_projected_spellings(parser, &model->rules.items[i]);
+	}
+	if (*added && *added <= MAX_PROJECTED_PATTERNS && !pd_compile(model, &boundary->block, &error))
+		return true;
+	for (size_t i = 0; i < model->rules.count; i++)
+		model->rules.items[i] = plain[i];
+	return false;
+}
+
+static int compile_first(struct pd_parser *parser, struct pd_boundary *boundary)
+{
+	size_t added = 0;
+
+	if (compile_for_volumes(parser, boundary, &added))
+		return 0;
+	if (compile(parser, boundary))
+		return -EINVAL;
+	if (added && parser->options.lint)
+		pd_diagnose(
+		        parser->diagnostics, PD_SEVERITY_NOTE, boundary->model.at,
+		        "'%s' denies too many paths to follow the links in Kubernetes's volumes; 'paddock status' lists any that it misses",
+		        boundary->model.name);
+	return 0;
+}
+
 static bool may_replace(const struct pd_boundary *boundary, const char *link)
 {
 	struct pd_query query = {PD_WRITE, PD_KIND_FILE, PD_MAY_WRITE, PD_IF_OWNED,
@@ -213,9 +288,10 @@ static int check_guarded(struct pd_parser *parser, const struct pd_model *model)
 
 int pd_draft_compile(struct pd_parser *parser, struct pd_boundary_draft *draft)
 {
-	if (compile(parser, &draft->boundary))
+	if (compile_first(parser, &draft->boundary))
 		return -EINVAL;
 	if (drop_replaceable_links(parser, draft) && compile(parser, &draft->boundary))
 		return -EINVAL;
+	pd_lint_files(parser, &draft->boundary);
 	return check_guarded(parser, &draft->boundary.model);
 }

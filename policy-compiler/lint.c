@@ -3,6 +3,7 @@
 
 #include "policy-compiler/language/rights.h"
 #include "policy-compiler/language/words.h"
+#include "policy-compiler/lint_effect.h"
 #include "policy-compiler/objects/object.h"
 #include "policy-compiler/parse/rule_sets.h"
 
@@ -158,7 +159,8 @@ void pd_lint(struct pd_parser *parser, const struct pd_boundary *boundary)
 	vec_each(rule, &model->rules) {
 		if (parser->diagnostics->count[PD_SEVERITY_WARNING] > PD_MAX_DIAGNOSTICS)
 			return;
-		if (rule->effect != PD_ALLOW && rule->effect != PD_DENY && rule->effect != PD_AUDIT)
+		if (rule->effect != PD_ALLOW && rule->effect != PD_DENY && rule->effect != PD_AUDIT &&
+		    rule->effect != PD_QUIET)
 			continue;
 		if (!rule->at.source->shipped)
 			lint_rule(parser, model, rule);
@@ -171,4 +173,5 @@ void pd_lint(struct pd_parser *parser, const struct pd_boundary *boundary)
 	vec_each(waiver, &model->spec->waivers)
 		lint_waiver(parser, model, waiver);
 	lint_exceptions(parser, model);
+	pd_lint_effects(parser, boundary);
 }

@@ -24,13 +24,15 @@ static void answer_device(struct pd_host *host, const char *glob, struct pd_text
 		pd_text_printf(answer, node.mode ? "no device" : "missing");
 }
 
-static void answer_links(struct pd_host *host, const char *glob, bool only_trusted, struct pd_text *answer)
+/* Returns false if it cannot tell. */
+static bool answer_links(struct pd_host *host, const char *glob, struct pd_text *answer)
 {
 	CLEANUP(pd_links_free) struct pd_links links = {0};
 	size_t budget = PD_LOOK_UP_BUDGET;
 
-	pd_links_find(host, glob, only_trusted, &budget, &links);
+	pd_links_find(host, glob, &budget, &links);
 	pd_fact_add_links(answer, glob, &links.globs);
+	return links.unseen_error != -ETIMEDOUT;
 }
 
 static void answer_mounts(struct pd_host *host, const char *glob, bool guard, struct pd_text *answer)
@@ -71,7 +73,8 @@ char *pd_fact_check(struct pd_host *host, const char *fact)
 		answer_device(host, glob, &now);
 		sentence = pd_format("%s was %s and is now %s", glob, before, now.items);
 	} else if (fact[0] == PD_FACT_LINKS || fact[0] == PD_FACT_TRUSTED_LINKS) {
-		answer_links(host, glob, fact[0] == PD_FACT_TRUSTED_LINKS, &now);
+		if (!answer_links(host, glob, &now))
+			return NULL;
 		sentence =
 		        pd_format("through links, %s led to %s and now leads to %s", glob,
 		                  *before ? before : "nothing else", now.count ? now.items : "nothing else");

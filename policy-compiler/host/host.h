@@ -28,7 +28,8 @@ struct pd_mount {
 	uint32_t id, parent;
 	uint32_t device; /* major << 20 | minor */
 	char *root, *point, *type;
-	bool hidden; /* another mount covers its mount point */
+	bool hidden;         /* another mount covers its mount point */
+	bool served_by_user; /* through FUSE, by somebody other than root */
 };
 
 struct pd_mounts {
@@ -43,14 +44,23 @@ struct pd_host {
 	int (*list_files)(struct pd_host *host, const char *directory, struct pd_strings *sorted_names);
 	int (*locate)(struct pd_host *host, const char *path, char **absolute);
 
-	/* For rules. Paths are absolute, with no link before the last name. -EREMOTE where looking could
-	 * hang. */
+	/* For rules. Paths are absolute, with no link before the last name. -EREMOTE where a server would be
+	 * asked, and -ETIMEDOUT on a mount that does not answer. */
 	int (*inspect)(struct pd_host *host, const char *path, struct pd_node *node);
 	int (*list)(struct pd_host *host, const char *directory, const struct pd_listing **listing);
+	/* -E2BIG if it has more entries than that. */
+	int (*list_at_most)(struct pd_host *host, const char *directory, size_t most,
+	                    const struct pd_listing **listing);
 	int (*mounts)(struct pd_host *host, const struct pd_mounts **mounts);
 	/* As in struct pd_path_pattern. */
 	int (*identify)(struct pd_host *host, const struct pd_mount *mount, uint32_t *magic,
 	                uint32_t *root_generation);
+
+	/*
+	 * Set to ask what a task would reach now. Otherwise pd_links_resolve() ignores users' links, so that
+	 * they cannot make a boundary file fail.
+	 */
+	bool any_links;
 };
 
 #endif

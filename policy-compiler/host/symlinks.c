@@ -22,8 +22,10 @@ struct walk {
 	struct pd_text path; /* has no link in it; empty at the root */
 	struct pd_node node;
 	struct pd_strings followed;
-	bool open_to_users; /* one could have put the next name there */
-	bool stopped;       /* further names are only appended */
+	bool open_to_users; /* one may change a directory on the way, and so all that lies beyond */
+	bool matched;       /* a wildcard led here */
+	int error;
+	bool stopped; /* further names are only appended */
 };
 
 static void walk_free(struct walk *walk)
@@ -50,6 +52,44 @@ static void go_up(struct walk *walk)
 	pd_text_add(&walk->path, "", 0);
 }
 
+/* The first two make an answer differ from one time to the next. */
+static int weight_of(int error)
+{
+	return error == -E2BIG ? 2 : error == -ETIMEDOUT;
+}
+
+static void note_unseen(struct pd_links *links, const char *path, int error)
+{
+	if (links->unseen && weight_of(error) <= weight_of(links->unseen_error))
+		return;
+	free(links->unseen);
+	links->unseen = pd_strdup(path);
+	links->unseen_error = error;
+}
+
+/* The other errors are plain answers: nothing is there, or nothing for this caller. */
+static bool hides_links(int error)
+{
+	return error && !pd_means_absent(error) && error != -EACCES;
+}
+
+bool pd_node_takes_users_files(const struct pd_node *directory)
+{
+	return directory->uid || directory->mode & (S_IWGRP | S_IWOTH);
+}
+
+/* A sticky directory keeps users from replacing root's entries, but they can move a link of root's into it.
+ */
+static bool could_be_planted(const struct search *search, const struct walk *walk, const struct pd_node *link)
+{
+	size_t length = strrchr(walk->path.items, '/') - walk->path.items;
+	AUTO_FREE char *directory = pd_strndup(walk->path.items, length ?: 1);
+	struct pd_node node;
+
+	return link->uid || walk->open_to_users || search->host->inspect(search->host, directory, &node) ||
+	       pd_node_takes_users_files(&node);
+}
+
 static void enter_all(const struct search *search, struct walk *walk, const char *path);
 
 static void enter(const struct search *search, struct walk *walk, const char *name, size_t length)
@@ -65,16 +105,18 @@ static void enter(const struct search *search, struct walk *walk, const char *na
 	if (walk->stopped)
 		return;
 	result = search->host->inspect(search->host, walk->path.items, &node);
-	if (result == -EREMOTE)
-		remember(&search->links->unseen, walk->path.items);
+	if (hides_links(result))
+		note_unseen(search->links, walk->path.items, result);
+	walk->error = result;
 	if (result || (S_ISLNK(node.mode) && walk->followed.count == MAX_LINKS)) {
 		walk->stopped = true;
 	} else if (!S_ISLNK(node.mode)) {
 		walk->node = node;
 		walk->open_to_users |=
 		        node.uid || ((node.mode & (S_IWGRP | S_IWOTH)) && !(node.mode & S_ISVTX));
-	} else if (search->only_trusted && (node.uid || walk->open_to_users)) {
-		remember(&search->links->untrusted, walk->path.items);
+	} else if (search->only_trusted && could_be_planted(search, walk, &node)) {
+		if (!walk->matched)
+			remember(&search->links->untrusted, walk->path.items);
 		walk->stopped = true;
 	} else {
 		vec_push(&walk->followed, pd_strdup(walk->path.items));
@@ -115,14 +157,21 @@ static void follow_matches(const struct search *search, const struct walk *walk,
 	size_t length = pd_name_length(glob);
 	const char *rest = glob + length + 1;
 	const struct pd_listing *listing;
+	int result;
 
-	if (search->host->list(search->host, path_of(walk), &listing))
+	/* No link there would be followed, and its size is the user's choice. */
+	if (walk->open_to_users || !S_ISDIR(walk->node.mode) || pd_node_takes_users_files(&walk->node))
+		return;
+	result = search->host->list_at_most(search->host, path_of(walk), *search->budget, &listing);
+	if (hides_links(result))
+		note_unseen(search->links, path_of(walk), result);
+	if (result)
 		return;
 	vec_each(entry, listing) {
-		CLEANUP(walk_free) struct walk branch = {.open_to_users = walk->open_to_users};
+		CLEANUP(walk_free) struct walk branch = {.matched = true};
 
 		if (!*search->budget || search->links->globs.count >= PD_MAX_LINK_TARGETS) {
-			remember(&search->links->unseen, path_of(walk));
+			note_unseen(search->links, path_of(walk), -E2BIG);
 			return;
 		}
 		--*search->budget;
@@ -133,7 +182,8 @@ static void follow_matches(const struct search *search, const struct walk *walk,
 		vec_each(link, &walk->followed)
 			vec_push(&branch.followed, pd_strdup(*link));
 		enter(search, &branch, entry->name, strlen(entry->name));
-		follow(search, &branch, rest, walk->followed.count);
+		if (!branch.open_to_users || branch.followed.count > walk->followed.count)
+			follow(search, &branch, rest, walk->followed.count);
 	}
 }
 
@@ -150,12 +200,11 @@ static void follow(const struct search *search, struct walk *walk, const char *g
 		follow_matches(search, walk, rest);
 }
 
-void pd_links_find(struct pd_host *host, const char *glob, bool only_trusted, size_t *budget,
-                   struct pd_links *links)
+void pd_links_find(struct pd_host *host, const char *glob, size_t *budget, struct pd_links *links)
 {
-	CLEANUP(walk_free) struct walk walk = {0};
+	CLEANUP(walk_free) struct walk walk = {.node.mode = S_IFDIR};
 
-	follow(&(struct search){host, only_trusted, budget, links}, &walk, glob, 0);
+	follow(&(struct search){host, true, budget, links}, &walk, glob, 0);
 }
 
 void pd_links_free(struct pd_links *links)
@@ -167,12 +216,49 @@ void pd_links_free(struct pd_links *links)
 	*links = (struct pd_links){0};
 }
 
-char *pd_links_resolve(struct pd_host *host, const char *path, struct pd_node *node)
+struct pd_resolved pd_path_resolve(struct pd_host *host, const char *path, bool any_links)
 {
 	CLEANUP(walk_free) struct walk walk = {.node.mode = S_IFDIR};
-	CLEANUP(pd_links_free) struct pd_links unused = {0};
+	CLEANUP(pd_links_free) struct pd_links links = {0};
 
-	enter_all(&(struct search){.host = host, .links = &unused}, &walk, path);
-	*node = walk.node;
-	return pd_strdup(path_of(&walk));
+	enter_all(&(struct search){.host = host, .only_trusted = !any_links, .links = &links}, &walk, path);
+	return (struct pd_resolved){
+	        .path = pd_strdup(path_of(&walk)),
+	        .node = walk.node,
+	        .error = walk.error,
+	        .linked = walk.followed.count,
+	        .open_to_users = walk.open_to_users,
+	        .untrusted = links.untrusted ? pd_strdup(links.untrusted) : NULL,
+	        .unseen = links.unseen ? pd_strdup(links.unseen) : NULL,
+	};
+}
+
+void pd_resolved_free(struct pd_resolved *resolved)
+{
+	free(resolved->path);
+	free(resolved->untrusted);
+	free(resolved->unseen);
+}
+
+char *pd_links_resolve(struct pd_host *host, const char *path, struct pd_node *node)
+{
+	AUTO_RESOLVED struct pd_resolved resolved = pd_path_resolve(host, path, host->any_links);
+
+	*node = resolved.node;
+	/* With the mode of a file of their own, users could bring the guard `set-id` down on it. */
+	if (!host->any_links && resolved.open_to_users)
+		node->mode &= ~(S_ISUID | S_ISGID);
+	return pd_strdup(resolved.path);
+}
+
+char *pd_unseen_words(const char *place, int error)
+{
+	if (error == -ETIMEDOUT)
+		return pd_format("the file system at %s does not answer", place);
+	if (error == -EREMOTE || error == -E2BIG)
+		return pd_format(
+		        "%s is %s to search", place,
+		        error == -E2BIG ? "too large"
+		                        : "on a network, FUSE or automounted file system, which is not safe");
+	return pd_format("%s cannot be searched (%s)", place, strerror(-error));
 }

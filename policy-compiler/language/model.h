@@ -90,6 +90,7 @@ struct pd_rule {
 	struct pd_object object;
 	char *text; /* the object as written */
 	struct pd_position at;
+	const char *note; /* the text of its PD_NOTE_RULE, if it has one */
 	/* Set by pd_compile(). */
 	unsigned findings;
 	const struct pd_rule *cancelled_by; /* a deny or guard rule that beats this allow somewhere */
@@ -112,6 +113,8 @@ enum pd_note_type {
 	PD_NOTE_FILE,      /* the boundary file's absolute path */
 	PD_NOTE_STATEMENT, /* one rule, include, waiver or setting, as `allow read /etc/hosts`: for diffs */
 	PD_NOTE_FACT,      /* something looked up on the host, with the answer: see pd_fact_check() */
+	PD_NOTE_RULE,      /* the paths or the boundary that the statement before it names: see rule_note.h */
+	PD_NOTE_RULES_FILE, /* where the rules after it were written */
 };
 
 struct pd_note {

@@ -46,31 +46,6 @@ static bool has_trailing_words(const struct pd_rule *rule, const char *glob)
 	                 (rule->verb == PD_EXECUTE && strstr(strrchr(glob, '/'), " -")));
 }
 
-static void check_devices_matched(struct pd_parser *parser, const struct pd_rule *rule, const char *glob,
-                                  const char *directory)
-{
-	const struct pd_listing *listing;
-
-	if (!pd_path_below(directory, "/dev") || parser->host->list(parser->host, directory, &listing))
-		return;
-	vec_each(entry, listing) {
-		AUTO_FREE char *path =
-		        is_device(entry->type) ? pd_format("%s/%s", directory, entry->name) : NULL;
-
-		if (!parser->look_up_budget)
-			return;
-		parser->look_up_budget--;
-		if (path && pd_path_match(glob, path)) {
-			pd_warn_with(
-			        parser->diagnostics, rule->at,
-			        "name devices under 'device', as in char 1:3 or block 8:*",
-			        "this matches device nodes such as %s, and opening those asks only 'device'",
-			        path);
-			return;
-		}
-	}
-}
-
 int pd_file_rule_check(struct pd_parser *parser, const struct pd_rule *rule, const char *glob)
 {
 	const struct pd_error_place place = {parser->diagnostics, rule->at};
@@ -89,31 +64,21 @@ int pd_file_rule_check(struct pd_parser *parser, const struct pd_rule *rule, con
 		pd_warn_with(parser->diagnostics, rule->at,
 		             "the verb gives the right, and arguments are never judged",
 		             "the words after the space are taken as part of the file's name");
-	if (*rest) {
-		check_devices_matched(parser, rule, glob, path.items);
+	if (*rest)
 		return 0;
-	}
 	resolved = pd_links_resolve(parser->host, path.items, &node);
 	if (is_magic_link(resolved)) {
 		pd_warn_with(parser->diagnostics, rule->at, "name that file; pipes and sockets need no rule",
 		             "%s is judged as the file that it leads to, so this rule never matches", glob);
-	} else if (is_device(node.mode)) {
+	} else if (is_device(node.mode) && pd_path_below(glob, "/dev") && !pd_path_below(glob, "/dev/shm")) {
 		/* Elsewhere a workload may have put it there, and must not be able to make the policy
 		 * invalid. */
-		bool certain = pd_path_below(glob, "/dev");
-
-		pd_diagnose(parser->diagnostics, certain ? PD_SEVERITY_ERROR : PD_SEVERITY_WARNING, rule->at,
+		pd_diagnose(parser->diagnostics, PD_SEVERITY_ERROR, rule->at,
 		            "%s is a device node, and opening one never asks '%s'", glob,
 		            pd_verb_name(rule->verb));
 		pd_suggest(parser->diagnostics, "write 'device: %s%s'", resolved,
 		           rule->verb == PD_READ && !restricts(rule) ? " ro" : "");
-		return certain ? -EINVAL : 0;
-	} else if (S_ISDIR(node.mode) &&
-	           (restricts(rule) || (parser->options.lint && rule->verb != PD_READ))) {
-		pd_diagnose(parser->diagnostics, PD_SEVERITY_WARNING, rule->at,
-		            "%s is a directory, and this rule covers nothing inside it", glob);
-		pd_suggest(parser->diagnostics, "write %s/** for all that it holds",
-		           strcmp(glob, "/") ? glob : "");
+		return -EINVAL;
 	}
 	return 0;
 }
@@ -170,6 +135,20 @@ static bool warn_of_multi_call(struct pd_parser *parser, const struct pd_rule *r
 	return false;
 }
 
+static void warn_of_unseen(struct pd_parser *parser, struct pd_position at, const struct pd_links *links)
+{
+	AUTO_FREE char *why = pd_unseen_words(links->unseen, links->unseen_error);
+
+	pd_warn_with(parser->diagnostics, at, "if links there matter, add rules that name their targets",
+	             "%s, so links in it are not followed", why);
+}
+
+void pd_file_rule_tell_silent_mount(struct pd_parser *parser, const struct pd_links *links)
+{
+	if (links->unseen_error == -ETIMEDOUT)
+		warn_of_unseen(parser, (struct pd_position){0}, links);
+}
+
 void pd_file_rule_tell_links(struct pd_parser *parser, const struct pd_rule *rule, const char *glob,
                              const struct pd_links *links)
 {
@@ -181,11 +160,8 @@ void pd_file_rule_tell_links(struct pd_parser *parser, const struct pd_rule *rul
 		        "if the link's target is meant, add a rule that names it",
 		        "the link %s is not followed, since a user other than root could have planted it",
 		        links->untrusted);
-	if (links->unseen && (restricts(rule) || parser->options.lint))
-		pd_warn_with(parser->diagnostics, rule->at,
-		             "if links there matter, add rules that name their targets",
-		             "%s is remote or too large to search, so links in it are not followed",
-		             links->unseen);
+	if (links->unseen && (restricts(rule) || parser->options.lint || links->unseen_error == -ETIMEDOUT))
+		warn_of_unseen(parser, rule->at, links);
 	pd_fact_add_links(&targets, glob, &links->globs);
 	if (!targets.count || (rule->verb == PD_EXECUTE && warn_of_multi_call(parser, rule, glob, links)))
 		return;

@@ -10,5 +10,7 @@
 int pd_file_rule_check(struct pd_parser *parser, const struct pd_rule *rule, const char *glob);
 void pd_file_rule_tell_links(struct pd_parser *parser, const struct pd_rule *rule, const char *glob,
                              const struct pd_links *links);
+/* Of a shipped rule, only a mount that does not answer is worth telling. */
+void pd_file_rule_tell_silent_mount(struct pd_parser *parser, const struct pd_links *links);
 
 #endif

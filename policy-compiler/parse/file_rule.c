@@ -23,6 +23,7 @@ struct builder {
 	uint8_t conditions;
 	struct pd_path_patterns written, linked;
 	struct pd_strings followed;
+	struct pd_strings globs; /* as in struct pd_rule_note */
 };
 
 static void builder_free(struct builder *builder)
@@ -30,6 +31,7 @@ static void builder_free(struct builder *builder)
 	vec_free(&builder->written);
 	vec_free(&builder->linked);
 	pd_strings_free(&builder->followed);
+	pd_strings_free(&builder->globs);
 }
 
 static bool is_shipped(const struct builder *builder)
@@ -119,11 +121,9 @@ static int add_links(struct builder *builder, const char *glob)
 	CLEANUP(pd_links_free) struct pd_links links = {0};
 	AUTO_TEXT struct pd_text answer = {0};
 	struct pd_parser *parser = builder->parser;
-	/* Nor may a user turn a guard, which every boundary has, against files of that user's choosing. */
-	bool only_trusted = widens(builder->rule) || is_shipped(builder);
 	size_t before = builder->linked.count;
 
-	pd_links_find(parser->host, glob, only_trusted, &parser->look_up_budget, &links);
+	pd_links_find(parser->host, glob, &parser->look_up_budget, &links);
 	if (links.globs.count)
 		pd_path_add_spellings(&spellings, glob);
 	vec_each(target, &links.globs) {
@@ -140,18 +140,19 @@ static int add_links(struct builder *builder, const char *glob)
 	}
 	vec_each(link, &links.followed)
 		if (builder->linked.count > before &&
-		    (is_shipped(builder) ? builder->rule->effect == PD_ALLOW : only_trusted))
+		    (is_shipped(builder) ? builder->rule->effect == PD_ALLOW : widens(builder->rule)))
 			vec_push(&builder->followed, pd_strdup(*link));
-	if (is_shipped(builder))
+	if (is_shipped(builder)) {
+		pd_file_rule_tell_silent_mount(parser, &links);
 		return 0;
+	}
 
 	/* A link that appears later takes a file out from under a deny, so there even "none" is worth
 	 * recording. */
 	pd_fact_add_links(&answer, glob, &links.globs);
-	if ((answer.count || !only_trusted) && !links.unseen)
+	if ((answer.count || !widens(builder->rule)) && links.unseen_error != -E2BIG)
 		pd_note_add(parser, builder->set, PD_NOTE_FACT,
-		            pd_fact_make(only_trusted ? PD_FACT_TRUSTED_LINKS : PD_FACT_LINKS, glob,
-		                         answer.items));
+		            pd_fact_make(PD_FACT_TRUSTED_LINKS, glob, answer.items));
 	pd_file_rule_tell_links(parser, builder->rule, glob, &links);
 	return 0;
 }
@@ -162,6 +163,11 @@ static int add_glob(struct builder *builder, const char *written)
 
 	if (!glob)
 		return -EINVAL;
+	vec_push(&builder->globs, pd_format("%s%s", glob,
+	                                    glob[1] && written[strlen(written) - 1] == '/' &&
+	                                                    !pd_path_match("/**/\\*\\*", glob)
+	                                            ? "/"
+	                                            : ""));
 	if (builder->magic)
 		return add_pattern(
 		        builder, &builder->written,
@@ -240,6 +246,13 @@ static char *substitute(struct builder *builder, const char *text)
 	return pd_text_take(&glob);
 }
 
+static enum pd_subject subject_of(const struct builder *builder)
+{
+	if (builder->magic)
+		return PD_SUBJECT_FS_PATH;
+	return builder->visible ? PD_SUBJECT_VISIBLE_PATH : PD_SUBJECT_HOST_PATH;
+}
+
 static void finish(struct builder *builder, struct pd_object *object)
 {
 	*object = (struct pd_object){.type = PD_OBJECT_PATHS};
@@ -279,5 +292,9 @@ int pd_file_rule_parse(struct pd_parser *parser, struct pd_rule_set *set, struct
 		if (add_glob(&builder, *glob))
 			return -EINVAL;
 	finish(&builder, &rule->object);
+	pd_rule_note_add(parser, set, rule,
+	                 (struct pd_rule_note){.subject = subject_of(&builder),
+	                                       .magic = builder.magic,
+	                                       .names = builder.globs});
 	return 0;
 }

@@ -53,6 +53,28 @@ int pd_source_read(struct pd_parser *parser, const char *path, struct pd_positio
 	return 0;
 }
 
+void pd_rule_note_add(struct pd_parser *parser, struct pd_rule_set *set, struct pd_rule *rule,
+                      struct pd_rule_note note)
+{
+	const struct pd_source *source = rule->at.source;
+
+	if (source->shipped)
+		return;
+	if (source != set->noted_source) {
+		char *path = NULL;
+
+		if (source != parser->amendments)
+			parser->host->locate(parser->host, source->name, &path);
+		pd_note_add(parser, set, PD_NOTE_RULES_FILE, path ?: pd_strdup(source->name));
+		set->noted_source = source;
+	}
+	note.effect = rule->effect;
+	note.verb = rule->verb;
+	note.line = rule->at.line;
+	pd_note_add(parser, set, PD_NOTE_RULE, pd_rule_note_format(&note));
+	rule->note = set->notes.items[set->notes.count - 1].text;
+}
+
 struct pd_boundary *pd_parser_find(const struct pd_parser *parser, const char *name)
 {
 	vec_each(boundary, parser->boundaries)

@@ -5,6 +5,7 @@
 #define PADDOCK_PARSER_H
 
 #include "policy-compiler/host/host.h"
+#include "policy-compiler/language/rule_note.h"
 #include "policy-compiler/language/spec.h"
 #include "policy-compiler/parse/options.h"
 #include "policy-compiler/parse/yaml.h"
@@ -28,6 +29,7 @@ struct pd_rule_set {
 	VEC(struct pd_note) notes;
 	VEC(struct pd_widening) widenings;
 	VEC(struct pd_rule_set *) includes;
+	const struct pd_source *noted_source; /* that of the latest PD_NOTE_RULES_FILE */
 	bool names_workdir;
 	bool being_read;
 	const struct pd_model *taken_by; /* the latest, so that a set included twice counts once */
@@ -62,7 +64,7 @@ struct pd_parser {
 	struct pd_rule_set *guards[PD_GUARDS];
 	const struct pd_source *amendments; /* the latest origin given to pd_policy_add_rule() */
 	unsigned include_depth;
-	size_t brace_budget, look_up_budget, rules, patterns;
+	size_t brace_budget, look_up_budget, examined, rules, patterns;
 	bool exhausted; /* a limit was passed, so that every further rule would fail too */
 };
 
@@ -71,6 +73,9 @@ void *pd_keep(struct pd_parser *parser, void *allocation);
 const char *pd_keep_copy(struct pd_parser *parser, const char *text);
 /* Takes `text` over. */
 void pd_note_add(struct pd_parser *parser, struct pd_rule_set *set, enum pd_note_type type, char *text);
+/* Keeps what a user's rule names, for `check` and `status`. The rule supplies the effect, verb and line. */
+void pd_rule_note_add(struct pd_parser *parser, struct pd_rule_set *set, struct pd_rule *rule,
+                      struct pd_rule_note note);
 struct pd_boundary *pd_parser_find(const struct pd_parser *parser, const char *name);
 
 const struct pd_source *pd_source_new(struct pd_parser *parser, const char *name, const char *bytes,

@@ -88,6 +88,11 @@ static int parse_spellings(struct pd_parser *parser, struct pd_rule_set *set, st
 			return -EINVAL;
 		if (rule->object.type == PD_OBJECT_PEER)
 			pd_keep(parser, rule->object.peer.boundary);
+		rule->note = NULL;
+		if (rule->object.type == PD_OBJECT_PEER && rule->object.peer.boundary)
+			pd_rule_note_add(parser, set, rule,
+			                 (struct pd_rule_note){.subject = PD_SUBJECT_BOUNDARY,
+			                                       .names = {&rule->object.peer.boundary, 1, 1}});
 		if (check_meaning(rule, place) || add_rule(parser, set, rule))
 			return -EINVAL;
 	}

@@ -27,7 +27,7 @@ class Lints(Case):
              "reaches no process"),
             ("allow: {kernel: mount}\nwaive: {mounts: why}", "waive: {mounts: why}", "can undo the other rules"),
             ("waive: {mounts: {reason: why, only: {read: /a}}}",
-             "waive: {mounts: {reason: why, only: {kernel: mount}}}",
+             "default: allow\nwaive: {mounts: {reason: why, only: {kernel: mount}}}",
              "lifts nothing"),
             ("select: {cgroups: /a, except: {cgroups: /a/b}}\nwaive: {cgroups: why}",
              "select: {cgroups: /a/*, except: {cgroups: /a/b}}\nwaive: {cgroups: why}", "stays confined"),

@@ -123,7 +123,7 @@ TEST_F(front, an_allow_follows_only_links_that_root_alone_controls)
 	EXPECT_EQ(0, ask(WORLD, PD_READ, "/secret/1"));
 	EXPECT_EQ(0, ask(WORLD, PD_READ, "/secret/2"));
 	EXPECT_EQ(0, ask(WORLD, PD_READ, "/secret/3"));
-	EXPECT_EQ(3, WORLD->policy->diagnostics.count[PD_SEVERITY_WARNING]);
+	EXPECT_EQ(2, WORLD->policy->diagnostics.count[PD_SEVERITY_WARNING]);
 }
 
 TEST_F(front, an_allow_follows_no_link_that_the_workload_may_replace)

@@ -173,17 +173,7 @@ class Links(Case):
     def setUp(self):
         super().setUp()
         self.write("real/multi", "")
-        for name in ("ls", "cat"):
-            (self.dir / name).symlink_to("real/multi")
-
-    def test_denying_a_multi_call_name_hits_the_target(self):
-        done = self.verdicts(f"default: allow\ndeny: {{execute: {self.dir}/ls}}", [f"read {self.dir}/ls"],
-                             [f"execute {self.dir}/{name}" for name in ("ls", "cat", "real/multi")])
-        self.assertRegex(done.stderr, "warning: .*/ls is a link to .*/real/multi, .* other names too, such as cat")
-
-    def test_a_wildcard_that_matches_a_link_is_not_inert(self):
-        done = self.verdicts(f"default: allow\ndeny: {{read: {self.dir}/l*}}", [], [f"read {self.dir}/real/multi"])
-        self.assertIn(f"note: {self.dir}/l* runs through a symbolic link", done.stderr)
+        (self.dir / "ls").symlink_to("real/multi")
 
     def test_a_users_link_widens_no_allow(self):
         if os.getuid() == 0:

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/host/symlinks.h"
 #include "policy-compiler/language/words.h"
 #include "policy-compiler/query/question.h"
 #include "userspace/commands/policy_files.h"
@@ -39,6 +40,17 @@ static void inquiry_free(struct inquiry *inquiry)
 	vec_free(&inquiry->asked);
 }
 
+static void warn_of_unseen(const struct inquiry *inquiry)
+{
+	const char *path = inquiry->question.query.path[PD_VIEW_VISIBLE];
+	AUTO_RESOLVED struct pd_resolved resolved =
+	        pd_path_resolve(inquiry->asker.view ?: inquiry->asker.host, path ?: "/", true);
+	AUTO_FREE char *why = resolved.unseen ? pd_unseen_words(resolved.unseen, resolved.error) : NULL;
+
+	if (why)
+		pd_print_warning("%s, so the answer takes the path to have no link there", why);
+}
+
 /* The words of the object may come as one argument or several. */
 static int read_question(struct inquiry *inquiry, char *const *words, size_t count)
 {
@@ -56,6 +68,8 @@ static int read_question(struct inquiry *inquiry, char *const *words, size_t cou
 		pd_suggest_word(&diagnostics, words[0], pd_verb_names, PD_VERBS);
 	}
 	pd_diagnostics_print(&diagnostics);
+	if (!result)
+		warn_of_unseen(inquiry);
 	return result;
 }
 
@@ -227,6 +241,8 @@ static enum pd_exit explain_file(struct inquiry *inquiry, const struct pd_call *
 	enum pd_exit status = pd_policy_examine(policy, call->operands, 1, workdir);
 
 	pd_diagnostics_print(&policy->diagnostics);
+	/* The rules are compiled, and a task follows whatever link it meets. */
+	inquiry->asker.host->any_links = true;
 	inquiry->asker.workdir = workdir;
 	inquiry->policy = policy;
 	if (status || read_question(inquiry, call->operands + 1, call->count - 1))
@@ -251,6 +267,7 @@ static enum pd_exit explain_process(struct inquiry *inquiry, const struct pd_cal
 	if (result || (result = pd_live_open(&live)))
 		return pd_exit_status(result);
 	inquiry->live = true;
+	inquiry->asker.host->any_links = true;
 	if (read_question(inquiry, call->operands, call->count))
 		return PD_EXIT_BAD_INPUT;
 	membership = pd_cgroup_membership(live.image, &cgroup);

@@ -7,6 +7,7 @@
 #include "userspace/loader/requirements.h"
 #include "userspace/output/block_text.h"
 #include "userspace/output/output.h"
+#include "userspace/status/rules.h"
 #include "userspace/status/selectors.h"
 #include "userspace/status/tenants.h"
 #include "userspace/system/cgroup.h"
@@ -30,6 +31,7 @@ void pd_survey_drift(struct pd_host *host, const struct pd_block *block, struct 
 static void add_boundaries(struct pd_survey *survey)
 {
 	AUTO_HOST struct pd_host *host = pd_host_new();
+	struct pd_rule_survey rules = {&survey->live, host, .unmatched = &survey->unmatched};
 
 	for (const struct pd_block *block = NULL; (block = pd_live_next(&survey->live, block));) {
 		struct pd_surveyed boundary = {.block = block, .counters = pd_live_counters(block->id)};
@@ -39,6 +41,7 @@ static void add_boundaries(struct pd_survey *survey)
 			vec_push(&survey->problems, pd_format("boundary %s must be applied again: %s",
 			                                      pd_block_name(block), *change));
 		pd_survey_selectors(block, &survey->instances, &survey->unmatched);
+		pd_survey_rules(&rules, block, &survey->instances);
 		vec_push(&survey->boundaries, boundary);
 	}
 }

@@ -5,17 +5,17 @@
 #include "policy-compiler/host/host_view.h"
 #include "policy-compiler/language/file_systems.h"
 #include "policy-compiler/language/words.h"
+#include "userspace/system/clock.h"
 #include "userspace/system/files.h"
+#include "userspace/system/lookup_process.h"
 #include "userspace/system/mountinfo.h"
 
 #include <dirent.h>
-#include <limits.h>
 #include <linux/magic.h>
 #include <search.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
-#include <sys/vfs.h>
 
 /* What is known of one path. */
 struct memo {
@@ -24,6 +24,21 @@ struct memo {
 	int inspect_result, list_result;
 	struct pd_node node;
 	struct pd_listing listing;
+	size_t most_entries; /* the limit under which it was listed */
+};
+
+/* How to look at what a mount shows. From the safest to the least safe. */
+enum access {
+	ACCESS_DIRECT,
+	ACCESS_WITH_DEADLINE,
+	ACCESS_TIMED_OUT,
+	ACCESS_REMOTE,
+	ACCESS_USERS, /* a user's own program serves it */
+};
+
+struct detour {
+	const struct pd_mount *mount;
+	enum access access;
 };
 
 struct identity {
@@ -35,21 +50,19 @@ struct identity {
 struct real_host {
 	struct pd_host host; /* first, so that one can be had from the other */
 	int root;
+	bool workload;
 	struct pd_mounts mounts;
 	int mounts_result;
 	struct identity *identities; /* one for each mount */
-	VEC(const char *) remote;
+	VEC(struct detour) detours;
+	struct pd_lookup_process process;
+	int64_t deadline_ms; /* for all look-ups together; 0 if there is none */
 	void *memos;
 };
 
 static struct real_host *real(struct pd_host *host)
 {
 	return (struct real_host *)host;
-}
-
-static const char *from_root(const char *path)
-{
-	return path[1] ? path + 1 : ".";
 }
 
 static int read_file(struct pd_host *host, const char *path, size_t limit, struct pd_text *content)
@@ -110,32 +123,58 @@ static void free_memo(void *pointer)
 	free(memo);
 }
 
-static bool is_remote(const struct real_host *host, const char *path)
+/* The way to a path leads through every mount above it, so the least safe of them counts. */
+static struct detour *detour_to(const struct real_host *host, const char *path)
 {
-	vec_each(point, &host->remote)
-		if (pd_path_below(path, *point))
-			return true;
-	return false;
+	struct detour *worst = NULL;
+
+	vec_each(detour, &host->detours)
+		if (pd_path_below(path, detour->mount->point) &&
+		    (!worst || detour->access > worst->access ||
+		     (detour->access == worst->access &&
+		      strlen(detour->mount->point) > strlen(worst->mount->point))))
+			worst = detour;
+	return worst;
 }
 
-static int look_up(const struct real_host *host, const char *path, struct pd_node *node)
+static int look_up(struct real_host *host, const struct pd_lookup *lookup, struct pd_text *answer)
 {
-	char target[PATH_MAX];
-	struct stat status;
-	ssize_t length;
+	struct detour *detour = detour_to(host, lookup->path);
+	int result;
 
-	if (is_remote(host, path))
+	switch (detour ? detour->access : ACCESS_DIRECT) {
+	case ACCESS_DIRECT:
+		/* A workload may have any root, and may have mounted something since. */
+		if (!host->workload)
+			return pd_look_up(host->root, lookup, answer);
+		break;
+	case ACCESS_WITH_DEADLINE:
+		break;
+	case ACCESS_TIMED_OUT:
+		return -ETIMEDOUT;
+	case ACCESS_REMOTE:
 		return -EREMOTE;
-	if (fstatat(host->root, from_root(path), &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT))
-		return -errno;
+	case ACCESS_USERS:
+		return -EACCES;
+	}
+	result = pd_look_up_until(&host->process, host->root, lookup,
+	                          host->deadline_ms ?: pd_now_ms() + PD_HOST_PATIENCE_MS, answer);
+	if (result == -ETIMEDOUT && detour)
+		detour->access = ACCESS_TIMED_OUT;
+	return result;
+}
+
+static int read_node(struct real_host *host, const char *path, struct pd_node *node)
+{
+	AUTO_TEXT struct pd_text answer = {0};
+	int result = look_up(host, &(struct pd_lookup){.type = PD_LOOK_UP_NODE, .path = path}, &answer);
+	struct stat status;
+
+	if (result)
+		return result;
+	memcpy(&status, answer.items, sizeof(status));
 	*node = (struct pd_node){status.st_mode, status.st_uid, major(status.st_rdev), minor(status.st_rdev),
-	                         NULL};
-	if (!S_ISLNK(status.st_mode))
-		return 0;
-	length = readlinkat(host->root, from_root(path), target, sizeof(target));
-	if (length < 0)
-		return -errno;
-	node->target = pd_strndup(target, length);
+	                         S_ISLNK(status.st_mode) ? pd_strdup(answer.items + sizeof(status)) : NULL};
 	return 0;
 }
 
@@ -144,45 +183,51 @@ static int inspect(struct pd_host *host, const char *path, struct pd_node *node)
 	struct memo *memo = memo_of(real(host), path);
 
 	if (!memo->inspected)
-		memo->inspect_result = look_up(real(host), path, &memo->node);
+		memo->inspect_result = read_node(real(host), path, &memo->node);
 	memo->inspected = true;
 	if (!memo->inspect_result)
 		*node = memo->node;
 	return memo->inspect_result;
 }
 
-static int read_listing(const struct real_host *host, const char *path, struct pd_listing *listing)
+static int compare_entries(const void *a, const void *b)
 {
-	struct dirent **entries;
-	int count;
+	return strcmp(((const struct pd_listed *)a)->name, ((const struct pd_listed *)b)->name);
+}
 
-	if (is_remote(host, path))
-		return -EREMOTE;
-	count = scandirat(host->root, from_root(path), &entries, NULL, alphasort);
-	if (count < 0)
-		return -errno;
-	for (int i = 0; i < count; i++) {
-		const char *name = entries[i]->d_name;
+static int read_listing(struct real_host *host, const char *path, size_t most, struct pd_listing *listing)
+{
+	AUTO_TEXT struct pd_text answer = {0};
+	int result = look_up(host, &(struct pd_lookup){PD_LOOK_UP_ENTRIES, path, most}, &answer);
+
+	for (size_t at = 0; !result && at < answer.count; at += strlen(answer.items + at + 1) + 2) {
 		/* One of unknown type is offered as a link, since the caller inspects those. */
-		uint32_t type = entries[i]->d_type == DT_UNKNOWN ? S_IFLNK : DTTOIF(entries[i]->d_type);
+		uint32_t type = answer.items[at] == DT_UNKNOWN ? S_IFLNK : DTTOIF(answer.items[at]);
 
-		if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
-			vec_push(listing, (struct pd_listed){pd_strdup(name), type});
-		free(entries[i]);
+		vec_push(listing, (struct pd_listed){pd_strdup(answer.items + at + 1), type});
 	}
-	free(entries);
-	return 0;
+	if (listing->count)
+		qsort(listing->items, listing->count, sizeof(*listing->items), compare_entries);
+	return result;
+}
+
+static int list_at_most(struct pd_host *host, const char *directory, size_t most,
+                        const struct pd_listing **listing)
+{
+	struct memo *memo = memo_of(real(host), directory);
+
+	if (!memo->listed || (memo->list_result == -E2BIG && most > memo->most_entries)) {
+		memo->list_result = read_listing(real(host), directory, most, &memo->listing);
+		memo->most_entries = most;
+	}
+	memo->listed = true;
+	*listing = &memo->listing;
+	return memo->listing.count > most ? -E2BIG : memo->list_result;
 }
 
 static int list(struct pd_host *host, const char *directory, const struct pd_listing **listing)
 {
-	struct memo *memo = memo_of(real(host), directory);
-
-	if (!memo->listed)
-		memo->list_result = read_listing(real(host), directory, &memo->listing);
-	memo->listed = true;
-	*listing = &memo->listing;
-	return memo->list_result;
+	return list_at_most(host, directory, SIZE_MAX, listing);
 }
 
 static int list_mounts(struct pd_host *host, const struct pd_mounts **mounts)
@@ -191,38 +236,26 @@ static int list_mounts(struct pd_host *host, const struct pd_mounts **mounts)
 	return real(host)->mounts_result;
 }
 
-/* tmpfs puts an inode's generation first in its handle. */
-static int read_root_generation(const struct real_host *host, const struct pd_mount *mount,
-                                uint32_t *root_generation)
+static int read_number(struct real_host *host, enum pd_lookup_type type, const char *path, uint32_t *number)
 {
-	AUTO_FREE struct file_handle *handle = pd_alloc(1, sizeof(*handle) + MAX_HANDLE_SZ);
-	int mount_id;
+	AUTO_TEXT struct pd_text answer = {0};
+	int result = look_up(host, &(struct pd_lookup){.type = type, .path = path}, &answer);
 
-	handle->handle_bytes = MAX_HANDLE_SZ;
-	if (strcmp(mount->root, "/") != 0)
-		return -ENOENT;
-	if (name_to_handle_at(host->root, from_root(mount->point), handle, &mount_id, 0))
-		return -errno;
-	memcpy(root_generation, handle->f_handle, sizeof(*root_generation));
-	return 0;
+	if (!result)
+		memcpy(number, answer.items, sizeof(*number));
+	return result;
 }
 
-static int read_identity(const struct real_host *host, const struct pd_mount *mount,
-                         struct identity *identity)
+static int read_identity(struct real_host *host, const struct pd_mount *mount, struct identity *identity)
 {
 	identity->magic = pd_file_system_magic(mount->type);
-	if (!identity->magic) {
-		AUTO_CLOSE int fd = is_remote(host, mount->point)
-		                            ? -1
-		                            : openat(host->root, from_root(mount->point), O_PATH | O_CLOEXEC);
-		struct statfs status;
-
-		if (fd < 0 || fstatfs(fd, &status))
-			return -ENODEV;
-		identity->magic = status.f_type;
-	}
-	return identity->magic == TMPFS_MAGIC ? read_root_generation(host, mount, &identity->root_generation)
-	                                      : 0;
+	if (!identity->magic && read_number(host, PD_LOOK_UP_MAGIC, mount->point, &identity->magic))
+		return -ENODEV;
+	if (identity->magic != TMPFS_MAGIC)
+		return 0;
+	if (strcmp(mount->root, "/") != 0)
+		return -ENOENT;
+	return read_number(host, PD_LOOK_UP_GENERATION, mount->point, &identity->root_generation);
 }
 
 /* Any mount of the same file system will do. */
@@ -249,30 +282,46 @@ static int identify(struct pd_host *host, const struct pd_mount *mount, uint32_t
 	return -ENODEV;
 }
 
-static bool may_hang(const char *type)
+/* The type only saves work. Whatever is not named here is looked at with a deadline. */
+static enum access access_to(const struct pd_mount *mount)
 {
-	static const char *const types[] = {"nfs", "nfs4",   "cifs",   "smb3", "ceph",
-	                                    "afs", "lustre", "autofs", "fuse"};
-	AUTO_FREE char *family = pd_strndup(type, strcspn(type, "."));
+	static const char *const remote[] = {"nfs", "nfs4",   "cifs",   "smb3", "ceph",
+	                                     "afs", "lustre", "autofs", "fuse"};
+	static const char *const in_memory[] = {"tmpfs", "devtmpfs", "devpts", "proc", "sysfs", "cgroup2"};
+	AUTO_FREE char *family = pd_strndup(mount->type, strcspn(mount->type, "."));
 
-	return pd_word_find(family, types, ARRAY_SIZE(types)) >= 0;
+	/* If the host's root does not answer, neither does this program. */
+	if (!strcmp(mount->point, "/"))
+		return ACCESS_DIRECT;
+	if (mount->served_by_user)
+		return ACCESS_USERS;
+	if (pd_word_find(family, remote, ARRAY_SIZE(remote)) >= 0)
+		return ACCESS_REMOTE;
+	return pd_word_find(family, in_memory, ARRAY_SIZE(in_memory)) >= 0 ? ACCESS_DIRECT
+	                                                                   : ACCESS_WITH_DEADLINE;
 }
 
-static struct pd_host *make_host(int root, const char *mountinfo)
+static struct pd_host *make_host(int root, const char *mountinfo, bool workload)
 {
 	struct real_host *host = pd_alloc(1, sizeof(*host));
 
-	host->host = (struct pd_host){read_file, list_files, locate, inspect, list, list_mounts, identify};
+	host->host = (struct pd_host){read_file,   list_files, locate,
+	                              inspect,     list,       list_at_most,
+	                              list_mounts, identify,   .any_links = workload};
 	host->root = root;
+	host->workload = workload;
 	host->mounts_result = pd_mountinfo_read(mountinfo, &host->mounts);
 	host->identities = pd_alloc(host->mounts.count, sizeof(*host->identities));
-	vec_each(mount, &host->mounts)
-		if (!mount->hidden && may_hang(mount->type) && strcmp(mount->point, "/") != 0)
-			vec_push(&host->remote, mount->point);
+	vec_each(mount, &host->mounts) {
+		enum access access = mount->hidden ? ACCESS_DIRECT : access_to(mount);
+
+		if (access != ACCESS_DIRECT)
+			vec_push(&host->detours, (struct detour){mount, access});
+	}
 	return &host->host;
 }
 
-int pd_host_of_process(pid_t pid, struct pd_host **host)
+static int open_host(pid_t pid, bool workload, struct pd_host **host)
 {
 	AUTO_FREE char *root_link = pd_format("/proc/%d/root", pid),
 	               *mountinfo = pd_format("/proc/%d/mountinfo", pid);
@@ -280,16 +329,26 @@ int pd_host_of_process(pid_t pid, struct pd_host **host)
 
 	if (root < 0)
 		return -errno;
-	*host = make_host(root, mountinfo);
+	*host = make_host(root, mountinfo, workload);
 	return 0;
+}
+
+int pd_host_of_process(pid_t pid, struct pd_host **host)
+{
+	return open_host(pid, true, host);
 }
 
 struct pd_host *pd_host_new(void)
 {
 	struct pd_host *host = NULL;
 
-	pd_host_of_process(1, &host);
-	return host ?: make_host(open("/", O_PATH | O_DIRECTORY | O_CLOEXEC), "/proc/self/mountinfo");
+	open_host(1, false, &host);
+	return host ?: make_host(open("/", O_PATH | O_DIRECTORY | O_CLOEXEC), "/proc/self/mountinfo", false);
+}
+
+void pd_host_set_deadline(struct pd_host *host, int64_t deadline_ms)
+{
+	real(host)->deadline_ms = deadline_ms;
 }
 
 void pd_host_free(struct pd_host *host)
@@ -300,7 +359,8 @@ void pd_host_free(struct pd_host *host)
 		return;
 	tdestroy(self->memos, free_memo);
 	pd_mounts_free(&self->mounts);
-	vec_free(&self->remote);
+	vec_free(&self->detours);
+	pd_lookup_process_end(&self->process);
 	pd_close(&self->root);
 	free(self->identities);
 	free(self);

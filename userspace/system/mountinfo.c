@@ -2,8 +2,10 @@
 #include "userspace/system/mountinfo.h"
 
 #include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/file_systems.h"
 #include "userspace/system/files.h"
 
+#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -42,6 +44,9 @@ static void add_line(char *line, struct pd_mounts *mounts)
 	mount.root = take_field(&line);
 	mount.point = take_field(&line);
 	mount.type = take_field(&type);
+	strsep(&type, " "); /* the source, which may say anything */
+	mount.served_by_user = type && pd_file_system_magic(mount.type) == FUSE_SUPER_MAGIC &&
+	                       strstr(type, ",user_id=") && !strstr(type, ",user_id=0,");
 	/* A namespace's file has a root such as net:[4026531840], and no path leads into it. */
 	if (mount.root[0] != '/') {
 		free(mount.root);

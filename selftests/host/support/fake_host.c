@@ -80,6 +80,12 @@ static int list(struct pd_host *host, const char *directory, const struct pd_lis
 	return 0;
 }
 
+static int list_at_most(struct pd_host *host, const char *directory, size_t most,
+                        const struct pd_listing **listing)
+{
+	return list(host, directory, listing) ?: (*listing)->count > most ? -E2BIG : 0;
+}
+
 static int list_mounts(struct pd_host *host, const struct pd_mounts **mounts)
 {
 	*mounts = &fake_of(host)->mounts;
@@ -102,8 +108,8 @@ static int identify(struct pd_host *host, const struct pd_mount *mount, uint32_t
 
 void fake_host_init(struct fake_host *fake)
 {
-	*fake = (struct fake_host){
-	        .host = {read_file, list_files, locate, inspect, list, list_mounts, identify}};
+	*fake = (struct fake_host){.host = {read_file, list_files, locate, inspect, list, list_at_most,
+	                                    list_mounts, identify, .any_links = false}};
 	fake_mount(fake, "ext4", 8, 1, "/", "/");
 }
 
@@ -144,5 +150,5 @@ void fake_mount(struct fake_host *fake, const char *type, unsigned major, unsign
 		under->hidden = true;
 	vec_push(&fake->mounts,
 	         (struct pd_mount){fake->mounts.count + 1, under ? under->id : 0, major << 20 | minor,
-	                           (char *)root, (char *)point, (char *)type, false});
+	                           (char *)root, (char *)point, (char *)type, false, false});
 }
