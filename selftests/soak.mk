@@ -2,7 +2,7 @@
 # The loader's tests at full length: `make soak`, or one part on one kernel as `make soak-swaps KERNEL=6.1`.
 
 # A second real build to upgrade to: the same command, with its programs from another compiler.
-NEXT_CLANG ?= clang-19
+NEXT_CLANG ?= $(if $(filter 19.%,$(shell $(CLANG) -dumpversion)),clang-18,clang-19)
 NEXT_PROGRAMS := $(BUILD)/next/objects/userspace/loader/programs.o
 
 $(NEXT_PROGRAMS): $(BUILD)/objects/userspace/loader/programs.o
@@ -27,7 +27,7 @@ SOAK_TARGETS := $(addprefix soak-,swaps kills upgrades churn capacity exhaustion
 soak: $(SOAK_TARGETS)
 
 $(SOAK_TARGETS): soak-%: all test-tools
-	@set -e; for kernel in $(or $(KERNEL),6.1 6.12); do \
+	@set -e; for kernel in $(or $(KERNEL),$$(selftests/guest/kernels.py --usual)); do \
 		echo "# $* on $$kernel"; \
 		selftests/guest/boot --kernel $$kernel --timeout 7200 -- \
 			env PADDOCK_SOAK=1 PYTHONPATH=selftests/lib selftests/kernel/$(SOAK_$*); \
