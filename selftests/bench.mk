@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The benchmark. docs/performance.md has the method and the current figures.
 
+BENCH_KERNELS := 6.1 6.12
+
 $(BUILD)/selftests/bench/measure: $(wildcard selftests/bench/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) -std=gnu11 $(OWN_CPPFLAGS) $(WARNINGS) -O2 -o $@ $(filter %.c,$^)
@@ -11,7 +13,7 @@ bench-tools: all $(BUILD)/selftests/bench/measure
 bench:
 	@scripts/install-deps test
 	+@$(MAKE) --no-print-directory bench-tools
-	@selftests/bench/run $(or $(KERNEL),6.1 6.12)
+	@selftests/bench/run $(or $(KERNEL),$(BENCH_KERNELS))
 
 # Loads paddock into this machine's own kernel, to get real times.
 bench-here: bench-tools

@@ -8,6 +8,7 @@ and an AppArmor profile, and works in /paddock-bench.
 
 import argparse
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -140,6 +141,7 @@ def main() -> int:
     quick = parser.parse_args().quick
     if Path("/sys/fs/bpf/paddock").exists():
         sys.exit("paddock is loaded here: the benchmark needs to measure without it, and would unload it")
+    print(f"Linux {os.uname().release}")
     cases = CALLS if quick else CALLS | JOBS
     denied: list[object] = ["-d", scene.SECRET]
     with scene.files():

@@ -3,6 +3,7 @@
 """Writes the benchmark's figures into the manual, between `<!-- bench:NAME -->` and `<!-- /bench -->`."""
 
 import argparse
+import functools
 import re
 import sys
 from pathlib import Path
@@ -44,12 +45,14 @@ def kernel_blocks(log: Path, kernel: str) -> dict[str, str]:
     calls[0][0] = "Case"
     memory = find(r"^Kernel memory.*: ([\d,]+) KiB\. Machine code takes ([\d,]+) KiB", log)
     change = find(r"^Changing one boundary of the ([\d,]+): ([\d.]+) s, and (.*)", log)
+    # The name of a kernel need not be its version.
+    linux = find(r"^Linux \d+\.\d+", log)[0]
     blocks = {
-        f"calls-{kernel}": markdown(calls),
+        f"calls-{kernel}": f"## {linux}\n\n{markdown(calls)}",
         # The guest's clock counts a nanosecond for each instruction.
-        f"scale-{kernel}": f"{markdown(read_table(log, 'Paddock adds, with'))}\nChanging one boundary of the "
-                           f"{change[1]} took {change[2]} billion instructions, and {change[3]}.\n",
-        f"memory-{kernel}": f"On Linux {kernel}, loading one boundary took {memory[1]} KiB, "
+        f"scale-{kernel}": f"On {linux}:\n\n{markdown(read_table(log, 'Paddock adds, with'))}\nChanging one boundary "
+                           f"of the {change[1]} took {change[2]} billion instructions, and {change[3]}.\n",
+        f"memory-{kernel}": f"On {linux}, loading one boundary took {memory[1]} KiB, "
                             f"and the machine code was {memory[2]} KiB.\n",
     }
     if kernel == HEADLINE_KERNEL:
@@ -57,12 +60,20 @@ def kernel_blocks(log: Path, kernel: str) -> dict[str, str]:
     return blocks
 
 
+def with_marker(text: str, name: str) -> str:
+    """A kernel that is measured for the first time gets its place before the others."""
+    kind, dash, _ = name.partition("-")
+    if not dash or f"<!-- bench:{name} -->" in text:
+        return text
+    return re.sub(f"(?=<!-- bench:{kind}-)", f"<!-- bench:{name} -->\n<!-- /bench -->\n\n", text, count=1)
+
+
 def write(logs: Path, kernels: list[str]) -> None:
     """Changes no page unless every figure was found and has its place. Other kernels' figures stay."""
     blocks = {"compiling": markdown(read_table(logs / "compiling.md", "Path rules"))}
     for kernel in kernels:
         blocks |= kernel_blocks(logs / f"{kernel}.md", kernel)
-    texts = {page: page.read_text() for page in PAGES}
+    texts = {page: functools.reduce(with_marker, blocks, page.read_text()) for page in PAGES}
     if homeless := set(blocks) - {found[2] for text in texts.values() for found in BLOCK.finditer(text)}:
         sys.exit(f"no page has a marker for {', '.join(sorted(homeless))}")
     for page, text in texts.items():

@@ -3,6 +3,7 @@
 """What the benchmark prints reaches the manual. Its scripts run here with every measurement and command replaced."""
 
 import contextlib
+import re
 import shutil
 import sys
 import tempfile
@@ -17,7 +18,7 @@ import calls
 import compiling
 import figures
 
-KERNELS = ["6.1", "6.12"]
+KERNELS = re.findall(r"<!-- bench:calls-(\S+) -->", figures.PAGES[1].read_text())
 STALE = "stale\n"
 
 
@@ -48,7 +49,8 @@ class Figures(unittest.TestCase):
                 calls.main()
             with open("compiling.md", "w") as log, contextlib.redirect_stdout(log):
                 compiling.main(self.dir)
-        shutil.copy("6.12.md", "6.1.md")
+        for kernel in set(KERNELS) - {"6.12"}:
+            shutil.copy("6.12.md", f"{kernel}.md")
 
     def pages(self):
         return "".join(page.read_text() for page in figures.PAGES)
@@ -70,8 +72,16 @@ class Figures(unittest.TestCase):
 
     def test_one_kernel_leaves_the_others_figures(self):
         figures.write(self.dir, ["6.1"])
-        self.assertEqual({name for name, text in self.blocks().items() if STALE in text},
-                         {"headline", "calls-6.12", "scale-6.12", "memory-6.12"})
+        self.assertEqual({name for name, text in self.blocks().items() if STALE not in text},
+                         {"compiling", "calls-6.1", "scale-6.1", "memory-6.1"})
+
+    def test_a_new_kernel_is_added_once_under_its_version(self):
+        Path("next.md").write_text(re.sub(r"(?m)^Linux .*", "Linux 9.4.1+deb15-amd64", Path("6.12.md").read_text()))
+        for _ in range(2):
+            figures.write(self.dir, ["next"])
+        self.assertEqual(self.pages().count(STALE), self.before.count(STALE) - 1)
+        for kind, text in ("calls", "## Linux 9.4\n\n| Case"), ("scale", "On Linux 9.4:"), ("memory", "On Linux 9.4,"):
+            self.assertEqual(self.pages().count(f"<!-- bench:{kind}-next -->\n{text}"), 1)
 
     def test_a_run_that_was_cut_short_writes_nothing(self):
         Path("6.12.md").write_text(Path("6.12.md").read_text().partition("| 5,000 instances")[0])
