@@ -59,15 +59,15 @@ $(TEST_BUILD)/tools/neighbour: TEST_LIBS += -lbpf
 
 -include $(shell find $(TEST_BUILD) -name '*.d' 2>/dev/null)
 
-.PHONY: test-harness test-tools selftests test lint
+.PHONY: test-harness test-tools selftests test test-all lint
 test-harness: $(HARNESS)
 test-tools: test-harness $(TEST_TOOLS)
 selftests: all test-tools $(HOST_TESTS) $(KERNEL_TESTS)
 
 # The runner builds what the chosen tests need, once the compilers are sure to be there.
-test:
+test test-all:
 	@scripts/install-deps test
-	+@selftests/run $(if $(KERNEL),--kernel $(KERNEL)) $(TEST)
+	+@selftests/run $(if $(filter test-all,$@),--all) $(addprefix --kernel=,$(KERNEL)) $(addprefix --debian=,$(DEBIAN)) $(TEST)
 
 lint:
 	+@selftests/run lint

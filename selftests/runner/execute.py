@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Runs tests, on this machine or in a guest, and reports what their TAP says."""
 
+import os
 import subprocess
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from discovery import Test
 from report import Report
@@ -15,32 +17,51 @@ BOOT_SECONDS = 120
 TIMED_OUT = 124
 
 
+class Guest(NamedTuple):
+    kernel: str
+    debian: int
+    # The cache's entries for those two, which change with their versions.
+    images: tuple[Path, ...]
+
+
+def title(name: str, guest: Guest | None) -> str:
+    return f"{guest.kernel} {name}" if guest else name
+
+
 def log_path(name: str) -> Path:
     LOGS.mkdir(parents=True, exist_ok=True)
     return LOGS / f"{name.replace('/', '-').replace(' ', '-')}.log"
 
 
-def on_host(report: Report, test: Test, kernel: str = "") -> None:
-    name = f"{kernel} {test.name}".strip()
+def on_host(report: Report, test: Test, guest: Guest | None) -> Tally:
+    """A test that is given a guest boots that itself."""
+    name = title(test.name, guest)
+    environment = {**os.environ, **({"PADDOCK_GUEST_DEBIAN": str(guest.debian)} if guest else {})}
     log, start = log_path(name), time.monotonic()
     # In the foreground, so that an interrupt from the terminal reaches the test.
     command = ["timeout", "--foreground", "--kill-after=10", str(TEST_SECONDS), str(test.program)]
     with log.open("wb") as output:
-        status = subprocess.call([*command, *([kernel] if kernel else [])], stdin=subprocess.DEVNULL,
-                                 stdout=output, stderr=subprocess.STDOUT)
+        status = subprocess.call([*command, *([guest.kernel] if guest else [])], stdin=subprocess.DEVNULL,
+                                 stdout=output, stderr=subprocess.STDOUT, env=environment)
     problem = {0: "", TIMED_OUT: f"timed out after {TEST_SECONDS} s"}.get(status, f"exit={status}")
     tally = parse(log.read_text(errors="replace").split("\n"), problem)
     report.add(name, tally, time.monotonic() - start, log)
+    return tally
 
 
-def in_guest(report: Report, tests: list[Test], kernel: str) -> None:
-    """Runs tests of one suite, one after another in the same guest."""
+def in_guest(report: Report, tests: list[Test], guest: Guest) -> dict[Test, Tally]:
+    """Runs tests of one suite, one after another in the same guest.
+
+    Returns no tallies if the guest itself failed, since any of the tests may have harmed its kernel.
+    """
     suite = tests[0].suite
-    log = log_path(f"{kernel} {suite}")
-    command = ["selftests/guest/boot", "--kernel", kernel, *(["--systemd"] if suite == "systemd" else []),
+    log = log_path(title(suite, guest))
+    command = ["selftests/guest/boot", "--kernel", guest.kernel, "--debian", str(guest.debian),
+               *(["--systemd"] if suite == "systemd" else []),
                "--timeout", str(BOOT_SECONDS + TEST_SECONDS * len(tests)), "--",
                "selftests/runner/in-guest", str(TEST_SECONDS), *(str(test.program) for test in tests)]
     waiting = {test.program.name: test for test in tests}
+    tallies = {}
     splitter = KselftestSplitter()
     # What came after the last finished test: there a dead guest leaves its trace.
     rest: list[str] = []
@@ -48,19 +69,23 @@ def in_guest(report: Report, tests: list[Test], kernel: str) -> None:
 
     with log.open("w", buffering=1) as output, subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-            text=True, errors="replace") as guest:
-        assert guest.stdout
-        for line in guest.stdout:
+            text=True, errors="replace") as boot:
+        assert boot.stdout
+        for line in boot.stdout:
             output.write(line)
             rest.append(line.rstrip("\n"))
             if splitter.running is None:
                 start = time.monotonic()
             if ended := splitter.feed(rest[-1]):
                 program, tally = ended
-                report.add(f"{kernel} {waiting.pop(program).name}", tally, time.monotonic() - start, log)
+                test = waiting.pop(program)
+                tallies[test] = tally
+                report.add(title(test.name, guest), tally, time.monotonic() - start, log)
                 rest = []
 
     failures = [f"{test.name} did not finish" for test in waiting.values()]
-    if guest.returncode or failures:
-        failures.insert(0, "\n".join([*rest, f"the guest ended with status {guest.returncode}"]))
-        report.add(f"{kernel} {suite} guest", Tally(0, failures), time.monotonic() - start, log)
+    if boot.returncode or failures:
+        failures.insert(0, "\n".join([*rest, f"the guest ended with status {boot.returncode}"]))
+        report.add(title(f"{suite} guest", guest), Tally(0, failures), time.monotonic() - start, log)
+        return {}
+    return tallies

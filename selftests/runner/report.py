@@ -30,6 +30,11 @@ class Report:
                 self.culprits.append(name)
                 print(textwrap.indent("\n".join([*tally.failures, f"log: {log}"]), "     | "), flush=True)
 
+    def add_earlier(self, name: str, cases: int) -> None:
+        with self.lock:
+            self.passed += cases
+            print(f"{'ok':4} {name:48} {cases:4}/{cases:<4}  earlier", flush=True)
+
     def finish(self) -> int:
         """Prints the last line, and returns the exit status."""
         for omission in self.omissions:
