@@ -99,8 +99,11 @@ struct pd_event {
 };
 
 #define PD_EVENT_SLOTS 2048
-/* An instance that has this many records in the log replaces its own oldest, and nobody else's. */
+/* A tenant that has this many records in the log replaces its own oldest, and nobody else's. */
 #define PD_EVENT_QUOTA 256
+/* A full log passes over the records of a tenant that has no more than this, until they are a day old. */
+#define PD_EVENTS_PROTECTED 32
+#define PD_EVENT_PROTECTION_NS (24 * 3600 * 1000000000ULL)
 /* New records that an instance may write at once, and then each second. Repeats are free. */
 #define PD_EVENT_BURST 512
 #define PD_EVENT_RATE 64
@@ -119,7 +122,7 @@ struct pd_account {
 	__u64 would_deny;
 	__u64 dropped;
 	__u64 paid_until; /* the rate limit's clock */
-	__u64 written;
+	__u64 written;    /* this and the next are used only by layout 2 */
 	__u16 slot[PD_EVENT_QUOTA];
 	__u16 recent[PD_EVENT_RECENT]; /* slots by digest */
 };
@@ -148,8 +151,12 @@ struct pd_pass {
 struct pd_ipc_owner {
 	__u64 boundary[PD_MAX_STACKED];
 	__u64 path_digest[PD_MAX_STACKED]; /* of each instance's cgroup path, which a restart keeps */
-	__u64 named;                       /* one bit each: it counts as `boundary NAME` */
+	__u64 named;                       /* one bit each: it counts as `boundary NAME`; and see below */
 };
+
+/* In `named`: that instance was in audit mode, or all were. */
+#define PD_MAKER_AUDITED(position) (1ULL << (PD_MAX_STACKED + (position)))
+#define PD_MAKER_ONLY_AUDITED PD_MAKER_AUDITED(PD_MAX_STACKED)
 
 /* Map `signal_senders`, by the kernel address of an open file whose SIGIO a confined task set up. */
 struct pd_sender {
@@ -162,15 +169,15 @@ struct pd_sender {
 #define PD_MAX_TRACKED 16384
 
 /*
- * What tenants hold of the maps that all share. A tenant is whoever could make the most instances by itself:
- * the user who owns a delegated subtree, or else the outermost instance. It goes by path, so a restart is the
- * same one.
+ * What tenants hold of the maps that all share. A tenant is whoever could make more instances by itself: a
+ * user, or else the innermost instance that no confined task made. It goes by path, so a restart is the same
+ * one.
  */
 enum pd_holding {
 	PD_HOLDS_NOTES,       /* entries of `ipc_owners`, `signal_senders` and `made_cgroups` */
 	PD_HOLDS_AUDIT_NOTES, /* the same, for tasks that only boundaries in audit mode select */
 	PD_HOLDS_ACCOUNTS,
-	PD_HOLDS_RECORDS, /* these are not refused: a full log replaces one of the tenant that has most */
+	PD_HOLDS_RECORDS, /* these are never refused: see PD_EVENT_QUOTA */
 	PD_HOLDINGS,
 };
 
@@ -180,12 +187,14 @@ struct pd_share {
 	__u32 unused_holdings[4];
 	__u64 refused; /* times that it asked for more than its share */
 	__u64 cgroup;  /* ID of the tenant's top cgroup, when it last asked for anything */
-	__u32 uid;     /* if the tenant is a user; else 0 */
+	__u32 uid;     /* if the tenant is the owner of a delegated cgroup; else 0 */
 	__u32 unused[3];
+	__u64 written; /* records so far, of which the latest are in `slot` */
+	__u16 slot[PD_EVENT_QUOTA];
 };
 
 #define PD_ALL_TENANTS 0
-#define PD_MAX_TENANTS 32768
+#define PD_MAX_TENANTS 16384
 
 /* Of each pool a tenant may hold a quarter, but only its guaranteed share once half of the pool is taken. */
 #define PD_NOTES_POOL 14336
@@ -226,7 +235,7 @@ _Static_assert(sizeof(struct pd_event) == 1152, "pinned layout");
 _Static_assert(sizeof(struct pd_account) == 680, "pinned layout");
 _Static_assert(sizeof(struct pd_pass) == 160, "pinned layout");
 _Static_assert(sizeof(struct pd_ipc_owner) == 136, "pinned layout");
-_Static_assert(sizeof(struct pd_share) == 64, "pinned layout");
+_Static_assert(sizeof(struct pd_share) == 584, "pinned layout");
 _Static_assert(sizeof(struct pd_sender) == 24, "pinned layout");
 
 #endif

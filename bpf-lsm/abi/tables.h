@@ -25,7 +25,7 @@
 #define PD_MAX_RULES 100000
 #define PD_MAX_BLOCK_LINES (1U << 20)
 #define PD_MAX_IMAGE_LINES (1U << 24)
-#define PD_MAX_INDEX_BLOCKS PD_MAX_BOUNDARIES
+#define PD_MAX_INDEX_BLOCKS 256
 #define PD_MAX_STACKED 8
 #define PD_MAX_LEVELS 16
 #define PD_MAX_DEPTH 256 /* components between a file and the root */

@@ -206,7 +206,13 @@ struct mm_struct {
 	struct file *exe_file;
 };
 
+struct kernfs_iattrs {
+	kuid_t ia_uid;
+};
+
 struct kernfs_node {
+	unsigned int hash;
+	struct kernfs_iattrs *iattr;
 	struct kernfs_node *parent;
 	const char *name;
 	void *priv;

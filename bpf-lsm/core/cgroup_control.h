@@ -118,14 +118,18 @@ PD_INLINE bool pd_denies_cgroup_move(struct pd_check *check, __u64 meeting)
 	return pd_denies(check, pd_match_cgroup_move);
 }
 
-PD_INLINE int pd_match_new_cgroup(struct pd_check *check)
+/* The note changes what other boundaries select, so a boundary in audit mode makes none. */
+PD_FUNCTION int pd_match_new_cgroup(struct pd_check *check)
 {
-	__u8 made = true;
+	int refusal;
 
-	if (pd_is_excused(check, pd_cgroup_id(pd_instance_top(&check->subject))))
+	if (!check || pd_only_audits(check) ||
+	    pd_is_excused(check, pd_cgroup_id(pd_instance_top(&check->subject))))
 		return false;
-	return bpf_map_update_elem(&made_cgroups, &check->new_cgroup_id, &made, BPF_ANY) &&
-	       pd_match_map_full(check);
+	refusal = pd_charge_note(check, check->new_cgroup_id);
+	if (!refusal)
+		refusal = pd_store_note(&made_cgroups, check->new_cgroup_id, &(__u8){true});
+	return refusal && pd_match_fail(check, refusal);
 }
 
 /* Notes that a confined task made it. Denies only if there is no room for the note. */
@@ -138,8 +142,8 @@ PD_INLINE bool pd_denies_new_cgroup(struct pd_check *check, __u64 parent, __u64 
 
 PD_INLINE void pd_forget_cgroup(__u64 id)
 {
-	bpf_map_delete_elem(&accounts, &id);
-	bpf_map_delete_elem(&made_cgroups, &id);
+	pd_close_account(id);
+	pd_forget_note(&made_cgroups, id);
 }
 
 #endif

@@ -13,6 +13,7 @@ enum pd_check_flag {
 	PD_CHECK_CREATES = 16,
 	PD_CHECK_OPENS = 32,
 	PD_CHECK_CGROUP_OBJECT = 64, /* the object is the cgroup in `peer`, and has no dentry */
+	PD_CHECK_DENIED = 128,
 };
 
 /* A fast path makes each program that has it larger and slower to load, so only the busy hooks try one. */
@@ -49,12 +50,12 @@ struct pd_check {
 		struct pd_location location;
 		struct pd_match match;
 	};
-	__u8 count; /* of the subject's instances */
+	__u8 count;  /* of the subject's instances */
+	__u8 tenant; /* see PD_TENANT_INSTANCE() */
 	__u8 verb;
 	__u8 kind;
 	__u8 conditions;
 	__u8 flags;
-	__u8 denied;
 	__u16 right;
 	/* The object, by its kind. */
 	union {
@@ -82,6 +83,7 @@ struct pd_check {
 	union {
 		__u64 peer;       /* a cgroup, or 0 if it is unknown */
 		__u64 old_grants; /* see moves.h */
+		__u64 refusal;    /* enum pd_reason: why something could not be noted */
 	};
 };
 
@@ -95,7 +97,8 @@ PD_INLINE bool pd_check_begin_for(struct pd_check *check, __u64 cgroup, __u64 id
 		return false;
 	__builtin_memset(check, 0, sizeof(*check));
 	check->subject = (struct pd_subject){cgroup, id, generation, found};
-	check->count = found >> 32;
+	check->count = PD_FOUND_COUNT(found);
+	check->tenant = PD_FOUND_TENANT(found);
 	return true;
 }
 
@@ -157,9 +160,26 @@ PD_INLINE bool pd_match_fail(struct pd_check *check, enum pd_reason reason)
 }
 
 /* The matcher for something that could not be noted. */
-PD_INLINE int pd_match_map_full(struct pd_check *check)
+PD_INLINE int pd_match_refusal(struct pd_check *check)
 {
-	return pd_match_fail(check, PD_BY_MAP_FULL);
+	return pd_match_fail(check, check->refusal);
+}
+
+PD_INLINE bool pd_is_denied(const struct pd_check *check)
+{
+	return check->flags & PD_CHECK_DENIED;
+}
+
+/* Whether the instance in hand is in audit mode. */
+PD_INLINE bool pd_only_audits(const struct pd_check *check)
+{
+	return check->subject.instance & PD_INSTANCE_AUDITS;
+}
+
+/* Whether all of the subject's instances are. */
+PD_INLINE bool pd_all_only_audit(const struct pd_check *check)
+{
+	return PD_TENANT_INSTANCE(check->tenant) & PD_INSTANCE_AUDITS;
 }
 
 PD_INLINE __u32 pd_block_flags(const struct pd_check *check)

@@ -108,7 +108,7 @@ PD_INLINE bool pd_denies_file(struct pd_check *check)
 	if (!pd_denies(check, pd_match_file) && check->verb == PD_WRITE &&
 	    pd_magic_of(check->dentry) == K_CGROUP2_SUPER_MAGIC)
 		return pd_denies(check, pd_match_cgroup_write);
-	return check->denied;
+	return pd_is_denied(check);
 }
 
 #endif

@@ -22,7 +22,9 @@ struct pd_cached_cgroup {
 	__u64 sequence;
 	__u64 id;
 	__u32 generation;
-	__u32 count; /* one more than can stack if there are too many */
+	__u8 count;  /* one more than can stack if there are too many */
+	__u8 tenant; /* as in struct pd_resolving */
+	__u16 unused_too;
 	__u32 instance[PD_MAX_STACKED];
 	__u64 unused;
 };
@@ -70,6 +72,7 @@ enum pd_resolving_stage {
 	PD_FINDING_BINDINGS,
 	PD_MATCHING_COMPONENT,
 	PD_SELECTING,
+	PD_CHOOSING_TENANT, /* once, after the last level of the last index block */
 };
 
 struct pd_resolving {
@@ -77,8 +80,10 @@ struct pd_resolving {
 	struct pd_scan scan; /* of the index block, at the selectors' state */
 	__u64 cgroup;
 	__u32 bindings; /* their first step */
-	__u16 levels;
-	__u16 stage;
+	__u8 levels;
+	__u8 stage;
+	__u8 has_next_index;
+	__u8 tenant; /* the top byte, which has the level and the mode, of the instance that stands for it */
 };
 
 /* Returns false if there is none, or none from here down can matter. */
@@ -100,12 +105,69 @@ PD_INLINE bool pd_resolve_next_level(struct pd_resolving *resolving)
 	return true;
 }
 
+/* Starts on the index block in the scan's table. Returns false if it cannot be read. */
+PD_INLINE bool pd_begin_index(struct pd_resolving *resolving)
+{
+	const struct pd_block *index;
+
+	resolving->bindings = pd_space_start(resolving->scan.table, PD_SPACE_BINDING);
+	PD_SAVE_STACK();
+	index = pd_line(resolving->scan.table, PD_LINE_BLOCK);
+	if (!index)
+		return false;
+	pd_state_set(&resolving->scan.state, &index->selectors);
+	resolving->has_next_index = index->next_index != 0;
+	pd_begin_at_root(&resolving->stack);
+	return true;
+}
+
+/* Returns false if there is nothing left to do, or the block cannot be read. */
+PD_INLINE bool pd_begin_next_index(struct pd_resolving *resolving)
+{
+	const struct pd_block *index;
+
+	if (!resolving->has_next_index) {
+		resolving->stage = PD_CHOOSING_TENANT;
+		pd_begin_at_root(&resolving->stack);
+		return resolving->stack.count;
+	}
+	index = pd_line(resolving->scan.table, PD_LINE_BLOCK);
+	if (!index)
+		return false;
+	resolving->scan.table += index->next_index;
+	return pd_begin_index(resolving);
+}
+
+#define PD_TENANT_INSTANCE(tenant) ((__u32)(tenant) << 24)
+
+/* Enforcing before audit mode. Then the innermost that no confined task made, or else the outermost. */
+PD_INLINE int pd_tenant_rank(__u32 instance)
+{
+	int level = PD_INSTANCE_LEVEL(instance);
+
+	return (instance & PD_INSTANCE_AUDITS ? 0 : 4 * PD_MAX_LEVELS) +
+	       (PD_INSTANCE_NAMED(instance) ? level : -level);
+}
+
+/* Takes one instance, for which the stack's `level` now counts. Returns whether more are left. */
+PD_INLINE bool pd_consider_tenant(struct pd_resolving *resolving)
+{
+	__u32 instance = resolving->stack.instance[resolving->stack.level % PD_MAX_STACKED];
+
+	if (!resolving->tenant ||
+	    pd_tenant_rank(instance) > pd_tenant_rank(PD_TENANT_INSTANCE(resolving->tenant)))
+		resolving->tenant = instance >> 24;
+	return ++resolving->stack.level < resolving->stack.count;
+}
+
 PD_LOOP_BODY(pd_resolve_turn, struct pd_resolving, resolving)
 {
 	struct pd_scan *scan = &resolving->scan;
 
 	if (pd_advance_scan(scan))
 		return false;
+	if (resolving->stage == PD_CHOOSING_TENANT)
+		return !pd_consider_tenant(resolving);
 	if (resolving->stage == PD_MATCHING_COMPONENT) {
 		pd_end_component(scan);
 		resolving->stack.cursor.line = scan->state.outcome;
@@ -116,7 +178,7 @@ PD_LOOP_BODY(pd_resolve_turn, struct pd_resolving, resolving)
 		if (pd_select_next(scan->table, &resolving->stack))
 			return false;
 		if (!pd_resolve_next_level(resolving))
-			return true;
+			return !pd_begin_next_index(resolving);
 		resolving->stage = PD_FINDING_BINDINGS;
 		if (!(scan->step & PD_STEP_FINAL))
 			return false;
@@ -132,7 +194,13 @@ PD_INLINE struct pd_cached_cgroup *pd_cached_cgroup(__u64 id)
 	return pd_element(&cgroup_cache, (__u32)id * 0x9e3779b1U >> (32 - PD_CGROUP_CACHE_BITS));
 }
 
-/* `found` gets the number of instances in its high half, and the one at `position`, or 0, in the low. */
+/* What is known of a cgroup, in one word, since that is all that a function returns. It is 0 for an outsider.
+ */
+#define PD_FOUND(instance, count, tenant) ((instance) | (__u64)(count) << 32 | (__u64)(tenant) << 40)
+#define PD_FOUND_COUNT(found) ((__u8)((found) >> 32))
+#define PD_FOUND_TENANT(found) ((__u8)((found) >> 40))
+
+/* `found` gets a PD_FOUND() with the instance at `position`, or 0 there. */
 PD_INLINE bool pd_cgroup_cache_find(__u64 id, __u32 generation, __u32 position, __u64 *found)
 {
 	const struct pd_cached_cgroup *cached = pd_cached_cgroup(id);
@@ -141,13 +209,13 @@ PD_INLINE bool pd_cgroup_cache_find(__u64 id, __u32 generation, __u32 position, 
 	if (!cached)
 		return false;
 	begun = pd_seq_read_begin(&cached->sequence);
-	*found = (__u64)cached->count << 32 | cached->instance[position % PD_MAX_STACKED];
+	*found = PD_FOUND(cached->instance[position % PD_MAX_STACKED], cached->count, cached->tenant);
 	return cached->id == id && cached->generation == generation &&
 	       pd_seq_read_is_valid(&cached->sequence, begun);
 }
 
-/* Each of a level's two lists has at most a selection and an exception of each boundary. */
-#define PD_MAX_RESOLVING_TURNS (PD_MAX_LEVELS * (2 * PD_MAX_SCAN_TURNS + 4 * PD_MAX_BOUNDARIES))
+/* The most that bpf_loop() allows. The longest names at every level of every index block take under half. */
+#define PD_MAX_RESOLVING_TURNS (1 << 23)
 
 /*
  * The only two ways in which paddock fails open. If the index cannot be read, it cannot tell a confined task
@@ -169,7 +237,6 @@ PD_FUNCTION __u64 pd_resolve(__u64 cgroup, __u64 id, __u32 generation, __u32 pos
 {
 	struct pd_resolving resolving;
 	struct pd_cached_cgroup *cached;
-	const struct pd_block *index;
 	__u64 found, count;
 
 	if (pd_cgroup_cache_find(id, generation, position, &found))
@@ -180,29 +247,26 @@ PD_FUNCTION __u64 pd_resolve(__u64 cgroup, __u64 id, __u32 generation, __u32 pos
 	resolving.levels = count < PD_MAX_LEVELS ? count : PD_MAX_LEVELS;
 	resolving.scan.table = pd_index_table(generation);
 	PD_SAVE_STACK();
-	resolving.bindings = pd_space_start(resolving.scan.table, PD_SPACE_BINDING);
-	PD_SAVE_STACK();
-	index = pd_line(resolving.scan.table, PD_LINE_BLOCK);
-	if (!index) {
+	if (!pd_begin_index(&resolving)) {
 		pd_count_failing_open(false);
 		return 0;
 	}
-	resolving.scan.state = index->selectors;
 	PD_LOOP(PD_MAX_RESOLVING_TURNS, pd_resolve_turn, &resolving);
 	count = resolving.stack.overflow && resolving.stack.count ? PD_MAX_STACKED + 1
 	                                                          : resolving.stack.count;
 
 	cached = pd_cached_cgroup(id);
-	if (resolving.stack.unreadable) {
+	if (resolving.stack.unreadable || resolving.stage != PD_CHOOSING_TENANT) {
 		pd_count_failing_open(true);
 	} else if (cached && pd_seq_try_write(&cached->sequence)) {
 		cached->id = id;
 		cached->generation = generation;
 		cached->count = count;
+		cached->tenant = resolving.tenant;
 		__builtin_memcpy(cached->instance, resolving.stack.instance, sizeof(cached->instance));
 		pd_seq_write_end(&cached->sequence);
 	}
-	return count << 32 | resolving.stack.instance[position % PD_MAX_STACKED];
+	return PD_FOUND(resolving.stack.instance[position % PD_MAX_STACKED], count, resolving.tenant);
 }
 
 /* The first instance, as pd_resolve() gives it, without a call in the common case. */

@@ -68,7 +68,8 @@ PD_FUNCTION int pd_add_maker(struct pd_check *check, const struct pd_ipc_owner *
 	position %= PD_MAX_STACKED;
 	if (!check || !owner || !owner->boundary[position])
 		return false;
-	if (owner->named >> position & 1)
+	if (owner->named >> position & 1 &&
+	    !pd_counts_as_absent(check, owner->named & PD_MAKER_AUDITED(position)))
 		pd_add_peer(check, PD_PEER_BOUNDARY, owner->boundary[position], 0);
 	return owner->boundary[position] == pd_boundary_of(&check->subject) &&
 	       owner->path_digest[position] == pd_path_digest(&check->subject);
@@ -95,11 +96,13 @@ PD_FUNCTION int pd_match_maker(struct pd_check *check)
 	object = check->ipc_object;
 	owner = bpf_map_lookup_elem(&ipc_owners, &object);
 	pd_match_begin(check);
-	if (!owner && check->peer)
-		return false;
 	PD_ROLLED
 	for (__u32 position = 0; position < PD_MAX_STACKED; position++)
 		self |= pd_add_maker(check, owner, position);
+	if (owner && !self && pd_counts_as_absent(check, owner->named & PD_MAKER_ONLY_AUDITED))
+		owner = NULL;
+	if (!owner && check->peer)
+		return false;
 	if (owner)
 		check->peer_type = self ? PD_PEER_SELF : PD_PEER_UNKNOWN;
 	else
@@ -139,19 +142,22 @@ PD_FUNCTION int pd_fill_owner(const struct pd_check *check, struct pd_ipc_owner 
 	owner->boundary[position] = pd_boundary_of(&check->subject);
 	owner->path_digest[position] = pd_path_digest(&check->subject);
 	owner->named |= PD_INSTANCE_NAMED(check->subject.instance) << position;
+	if (pd_only_audits(check))
+		owner->named |= PD_MAKER_AUDITED(position);
+	if (pd_all_only_audit(check))
+		owner->named |= PD_MAKER_ONLY_AUDITED;
 	return 0;
 }
 
-/* Zeroes, which the stack has no room for. */
-PRIVATE_ARRAY(no_owner, struct pd_ipc_owner, 1);
-
-/* Returns false if there is no room. Nothing else can reach the object yet. */
+/* Returns false, with the check's `refusal` set, if there is no room. Nothing else can reach the object yet.
+ */
 PD_INLINE bool pd_note_maker(struct pd_check *check, __u64 object)
 {
-	const struct pd_ipc_owner *empty = pd_element(&no_owner, 0);
 	struct pd_ipc_owner *owner;
 
-	if (!empty || bpf_map_update_elem(&ipc_owners, &object, empty, BPF_ANY))
+	check->refusal =
+	        pd_charge_note(check, object) ?: pd_store_note(&ipc_owners, object, pd_element(&blank, 0));
+	if (check->refusal)
 		return false;
 	owner = bpf_map_lookup_elem(&ipc_owners, &object);
 	pd_for_each_instance(check, position)
@@ -161,7 +167,7 @@ PD_INLINE bool pd_note_maker(struct pd_check *check, __u64 object)
 
 PD_INLINE void pd_forget_maker(__u64 object)
 {
-	bpf_map_delete_elem(&ipc_owners, &object);
+	pd_forget_note(&ipc_owners, object);
 }
 
 #endif

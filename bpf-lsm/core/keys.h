@@ -86,7 +86,7 @@ PD_FUNCTION int pd_match_abstract(struct pd_check *check)
 PD_INLINE bool pd_denies_key(struct pd_check *check, enum pd_path_choice choice)
 {
 	if (choice == PD_TRY_FAST_PATH && pd_key_fast_path(check, pd_space_of(check->verb, check->kind)))
-		return check->denied;
+		return pd_is_denied(check);
 	return pd_denies(check, pd_match_key);
 }
 

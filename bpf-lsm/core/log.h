@@ -4,18 +4,15 @@
 #define PADDOCK_CORE_LOG_H
 
 #include "bpf-lsm/core/record.h"
+#include "bpf-lsm/core/log_slots.h"
 
-/* An instance tries only these few drafts, so that it cannot hold them all. */
+/* A tenant tries only these few drafts, so that it cannot hold them all. */
 #define PD_DRAFT_TRIES 8
 #define PD_EVENT_COST_NS (1000000000ULL / PD_EVENT_RATE)
 
-union pd_blank {
-	struct pd_event_draft draft;
-	struct pd_account account;
-};
+_Static_assert(PD_DRAFT_CLEARED <= PD_BLANK_SIZE, "a draft is cleared from the blank");
 
-PRIVATE_ARRAY(blank, union pd_blank, 1);
-/* Shared by instances for which `accounts` has no room. */
+/* Shared by instances that have no account, since their tenant is over its share. */
 PRIVATE_ARRAY(spare_account, struct pd_account, 1);
 
 PD_INLINE struct pd_account *pd_account_of(const __u64 *instance)
@@ -23,20 +20,26 @@ PD_INLINE struct pd_account *pd_account_of(const __u64 *instance)
 	return bpf_map_lookup_elem(&accounts, instance) ?: pd_element(&spare_account, 0);
 }
 
-PD_INLINE void pd_open_account(__u64 top, __u64 instance)
+PD_INLINE void pd_open_account(__u64 top, __u64 instance, __u64 tenant)
 {
-	const union pd_blank *zeroes = pd_element(&blank, 0);
+	/* Nothing would free a removed cgroup's. If only the entry fails, its charge stays until the cgroup
+	 * goes. */
+	if (!bpf_map_lookup_elem(&accounts, &instance) && pd_cgroup_is_live(top) &&
+	    !pd_charge(tenant, PD_HOLDS_ACCOUNTS, PD_ACCOUNT_CHARGE(instance)))
+		pd_open_entry(&accounts, &instance);
+}
 
-	/* Nothing would free a removed cgroup's. */
-	if (zeroes && !bpf_map_lookup_elem(&accounts, &instance) && pd_cgroup_is_live(top))
-		bpf_map_update_elem(&accounts, &instance, &zeroes->account, BPF_NOEXIST);
+PD_INLINE void pd_close_account(__u64 instance)
+{
+	bpf_map_delete_elem(&accounts, &instance);
+	pd_refund(PD_ACCOUNT_CHARGE(instance));
 }
 
 /* Returns it cleared, or NULL. */
-PD_INLINE struct pd_event_draft *pd_claim_draft(__u64 instance)
+PD_INLINE struct pd_event_draft *pd_claim_draft(__u64 tenant)
 {
-	const union pd_blank *zeroes = pd_element(&blank, 0);
-	__u32 first = instance * PD_MIX >> 32;
+	const void *zeroes = pd_element(&blank, 0);
+	__u32 first = tenant * PD_MIX >> 32;
 
 	PD_ROLLED
 	for (__u32 i = 0; i < PD_DRAFT_TRIES && zeroes; i++) {
@@ -79,21 +82,8 @@ PD_INLINE bool pd_within_rate(struct pd_account *account, __u64 now)
 	return true;
 }
 
-/* An instance at its quota gets its own oldest slot. */
-PD_INLINE __u32 pd_choose_slot(struct pd_account *account, struct pd_log_head *head, __u64 instance)
-{
-	__u64 written = __sync_fetch_and_add(&account->written, 1);
-	__u16 *mine = &account->slot[written % PD_EVENT_QUOTA];
-	const struct pd_event *oldest = pd_element(&events, *mine);
-
-	if (written < PD_EVENT_QUOTA || !oldest ||
-	    (oldest->instance != instance && bpf_map_lookup_elem(&accounts, &instance)))
-		*mine = __sync_fetch_and_add(&head->slot, 1) % PD_EVENT_SLOTS;
-	return *mine;
-}
-
 /* Returns false if the event is lost. */
-PD_INLINE bool pd_store(const struct pd_event *drafted, struct pd_account *account)
+PD_INLINE bool pd_store(const struct pd_event *drafted, struct pd_account *account, __u64 tenant)
 {
 	struct pd_log_head *head = pd_element(&log_head, 0);
 	__u16 *recent = pd_recent_pair(account, drafted->digest);
@@ -107,10 +97,11 @@ PD_INLINE bool pd_store(const struct pd_event *drafted, struct pd_account *accou
 			return true;
 	if (!head || !pd_within_rate(account, drafted->first_time))
 		return false;
-	slot = pd_choose_slot(account, head, drafted->instance);
+	slot = pd_choose_slot(tenant);
 	event = pd_element(&events, slot);
 	if (!event || !pd_seq_try_write(&event->sequence))
 		return false;
+	pd_hand_over_slot(slot, tenant);
 	replaced = bpf_map_lookup_elem(&counters, &event->boundary_id);
 	if (replaced)
 		__sync_fetch_and_add(&replaced->overwritten, 1);
@@ -123,7 +114,7 @@ PD_INLINE bool pd_store(const struct pd_event *drafted, struct pd_account *accou
 
 /* One event on its way to the log. */
 struct pd_logging {
-	__u64 boundary, instance;
+	__u64 boundary, instance, tenant;
 	__u32 logged; /* enum pd_logged */
 	__u8 quiet, lost_from_log, lost_from_tap;
 	__u8 unused;
@@ -132,7 +123,7 @@ struct pd_logging {
 PD_INLINE void pd_write_event(const struct pd_check *check, const struct pd_verdict *verdict,
                               const struct pd_block *block, struct pd_logging *logging)
 {
-	struct pd_event_draft *draft = pd_claim_draft(logging->instance);
+	struct pd_event_draft *draft = pd_claim_draft(logging->tenant);
 	struct pd_account *account;
 	void *tap;
 
@@ -153,7 +144,7 @@ PD_INLINE void pd_write_event(const struct pd_check *check, const struct pd_verd
 	if (!draft)
 		return;
 	account = pd_account_of(&logging->instance);
-	if (account && pd_store(&draft->event, account))
+	if (account && pd_store(&draft->event, account, logging->tenant))
 		logging->lost_from_log = false;
 	PD_FENCE();
 	WRITE_ONCE(draft->claimed, 0);
@@ -169,7 +160,7 @@ PD_INLINE void pd_count(const struct pd_logging *logging)
 		                     : logging->logged == PD_LOGGED_WOULD_DENY ? &total->would_deny
 		                                                               : &total->audited,
 		                     1);
-		__sync_fetch_and_add(&total->quiet, logging->quiet);
+		__sync_fetch_and_add(&total->quiet, logging->quiet && logging->logged != PD_LOGGED_AUDITED);
 		__sync_fetch_and_add(&total->dropped, logging->lost_from_log);
 		__sync_fetch_and_add(&total->tap_dropped, logging->lost_from_tap);
 	}
@@ -185,10 +176,9 @@ PD_INLINE void pd_count(const struct pd_logging *logging)
 PD_INLINE void pd_log(const struct pd_check *check, const struct pd_verdict *verdict,
                       const struct pd_block *block, __u64 top, struct pd_logging *logging)
 {
-	pd_open_account(top, logging->instance);
-	if (check->flags & PD_CHECK_QUIET)
-		logging->quiet = logging->logged != PD_LOGGED_AUDITED;
-	else
+	logging->tenant = pd_open_share(check);
+	pd_open_account(top, logging->instance, logging->tenant);
+	if (!logging->quiet)
 		pd_write_event(check, verdict, block, logging);
 	PD_FORGET(logging);
 	pd_count(logging);

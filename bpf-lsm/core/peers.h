@@ -19,6 +19,15 @@ PD_INLINE bool pd_is_same_instance(const struct pd_subject *subject, __u64 cgrou
 	       pd_ancestor(cgroup, level) == pd_instance_top(subject);
 }
 
+/*
+ * Audit mode changes no verdict, so to an enforcing boundary one in audit mode is not there. Two in audit
+ * mode do see each other, so that their records show what would happen if both enforced.
+ */
+PD_INLINE bool pd_counts_as_absent(const struct pd_check *check, bool peer_only_audits)
+{
+	return peer_only_audits && !pd_only_audits(check);
+}
+
 /* Adds the rules for one of the peer's instances. Returns whether it is the asking one. */
 PD_INLINE bool pd_add_peer_instance(struct pd_check *check, __u32 instance, __u32 port)
 {
@@ -38,7 +47,7 @@ PD_INLINE bool pd_add_peer_instance(struct pd_check *check, __u32 instance, __u3
 /* Adds to the match the rules about the cgroup in `peer`. */
 PD_FUNCTION int pd_add_peer_cgroup(struct pd_check *check, __u32 port)
 {
-	__u32 type = PD_PEER_UNKNOWN;
+	__u32 type;
 	__u64 id;
 
 	if (!check)
@@ -46,16 +55,19 @@ PD_FUNCTION int pd_add_peer_cgroup(struct pd_check *check, __u32 port)
 	if (check->kind == PD_KIND_PEER)
 		check->peer_type = PD_PEER_UNKNOWN;
 	id = check->peer ? pd_cgroup_id(check->peer) : 0;
+	type = id ? PD_PEER_HOST : PD_PEER_UNKNOWN;
 	PD_ROLLED
 	for (__u32 position = 0; id && position < PD_MAX_STACKED; position++) {
 		__u32 instance = pd_instance_at(check->peer, id, check->subject.generation, position);
 
-		if (!instance) {
-			type = position ? type : PD_PEER_HOST;
+		if (!instance)
 			break;
-		}
+		if (pd_counts_as_absent(check, instance & PD_INSTANCE_AUDITS))
+			continue;
 		if (pd_add_peer_instance(check, instance, port))
 			type = PD_PEER_SELF;
+		else if (type == PD_PEER_HOST)
+			type = PD_PEER_UNKNOWN;
 	}
 	if (check->kind == PD_KIND_PEER && type != PD_PEER_UNKNOWN)
 		check->peer_type = type;

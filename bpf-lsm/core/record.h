@@ -22,7 +22,12 @@ struct pd_event_draft {
 	/* What is left to do, in order. */
 	struct pd_cgroup_path instance, object_cgroup;
 	struct pd_climber path;
+	struct pd_end path_end;
+	__u64 inner_mount, inner_dentry; /* if the path inside the file system is still to come */
 	__u32 path_hops;
+	__u16 path_bytes; /* of both paths, at the end of the text */
+	__u16 path_cut;
+	__u32 unused;
 	__u32 words_digested;
 	char slack[PD_LONGEST_COMPONENT + 1]; /* the verifier sees a component's start and length apart */
 };
@@ -36,22 +41,41 @@ PRIVATE_ARRAY(drafts, struct pd_event_draft, PD_DRAFTS);
 PD_INLINE bool pd_format_hop(struct pd_event_draft *draft)
 {
 	__u64 dentry = draft->path.dentry, length, start;
-	int hop = pd_hop(&draft->path, &(struct pd_end){0});
+	int hop = pd_hop(&draft->path, &draft->path_end);
 
 	if (hop != PD_HOP_COMPONENT)
 		return hop == PD_HOP_AGAIN;
 	length = PEEK(dentry, dentry, d_name.len);
-	start = PD_OBJECT_TEXT - draft->event.text_length - length - 1;
+	start = PD_OBJECT_TEXT - draft->path_bytes - length - 1;
 	PD_CHECKED_HERE(length);
 	PD_CHECKED_HERE(start);
 	if (length > PD_LONGEST_COMPONENT || start >= PD_OBJECT_TEXT) {
-		draft->event.flags |= PD_EVENT_OBJECT_CUT;
+		draft->path_cut = true;
 		return false;
 	}
 	draft->event.text[start] = '/';
-	draft->event.text_length = PD_OBJECT_TEXT - start;
+	draft->path_bytes = PD_OBJECT_TEXT - start;
 	pd_copy(draft->event.text + start + 1, length, PEEK(dentry, dentry, d_name.name));
 	return true;
+}
+
+/* After the visible path. The other lets user space tell which of the host's files it is. */
+PD_INLINE void pd_begin_inner_path(struct pd_event_draft *draft)
+{
+	struct pd_event *event = &draft->event;
+	__u64 file_system = PEEK(dentry, draft->inner_dentry, d_sb);
+
+	/* The root has no component, and its slash is there already. */
+	draft->path_bytes += !draft->path_bytes;
+	event->text_length = draft->path_bytes;
+	event->text_start = PD_OBJECT_TEXT - draft->path_bytes;
+	event->flags |= draft->path_cut ? PD_EVENT_OBJECT_CUT : 0;
+	event->key[0] = PEEK(super_block, file_system, s_dev);
+	event->key[1] = PEEK(super_block, file_system, s_magic);
+	draft->path_end.mount = draft->inner_mount;
+	draft->path = (struct pd_climber){.mount = draft->inner_mount, .dentry = draft->inner_dentry};
+	draft->path_hops = draft->path_cut ? 0 : PD_MAX_DEPTH;
+	draft->inner_dentry = 0;
 }
 
 PD_INLINE void pd_format_level(struct pd_event *event, struct pd_cgroup_path *path)
@@ -96,7 +120,7 @@ PD_INLINE bool pd_digest_words(struct pd_event_draft *draft)
 }
 
 #define PD_MAX_FORMATTED_HOPS (4 * PD_MAX_DEPTH)
-#define PD_MAX_FORMAT_TURNS (2 * PD_MAX_DEPTH + PD_MAX_FORMATTED_HOPS + PD_COMPARED_WORDS)
+#define PD_MAX_FORMAT_TURNS (4 * PD_MAX_DEPTH + PD_MAX_FORMATTED_HOPS + PD_COMPARED_WORDS)
 
 /* One loop does every part of the work, since each loop of each program costs kernel memory. */
 PD_LOOP_BODY_OVER(pd_format_turn, struct pd_event_draft, draft)
@@ -108,6 +132,8 @@ PD_LOOP_BODY_OVER(pd_format_turn, struct pd_event_draft, draft)
 		pd_format_level(&draft->event, cgroup);
 	else if (draft->path_hops)
 		draft->path_hops = pd_format_hop(draft) ? draft->path_hops - 1 : 0;
+	else if (draft->inner_dentry)
+		pd_begin_inner_path(draft);
 	else if (!pd_digest_words(draft))
 		return true;
 	return false;
@@ -136,6 +162,8 @@ PD_INLINE void pd_begin_object(const struct pd_check *check, struct pd_event_dra
 	} else if (pd_object_has_path(check)) {
 		pd_climber_enter(&draft->path, &(struct pd_end){0}, check->mount, check->dentry);
 		draft->path_hops = PD_MAX_FORMATTED_HOPS;
+		draft->inner_mount = check->mount;
+		draft->inner_dentry = check->dentry;
 		event->text[PD_OBJECT_TEXT - 1] = '/';
 	} else if (check->kind == PD_KIND_UNIX_ABSTRACT) {
 		event->text_length = check->abstract_length % (PD_LONGEST_COMPONENT + 1);
@@ -159,10 +187,10 @@ PD_INLINE void pd_end_object(const struct pd_check *check, struct pd_event_draft
 
 	if (check->flags & PD_CHECK_CGROUP_OBJECT) {
 		event->text_length = draft->object_cgroup.position - PD_CGROUP_TEXT;
-	} else if (pd_object_has_path(check)) {
-		/* The root has no name. */
-		event->text_length += !event->text_length;
-		event->text_start = PD_OBJECT_TEXT - event->text_length;
+	} else if (pd_object_has_path(check) && !draft->path_cut) {
+		/* For a file system's root, the first slash of the visible path serves. */
+		event->inner_start = PD_OBJECT_TEXT - draft->path_bytes;
+		event->inner_length = draft->path_bytes - event->text_length ?: 1;
 	}
 }
 

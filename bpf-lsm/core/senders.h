@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * SIGIO is sent from interrupts, on behalf of whoever set it up. So a confined task's set-up is noted by
- * file. A hook on every close would tax the host; instead an outsider's set-up drops the note, and a full map
- * is swept.
+ * file. A hook on every close would tax the host; instead an outsider's set-up drops the note, and closed
+ * files are swept out when room is short.
  */
 #ifndef PADDOCK_CORE_SENDERS_H
 #define PADDOCK_CORE_SENDERS_H
@@ -20,27 +20,35 @@ PD_INLINE bool pd_is_closed(__u64 file)
 static long pd_sweep_sender(void *map, const __u64 *file, const struct pd_sender *sender, void *unused)
 {
 	if (pd_is_closed(*file))
-		bpf_map_delete_elem(map, file);
+		pd_forget_note(map, *file);
 	return 0;
 }
 
-PD_FUNCTION int pd_store_sender(__u64 file, __u64 cgroup, __u64 boundary)
+/* Returns 0, or the enum pd_reason why not. */
+PD_FUNCTION int pd_store_sender(const struct pd_check *check, __u64 file)
 {
-	struct pd_sender sender = {cgroup, pd_cgroup_id(cgroup), boundary};
-	struct pd_sender *noted = bpf_map_lookup_elem(&signal_senders, &file);
+	struct pd_sender sender, *noted;
 
+	if (!check)
+		return PD_BY_UNREADABLE;
+	sender.cgroup = pd_ancestor(check->subject.cgroup, check->sender_level);
+	sender.cgroup_id = pd_cgroup_id(sender.cgroup);
+	sender.boundary = check->sender_boundary;
+	noted = bpf_map_lookup_elem(&signal_senders, &file);
 	/* Replacing an entry allocates, which could fail after the hook before this one has passed. */
-	if (noted)
+	if (noted) {
 		*noted = sender;
-	if (noted || !bpf_map_update_elem(&signal_senders, &file, &sender, BPF_ANY))
-		return true;
-	bpf_for_each_map_elem(&signal_senders, pd_sweep_sender, NULL, 0);
-	return !bpf_map_update_elem(&signal_senders, &file, &sender, BPF_ANY);
+		return pd_charge_note(check, file);
+	}
+	return pd_charge_note(check, file) ?: pd_store_note(&signal_senders, file, &sender);
 }
 
 PD_FUNCTION int pd_consider_sender(struct pd_check *check)
 {
 	if (!check)
+		return 0;
+	/* Its cgroup's removal must not end a signal that the enforcing ones allow. */
+	if (pd_only_audits(check) && !pd_all_only_audit(check))
 		return 0;
 	if (PD_INSTANCE_LEVEL(check->subject.instance) > check->sender_level)
 		check->sender_level = PD_INSTANCE_LEVEL(check->subject.instance);
@@ -49,19 +57,21 @@ PD_FUNCTION int pd_consider_sender(struct pd_check *check)
 	return 0;
 }
 
-/* Notes the innermost instance's top cgroup, which outlasts the task's own. Returns false if there is no
- * room. */
+/* Notes the innermost instance's top cgroup, which outlasts the task's own. Returns as pd_note_maker(). */
 PD_INLINE bool pd_note_sender(struct pd_check *check, __u64 file)
 {
 	pd_for_each_instance(check, position)
 		pd_consider_sender(check);
-	return pd_store_sender(file, pd_ancestor(check->subject.cgroup, check->sender_level),
-	                       check->sender_boundary);
+	if (!pd_store_sender(check, file))
+		return true;
+	bpf_for_each_map_elem(&signal_senders, pd_sweep_sender, NULL, 0);
+	check->refusal = pd_store_sender(check, file);
+	return !check->refusal;
 }
 
 PD_INLINE void pd_forget_sender(__u64 file)
 {
-	bpf_map_delete_elem(&signal_senders, &file);
+	pd_forget_note(&signal_senders, file);
 }
 
 /* Denies only if the sender cannot be noted. */
@@ -71,7 +81,7 @@ PD_INLINE bool pd_denies_signal_setup(struct pd_check *check, const struct file 
 		return false;
 	pd_set_verb(check, PD_SIGNAL, PD_KIND_PEER);
 	check->peer_type = PD_PEER_UNKNOWN;
-	return pd_denies(check, pd_match_map_full);
+	return pd_denies(check, pd_match_refusal);
 }
 
 /* The instance is gone, and with it any way to tell which rules applied. That is counted, but has no record.

@@ -24,10 +24,11 @@ PD_INLINE void pd_enforce(struct pd_check *check, struct pd_verdict *verdict, bo
 		return;
 	block = pd_line(pd_instance_table(&check->subject), PD_LINE_BLOCK);
 	if (!block || block->flags & PD_BLOCK_PROBE) {
-		check->denied = true;
+		check->flags |= PD_CHECK_DENIED;
 		return;
 	}
 	logging.boundary = block->id;
+	logging.quiet = check->flags & PD_CHECK_QUIET || (verdict->quiet && !verdict->allowed);
 	if (verdict->allowed) {
 		logging.logged = PD_LOGGED_AUDITED;
 		verdict->reason = PD_BY_RULE;
@@ -36,7 +37,7 @@ PD_INLINE void pd_enforce(struct pd_check *check, struct pd_verdict *verdict, bo
 		/* With too many, one of the boundaries that did not fit may be enforcing. */
 		logging.logged = PD_LOGGED_WOULD_DENY;
 	} else {
-		check->denied = true;
+		check->flags |= PD_CHECK_DENIED;
 	}
 	/* So that the verifier follows the log once, and not once for each kind of verdict. */
 	PD_FORGET(verdict);
@@ -77,7 +78,7 @@ PD_INLINE bool pd_denies(struct pd_check *check, pd_matcher *matcher)
 	pd_for_each_instance(check, position)
 		if (matcher(check))
 			pd_enforce_for_task(check);
-	return check->denied;
+	return pd_is_denied(check);
 }
 
 PD_INLINE bool pd_denies_packet(struct pd_check *check, pd_matcher *matcher)
@@ -85,7 +86,7 @@ PD_INLINE bool pd_denies_packet(struct pd_check *check, pd_matcher *matcher)
 	pd_for_each_instance(check, position)
 		if (matcher(check))
 			pd_enforce_for_packet(check);
-	return check->denied;
+	return pd_is_denied(check);
 }
 
 /* What a hook returns. */

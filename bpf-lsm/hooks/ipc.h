@@ -17,7 +17,7 @@ PD_INLINE int pd_check_new_object(const struct kern_ipc_perm *object)
 	if (pd_denies_peer(&check, PD_IPC, check.subject.cgroup))
 		return pd_hook_result(true, K_EPERM);
 	return pd_hook_result(
-	        !pd_note_maker(&check, pd_address(object)) && pd_denies(&check, pd_match_map_full), K_EPERM);
+	        !pd_note_maker(&check, pd_address(object)) && pd_denies(&check, pd_match_refusal), K_EPERM);
 }
 
 /*

@@ -3,7 +3,7 @@
 #ifndef PADDOCK_HOOKS_PREPARE_H
 #define PADDOCK_HOOKS_PREPARE_H
 
-#include "bpf-lsm/match/platform.h"
+#include "bpf-lsm/core/tenants.h"
 
 #define PD_MAX_GENERATIONS 4096
 
@@ -33,6 +33,8 @@ int pd_prepare(void *context)
 	__u64 task = bpf_get_current_task();
 
 	PD_LOOP(PD_MAX_GENERATIONS, pd_climb_to_init, &task);
+	if (!pd_open_entry(&shares, &(__u64){PD_ALL_TENANTS}))
+		return 2;
 	if (!live || PEEK(task_struct, task, tgid) != 1)
 		return 1;
 	live->init_task = PEEK(task_struct, task, group_leader);

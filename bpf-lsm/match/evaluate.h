@@ -7,7 +7,7 @@
 
 /* A file's three views, and a peer with each of its boundaries. */
 #define PD_MAX_OUTCOMES (PD_VIEWS + 1 + PD_MAX_STACKED)
-/* On an outcome: its allows do not count, since the workload could have forged the name. */
+/* On an outcome: its allows and `quiet` rules do not count, since the workload could have forged the name. */
 #define PD_DENY_ONLY 0x80000000U
 
 struct pd_match {
@@ -25,7 +25,7 @@ struct pd_verdict {
 	__u8 allowed;
 	__u8 reason;
 	__u8 guard;
-	__u8 unused;
+	__u8 quiet; /* a `quiet` rule matches */
 };
 
 PD_INLINE void pd_match_add(struct pd_match *match, __u32 outcome)
@@ -99,8 +99,8 @@ struct pd_tally {
 	__u32 lifted; /* a set of guards */
 	__u8 guard;   /* the lowest that denies, if `guarded` */
 	__u8 outcomes_begun, deny_only;
-	__u8 allowed, denied, guarded, complete;
-	__u8 unused[5];
+	__u8 allowed, denied, guarded, quiet, complete;
+	__u8 unused[4];
 };
 
 PD_INLINE bool pd_is_lifted(const struct pd_tally *tally, __u32 guard)
@@ -123,6 +123,8 @@ PD_INLINE void pd_tally_entry(struct pd_tally *tally, const struct pd_entry *ent
 	} else if (entry->effect == PD_ALLOW && !tally->deny_only && !tally->allowed) {
 		tally->allowed = true;
 		tally->allow_origin = entry->origin;
+	} else if (entry->effect == PD_QUIET && !tally->deny_only) {
+		tally->quiet = true;
 	} else if (entry->effect == PD_LIFT) {
 		tally->lifted |= 1U << entry->guard % PD_MAX_GUARDS;
 	}
@@ -195,6 +197,7 @@ PD_INLINE struct pd_verdict pd_evaluate_match(pd_table table, const struct pd_ma
 		return (struct pd_verdict){.reason = PD_BY_UNREADABLE};
 
 	verdict.audit_origin = tally->audit_origin;
+	verdict.quiet = tally->quiet;
 	if (tally->denied) {
 		verdict.origin = tally->deny_origin;
 	} else if (tally->guarded) {

@@ -17,6 +17,9 @@
 #define PD_BOUND 2
 #define PD_INSTANCE_BOUND(instance) ((instance) >> 29 & PD_BOUND)
 
+/* Its boundary is in audit mode. */
+#define PD_INSTANCE_AUDITS 0x80000000U
+
 /* The instances found so far. */
 struct pd_stack {
 	__u32 instance[PD_MAX_STACKED];
@@ -25,15 +28,35 @@ struct pd_stack {
 	__u8 count;
 	__u8 overflow;
 	__u8 level;
-	__u8 made_inside : 1; /* a confined task made this level, or one above */
-	__u8 unreadable : 1;  /* a list could not be read, so instances may be missing */
-	__u8 bound : 1;       /* the cursor is among the bindings */
+	__u8 made_inside : 1;   /* a confined task made this level, or one above */
+	__u8 audit_dropped : 1; /* an instance in audit mode found no place */
+	__u8 unreadable : 1;    /* a list could not be read, so instances may be missing */
+	__u8 bound : 1;         /* the cursor is among the bindings */
 };
+
+/* Audit mode must change no verdict, so such an instance never makes the stack overflow. */
+PD_INLINE void pd_add_to_full_stack(struct pd_stack *stack, __u32 instance)
+{
+	if (instance & PD_INSTANCE_AUDITS) {
+		stack->audit_dropped = true;
+		return;
+	}
+	PD_ROLLED
+	for (__u64 i = 0; i < PD_MAX_STACKED; i++) {
+		if (stack->instance[i] & PD_INSTANCE_AUDITS) {
+			stack->instance[i] = instance;
+			stack->audit_dropped = true;
+			return;
+		}
+	}
+	stack->overflow = true;
+}
 
 /* Adds or removes the instance of the boundary that a PD_SELECT or PD_EXCEPT entry is about. */
 PD_INLINE void pd_select_entry(struct pd_stack *stack, const struct pd_entry *entry)
 {
 	__u64 count = stack->count;
+	__u32 instance;
 
 	PD_ROLLED
 	for (__u64 i = 0; i < PD_MAX_STACKED; i++) {
@@ -50,13 +73,16 @@ PD_INLINE void pd_select_entry(struct pd_stack *stack, const struct pd_entry *en
 	}
 	if (entry->effect != PD_SELECT)
 		return;
+	instance = PD_INSTANCE(entry->origin, stack->level,
+	                       stack->bound ? true | PD_BOUND : !stack->made_inside);
+	if (entry->guard == PD_SELECTS_FOR_AUDIT)
+		instance |= PD_INSTANCE_AUDITS;
 	PD_CHECKED_HERE(count);
 	if (count < PD_MAX_STACKED) {
-		stack->instance[count] = PD_INSTANCE(entry->origin, stack->level,
-		                                     stack->bound ? true | PD_BOUND : !stack->made_inside);
+		stack->instance[count] = instance;
 		stack->count = count + 1;
 	} else {
-		stack->overflow = true;
+		pd_add_to_full_stack(stack, instance);
 	}
 }
 
@@ -81,6 +107,13 @@ PD_INLINE bool pd_select_next(pd_table index, struct pd_stack *stack)
 		stack->cursor.line = 0;
 	}
 	return true;
+}
+
+/* Before each index block, whose boundaries are matched from the root cgroup again. */
+PD_INLINE void pd_begin_at_root(struct pd_stack *stack)
+{
+	stack->level = 0;
+	stack->made_inside = false;
 }
 
 /* The caller goes on to set the cursor to the selectors' outcome for its name, and `bindings` for its ID. */

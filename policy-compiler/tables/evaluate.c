@@ -107,6 +107,7 @@ struct pd_answer pd_evaluate(const struct pd_block *block, const struct pd_query
 	        .reason = verdict.reason,
 	        .origin = verdict.origin,
 	        .guard = verdict.guard,
+	        .quiet = verdict.quiet && !verdict.allowed,
 	        .audited = verdict.audit_origin != 0,
 	        .audit_origin = verdict.audit_origin,
 	};
@@ -137,25 +138,36 @@ bool pd_evaluate_knows_file_system(const struct pd_block *block, const struct pd
 	                     query->host_root_generation);
 }
 
+static void select_in_index(const struct pd_block *index, const struct pd_cgroup_level *levels, size_t count,
+                            struct pd_stack *stack)
+{
+	struct pd_state state = index->selectors;
+	pd_table table = (uintptr_t)index;
+
+	pd_begin_at_root(stack);
+	for (size_t i = 0; i < count && i < PD_MAX_LEVELS; i++) {
+		struct pd_key id = pd_binding_key(levels[i].id);
+
+		pd_step_component(table, &state, (uintptr_t)levels[i].name, strlen(levels[i].name));
+		pd_begin_level(stack, levels[i].made_inside);
+		stack->cursor.line = state.outcome;
+		stack->bindings = pd_find_key(table, PD_SPACE_BINDING, &id);
+		while (pd_select_next(table, stack))
+			continue;
+	}
+}
+
 struct pd_membership pd_evaluate_cgroup(const struct pd_image *image, const struct pd_cgroup_level *levels,
                                         size_t count)
 {
 	const struct pd_block *lines = (const struct pd_block *)image;
-	pd_table index = (uintptr_t)&lines[image->index];
-	struct pd_state state = lines[image->index].selectors;
 	struct pd_membership membership = {0};
 	struct pd_stack stack = {0};
 
-	for (size_t i = 0; i < count && i < PD_MAX_LEVELS; i++) {
-		struct pd_key id = pd_binding_key(levels[i].id);
-
-		pd_step_component(index, &state, (uintptr_t)levels[i].name, strlen(levels[i].name));
-		pd_begin_level(&stack, levels[i].made_inside);
-		stack.cursor.line = state.outcome;
-		stack.bindings = pd_find_key(index, PD_SPACE_BINDING, &id);
-		while (pd_select_next(index, &stack))
-			continue;
-	}
+	for (const struct pd_block *index = &lines[image->index]; index;
+	     index = index->next_index ? index + index->next_index : NULL)
+		select_in_index(index, levels, count, &stack);
+	membership.audit_dropped = stack.audit_dropped;
 	membership.count = stack.count;
 	membership.overflow = stack.overflow;
 	for (unsigned i = 0; i < stack.count; i++) {

@@ -34,6 +34,7 @@ struct pd_answer {
 	enum pd_reason reason;
 	uint32_t origin; /* PD_BY_RULE and PD_BY_GUARD; line 0 is a built-in allow towards `self` */
 	enum pd_guard guard;
+	bool quiet; /* denied, and a `quiet` rule keeps that out of the log */
 	bool audited;
 	uint32_t audit_origin;
 };
@@ -60,7 +61,8 @@ struct pd_cgroup_level {
 
 struct pd_membership {
 	unsigned count;
-	bool overflow; /* more boundaries than can stack: everything is denied */
+	bool overflow;      /* more boundaries than can stack: everything is denied */
+	bool audit_dropped; /* a boundary in audit mode found no place, and logs nothing here */
 	struct {
 		const struct pd_block *block;
 		unsigned level; /* of its top cgroup; the root's children are 1 */

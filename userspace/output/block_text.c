@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/output/block_text.h"
 
-
 #include <string.h>
 
 const char *pd_block_mode(const struct pd_block *block)
