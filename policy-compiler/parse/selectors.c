@@ -2,9 +2,12 @@
 #include "policy-compiler/parse/selectors.h"
 
 #include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/host/unit_files.h"
 #include "policy-compiler/language/annotation.h"
 #include "policy-compiler/language/path_syntax.h"
+#include "policy-compiler/language/unit_names.h"
 #include "policy-compiler/objects/object.h"
+#include "policy-compiler/parse/selector_checks.h"
 #include "policy-compiler/parse/yaml_shapes.h"
 
 #include <string.h>
@@ -77,11 +80,25 @@ static int add_cgroup(const struct selecting *selecting, const char *text)
 	return add(selecting, PD_SELECT_CGROUP, glob);
 }
 
+/* A cgroup is named after the real unit. The alias stays selected too, since it may become a unit of its own.
+ */
+static int follow_alias(const struct selecting *selecting, const char *name)
+{
+	AUTO_FREE char *real = pd_unit_behind_alias(selecting->parser->host, name);
+
+	if (!real)
+		return 0;
+	vec_push(&selecting->model->notes,
+	         (struct pd_note){
+	                 PD_NOTE_STATEMENT,
+	                 pd_keep(selecting->parser, pd_format(PD_ALIAS_STATEMENT "%s %s", name, real))});
+	return add(selecting, PD_SELECT_UNIT, real);
+}
+
 static int add_unit(const struct selecting *selecting, const char *name)
 {
-	static const char *const suffixes[] = {".service", ".scope", ".slice", ".socket", ".mount", ".swap"};
 	const char *dot = strrchr(name, '.');
-	bool may_have_cgroup = strpbrk(dot ? dot : name, "*?[");
+	bool may_have_cgroup = strpbrk(dot ? dot : name, "*?[") || pd_unit_has_cgroup(name);
 
 	if (strchr(name, '/'))
 		return pd_wrong(&selecting->place, "put a path under 'cgroups'",
@@ -91,8 +108,6 @@ static int add_unit(const struct selecting *selecting, const char *name)
 		                "'%.80s' is not one unit", name);
 	if (pd_name_check(name, strlen(name), &selecting->place))
 		return -EINVAL;
-	for (size_t i = 0; dot && i < ARRAY_SIZE(suffixes); i++)
-		may_have_cgroup |= !strcmp(dot, suffixes[i]);
 	if (!may_have_cgroup)
 		return pd_wrong(&selecting->place,
 		                "end it with .service, .scope, .slice, .socket, .mount or .swap",
@@ -103,7 +118,7 @@ static int add_unit(const struct selecting *selecting, const char *name)
 	if (!strcmp(name, "-.slice"))
 		return pd_wrong(&selecting->place, "name the slices beneath it",
 		                "the root cgroup cannot be selected");
-	return add(selecting, PD_SELECT_UNIT, name);
+	return add(selecting, PD_SELECT_UNIT, name) ?: follow_alias(selecting, name);
 }
 
 static int add_containers(const struct selecting *selecting, const char *text)
@@ -188,7 +203,8 @@ int pd_selectors_parse(struct pd_parser *parser, struct pd_model *model, const s
 
 	if (!node)
 		return 0;
-	if (parse_group((struct selecting){parser, model, .place.diagnostics = parser->diagnostics}, node))
+	if (parse_group((struct selecting){parser, model, .place.diagnostics = parser->diagnostics}, node) ||
+	    pd_selectors_check(parser->diagnostics, model))
 		return -EINVAL;
 	vec_each(selector, &model->selectors) {
 		if (!reaches_init(selector))
