@@ -53,9 +53,35 @@ void pd_policy_free(struct pd_policy *policy)
 	free(policy);
 }
 
+static int status_of(const struct pd_policy *policy)
+{
+	return policy->diagnostics.count[PD_SEVERITY_ERROR] ? -EINVAL : 0;
+}
+
+int pd_policy_list_directory(struct pd_policy *policy, const char *directory, struct pd_source_files *files)
+{
+	return pd_sources_list(policy->parser, directory, files);
+}
+
+void pd_policy_list_path(struct pd_policy *policy, const char *path, struct pd_source_files *files)
+{
+	if (pd_policy_list_directory(policy, path, files))
+		vec_push(files, (struct pd_source_file){.path = pd_strdup(path)});
+}
+
+int pd_policy_add_file(struct pd_policy *policy, const struct pd_source_file *file)
+{
+	return pd_sources_add_file(policy->parser, file);
+}
+
 int pd_policy_add_path(struct pd_policy *policy, const char *path)
 {
-	return pd_sources_add_path(policy->parser, path);
+	AUTO_SOURCE_FILES struct pd_source_files files = {0};
+
+	pd_policy_list_path(policy, path, &files);
+	vec_each(file, &files)
+		pd_policy_add_file(policy, file);
+	return status_of(policy);
 }
 
 int pd_policy_add_text(struct pd_policy *policy, const char *name, const char *text, size_t length)
@@ -139,11 +165,6 @@ static void check_strays(struct pd_parser *parser)
 	}
 }
 
-static int status_of(const struct pd_policy *policy)
-{
-	return policy->diagnostics.count[PD_SEVERITY_ERROR] ? -EINVAL : 0;
-}
-
 int pd_policy_compile(struct pd_policy *policy)
 {
 	struct pd_parser *parser = policy->parser;
@@ -167,4 +188,17 @@ int pd_policy_compile(struct pd_policy *policy)
 			pd_lint(parser, *boundary);
 	}
 	return status_of(policy);
+}
+
+void pd_blocks_take(struct pd_blocks *blocks, struct pd_boundary *boundary)
+{
+	vec_push(blocks, boundary->block);
+	boundary->block = NULL;
+}
+
+void pd_blocks_free(struct pd_blocks *blocks)
+{
+	vec_each(block, blocks)
+		free(*block);
+	vec_free(blocks);
 }

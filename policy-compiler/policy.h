@@ -11,8 +11,7 @@
 #include "policy-compiler/language/diagnostics.h"
 #include "policy-compiler/language/spec.h"
 #include "policy-compiler/parse/options.h"
-
-struct pd_parser;
+#include "policy-compiler/parse/sources.h"
 
 struct pd_policy {
 	struct pd_boundaries boundaries;
@@ -33,6 +32,12 @@ static inline void pd_policy_cleanup(struct pd_policy **policy)
 
 #define AUTO_POLICY CLEANUP(pd_policy_cleanup)
 
+/* Appends the files of a directory that count, and warns of doubtful others. Returns 0 or -errno, unreported.
+ */
+int pd_policy_list_directory(struct pd_policy *policy, const char *directory, struct pd_source_files *files);
+/* The same for a directory. Anything else is appended as it is, so that reading it reports what is wrong. */
+void pd_policy_list_path(struct pd_policy *policy, const char *path, struct pd_source_files *files);
+int pd_policy_add_file(struct pd_policy *policy, const struct pd_source_file *file);
 /* A file, or the .yaml and .yml files of a directory, which may have none. */
 int pd_policy_add_path(struct pd_policy *policy, const char *path);
 /* `name` stands for the file name, in messages and for relative includes. */
@@ -55,5 +60,15 @@ void pd_policy_rename(struct pd_policy *policy, struct pd_boundary *boundary, co
 
 /* Adds the guards, compiles each boundary and checks its `expect`. Call it once. */
 int pd_policy_compile(struct pd_policy *policy);
+
+/* Blocks that outlive their policy, which is far larger. All zeroes is empty. */
+struct pd_blocks {
+	struct pd_block **items;
+	size_t count, capacity;
+};
+
+/* Moves a compiled boundary's block there. */
+void pd_blocks_take(struct pd_blocks *blocks, struct pd_boundary *boundary);
+void pd_blocks_free(struct pd_blocks *blocks);
 
 #endif

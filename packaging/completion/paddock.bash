@@ -4,7 +4,7 @@
 # An option that takes a value ends in `=`.
 _paddock_options() {
 	case $1 in
-	apply) echo --prune --dry-run --with-defaults --confine-self --boot --json ;;
+	apply) echo --prune --dry-run --with-defaults --confine-self --boot --refresh --json ;;
 	bind) echo --pid= --confine-self ;;
 	check) echo --strict --replay= --json ;;
 	compile) echo --rules --json ;;

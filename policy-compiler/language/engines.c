@@ -25,6 +25,15 @@ static const struct form {
         {"", "", NULL},
 };
 
+const struct pd_other_container pd_other_containers[PD_OTHER_CONTAINERS] = {
+        {"*/lxc.payload.*", "LXC or Incus"},
+        {"*/@(apptainer|singularity)-*.scope", "Apptainer"},
+        {"*/systemd-nspawn@*.service", "systemd-nspawn"},
+        {"/machine.slice/!(libpod-*|crun-*|runc-*).scope", "systemd-nspawn or libvirt"},
+        {"*/?(crun-|runc-)buildah*", "Buildah or podman build"},
+        {"*/@(buildkit/*|*:docker:*)", "BuildKit"},
+};
+
 static char *glob_of(const struct form *form)
 {
 	return pd_format("%s" CONTAINER_ID "%s", form->before_id, form->after_id);

@@ -17,4 +17,13 @@ bool pd_container_name_parse(const char *path, struct pd_container_name *name);
 /* Appends globs over one component, which together match the same names. */
 void pd_container_name_globs(struct pd_strings *globs);
 
+/* A kind of container whose cgroup `containers: all` does not select. */
+struct pd_other_container {
+	const char *path; /* for fnmatch() */
+	const char *engine;
+};
+
+#define PD_OTHER_CONTAINERS 6
+extern const struct pd_other_container pd_other_containers[PD_OTHER_CONTAINERS];
+
 #endif

@@ -58,8 +58,11 @@ static int add_source(struct adding *adding, const struct pd_source *source, siz
 	struct pd_diagnostics *diagnostics = adding->parser->diagnostics;
 	int result = pd_yaml_read(source, length, diagnostics, take_boundary, adding);
 
-	/* Commenting a file out is a common way to switch it off, and must not stop the others. */
-	if (!result && !adding->documents) {
+	/*
+	 * Commenting a file out is a common way to switch it off, and must not stop the others. An empty one
+	 * is the way to mask a packaged file.
+	 */
+	if (!result && !adding->documents && (length || !adding->from_directory)) {
 		pd_diagnose(diagnostics, adding->from_directory ? PD_SEVERITY_WARNING : PD_SEVERITY_ERROR,
 		            (struct pd_position){source, 1, 1}, "the file holds no boundary");
 		pd_suggest(diagnostics, "the least is 'version: 1' and 'boundary: NAME'");
@@ -108,35 +111,41 @@ static bool is_litter(const char *name)
 	return name[0] == '.' || strstr(name, ".dpkg-") || strstr(name, ".ucf-") || strstr(name, ".apk-");
 }
 
-static int add_directory(struct pd_parser *parser, const char *directory)
+int pd_sources_list(struct pd_parser *parser, const char *directory, struct pd_source_files *files)
 {
 	AUTO_STRINGS struct pd_strings names = {0};
 	int result = parser->host->list_files(parser->host, directory, &names);
 
-	if (result)
-		return pd_error(parser->diagnostics, (struct pd_position){0}, "cannot list %s: %s", directory,
-		                strerror(-result));
 	vec_each(name, &names) {
 		AUTO_FREE char *path =
 		        pd_format("%s%s%s", directory, ends_with(directory, "/") ? "" : "/", *name);
 		AUTO_STRINGS struct pd_strings inside = {0};
 		const struct pd_source ignored = {.name = path};
 
-		if (pd_parser_stopped(parser))
-			break;
+		if (!parser->host->list_files(parser->host, path, &inside))
+			continue;
 		if ((ends_with(*name, ".yaml") || ends_with(*name, ".yml")) && **name != '.')
-			add_file(parser, path, true);
-		else if (!is_litter(*name) && parser->host->list_files(parser->host, path, &inside))
+			vec_push(files, (struct pd_source_file){pd_strdup(path), true});
+		else if (!is_litter(*name))
 			pd_warn_with(parser->diagnostics, ((struct pd_position){&ignored, 0, 0}),
 			             "end its name with .yaml to load it, or with .disabled to silence this",
 			             "this file is not loaded");
 	}
-	return parser->diagnostics->count[PD_SEVERITY_ERROR] ? -EINVAL : 0;
+	return result;
 }
 
-int pd_sources_add_path(struct pd_parser *parser, const char *path)
+int pd_sources_add_file(struct pd_parser *parser, const struct pd_source_file *file)
 {
-	int result = add_file(parser, path, false);
+	int result = pd_parser_stopped(parser) ? -EINVAL : add_file(parser, file->path, file->from_directory);
 
-	return result == -EISDIR ? add_directory(parser, path) : result;
+	return result == -EISDIR
+	               ? pd_error(parser->diagnostics, (struct pd_position){0}, "cannot list %s", file->path)
+	               : result;
+}
+
+void pd_source_files_free(struct pd_source_files *files)
+{
+	vec_each(file, files)
+		free(file->path);
+	vec_free(files);
 }

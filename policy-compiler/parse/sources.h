@@ -3,10 +3,27 @@
 #ifndef PADDOCK_SOURCES_H
 #define PADDOCK_SOURCES_H
 
-#include "policy-compiler/parse/parser.h"
+#include "policy-compiler/base/memory.h"
 
-/* As pd_policy_add_path() and pd_policy_add_text(). */
-int pd_sources_add_path(struct pd_parser *parser, const char *path);
+struct pd_parser;
+
+struct pd_source_file {
+	char *path;
+	bool from_directory; /* nobody named it, so it may be empty, or a rule set of the others */
+};
+
+struct pd_source_files {
+	struct pd_source_file *items;
+	size_t count, capacity;
+};
+
+void pd_source_files_free(struct pd_source_files *files);
+
+#define AUTO_SOURCE_FILES CLEANUP(pd_source_files_free)
+
+/* As the functions of policy.h. */
+int pd_sources_list(struct pd_parser *parser, const char *directory, struct pd_source_files *files);
+int pd_sources_add_file(struct pd_parser *parser, const struct pd_source_file *file);
 int pd_sources_add_text(struct pd_parser *parser, const char *name, const char *text, size_t length);
 
 #endif

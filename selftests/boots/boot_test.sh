@@ -14,7 +14,7 @@ boot() {
 }
 
 tap_ok "a kernel that cannot enforce is refused, with the remedy" boot WithoutBpf --append lsm=lockdown,apparmor
-tap_ok "after a reboot, services are confined from their start" boot Enabled --systemd
 tap_ok "paddock=off is the way out of a lock-out" boot SwitchedOff --systemd --append paddock=off
+tap_ok "after a reboot, services are confined from their start, whatever files are bad" boot Enabled --systemd
 
 tap_done

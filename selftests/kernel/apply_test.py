@@ -116,7 +116,7 @@ class Apply(LiveCase):
         (local / "emptied.yaml").touch()
         (local / "masked.yaml").symlink_to("/dev/null")
         (local / "misnamed.conf").write_text("version: 1")
-        self.assertIn("misnamed.conf is not applied", paddock("apply"))
+        self.assertIn("misnamed.conf: warning: this file is not loaded", paddock("apply"))
         self.assertEqual(loaded(), [f"{self.name}-kept", f"{self.name}-local"])
 
 

@@ -5,9 +5,7 @@
 #include "userspace/system/files.h"
 #include "userspace/system/paths.h"
 
-#include <fnmatch.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
+#include <string.h>
 
 static bool is_overridden(const char *name)
 {
@@ -16,38 +14,21 @@ static bool is_overridden(const char *name)
 	return !faccessat(AT_FDCWD, local, F_OK, AT_SYMLINK_NOFOLLOW);
 }
 
-static void consider(const char *directory, const char *name, struct pd_strings *paths)
+static int add_directory(struct pd_policy *policy, const char *directory, bool packaged,
+                         struct pd_source_files *files)
 {
-	AUTO_FREE char *path = pd_format("%s/%s", directory, name);
-	struct stat status = {0};
+	AUTO_SOURCE_FILES struct pd_source_files listed = {0};
+	int result = pd_policy_list_directory(policy, directory, &listed);
 
-	/* What cannot be examined is still taken, so that reading it reports why. */
-	stat(path, &status);
-	if (*name == '.' || S_ISDIR(status.st_mode) || (S_ISREG(status.st_mode) && !status.st_size) ||
-	    (S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 3)))
-		return;
-	if (!fnmatch("*.@(yaml|yml)", name, FNM_EXTMATCH))
-		vec_push(paths, pd_strdup(path));
-	else if (fnmatch("@(*~|*.dpkg-*|*.rpm*|README*)", name, FNM_EXTMATCH))
-		pd_print_warning("%s is not applied, since its name does not end in .yaml or .yml", path);
+	vec_each(file, &listed)
+		if (!packaged || !is_overridden(basename(file->path)))
+			vec_push(files, (struct pd_source_file){pd_strdup(file->path), file->from_directory});
+	return result && result != -ENOENT ? pd_failed(result, "cannot list %s", directory) : 0;
 }
 
-static int add_directory(const char *directory, bool packaged, struct pd_strings *paths)
+int pd_default_files(struct pd_policy *policy, struct pd_source_files *files)
 {
-	AUTO_STRINGS struct pd_strings names = {0};
-	int result = pd_directory_list(AT_FDCWD, directory, &names);
+	int result = add_directory(policy, PD_PACKAGED_BOUNDARIES, true, files);
 
-	if (result && result != -ENOENT)
-		return pd_failed(result, "cannot list %s", directory);
-	vec_each(name, &names) {
-		if (!packaged || !is_overridden(*name))
-			consider(directory, *name, paths);
-	}
-	return 0;
-}
-
-int pd_default_files(struct pd_strings *paths)
-{
-	return add_directory(PD_PACKAGED_BOUNDARIES, true, paths)
-	               ?: add_directory(PD_LOCAL_BOUNDARIES, false, paths);
+	return add_directory(policy, PD_LOCAL_BOUNDARIES, false, files) ?: result;
 }

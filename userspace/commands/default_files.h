@@ -3,12 +3,12 @@
 #ifndef PADDOCK_DEFAULT_FILES_H
 #define PADDOCK_DEFAULT_FILES_H
 
-#include "policy-compiler/base/memory.h"
+#include "policy-compiler/policy.h"
 
 /*
  * A local file stands in for a packaged one of the same name, and switches it off if it is empty or a link to
- * /dev/null. Explains its failures.
+ * /dev/null. Warnings go to the policy. Explains its failures, after which it has still listed what it could.
  */
-int pd_default_files(struct pd_strings *paths);
+int pd_default_files(struct pd_policy *policy, struct pd_source_files *files);
 
 #endif

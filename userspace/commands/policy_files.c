@@ -35,6 +35,14 @@ struct json_object *pd_diagnostics_json(const struct pd_diagnostics *diagnostics
 	return array;
 }
 
+void pd_warn_of_run_blocks(const struct pd_policy *policy)
+{
+	vec_each(boundary, &policy->boundaries)
+		if ((*boundary)->model.spec->run.present)
+			pd_print_warning("%s: only `paddock run` enforces the `run` block and its limits",
+			                 (*boundary)->model.name);
+}
+
 enum pd_exit pd_policy_status(const struct pd_policy *policy)
 {
 	size_t errors = policy->diagnostics.count[PD_SEVERITY_ERROR];

@@ -13,6 +13,9 @@ void pd_diagnostics_print(const struct pd_diagnostics *diagnostics);
 /* An array of {severity, file, line, column, message, suggestion}. */
 struct json_object *pd_diagnostics_json(const struct pd_diagnostics *diagnostics);
 
+/* For `apply`, which enforces no `run` block. */
+void pd_warn_of_run_blocks(const struct pd_policy *policy);
+
 /* Errors are bad input, unless all are failed expectations: those are a finding. */
 enum pd_exit pd_policy_status(const struct pd_policy *policy);
 

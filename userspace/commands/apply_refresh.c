@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/commands/apply_refresh.h"
+
+#include "userspace/commands/policy_files.h"
+#include "userspace/output/block_text.h"
+#include "userspace/status/aliases.h"
+#include "userspace/status/survey.h"
+#include "userspace/system/host.h"
+#include "userspace/versions/store.h"
+
+static bool has_drifted(struct pd_host *host, const struct pd_block *block)
+{
+	AUTO_STRINGS struct pd_strings drift = {0};
+
+	/* Jobs and quarantines come from no applied file. */
+	if (!strncmp(pd_block_name(block), PD_RESERVED_PREFIX, strlen(PD_RESERVED_PREFIX)))
+		return false;
+	pd_survey_drift(host, block, &drift);
+	pd_alias_drift(host, block, &drift);
+	return drift.count;
+}
+
+static bool says_no_more(const struct pd_block *block, const struct pd_block *other)
+{
+	AUTO_STRINGS struct pd_strings lines = {0};
+
+	pd_block_difference(block, other, &lines);
+	vec_each(line, &lines)
+		if (!pd_alias_accounts_for(block, *line))
+			return false;
+	return true;
+}
+
+/* The store may be behind the kernel, as after an apply while /var was read-only. The kernel's copy decides.
+ */
+static bool has_same_rules(const struct pd_block *block, const struct pd_block *loaded)
+{
+	return says_no_more(block, loaded) && says_no_more(loaded, block);
+}
+
+/* The loaded blocks that have drifted, and the fresh ones for as many as could be compiled again. */
+struct refresh {
+	struct pd_live live;
+	VEC(const struct pd_block *) drifted;
+	struct pd_blocks fresh;
+};
+
+static void refresh_free(struct refresh *refresh)
+{
+	pd_live_close(&refresh->live);
+	vec_free(&refresh->drifted);
+	pd_blocks_free(&refresh->fresh);
+}
+
+/* Takes out of `drifted` those that this version accounts for. */
+static void compile_again(struct refresh *refresh, struct pd_host *host, const struct pd_version *version)
+{
+	AUTO_POLICY struct pd_policy *policy = NULL;
+
+	for (size_t i = refresh->drifted.count; i-- > 0;) {
+		const struct pd_block *loaded = refresh->drifted.items[i];
+		struct pd_boundary *boundary;
+
+		if (!pd_version_holds(version, loaded))
+			continue;
+		if (!policy) {
+			policy = pd_version_parse(host, version, NULL);
+			if (pd_policy_compile(policy)) {
+				pd_diagnostics_print(&policy->diagnostics);
+				return;
+			}
+		}
+		boundary = pd_policy_find(policy, pd_block_name(loaded));
+		if (!boundary || !has_same_rules(boundary->block, loaded))
+			continue;
+		if (!pd_block_equal(boundary->block, loaded))
+			pd_blocks_take(&refresh->fresh, boundary);
+		refresh->drifted.items[i] = refresh->drifted.items[--refresh->drifted.count];
+	}
+}
+
+/* One that is refused does not hold up the others. */
+static int put_in_force(struct refresh *refresh, struct pd_plan *plan)
+{
+	int result = pd_plan_begin(plan, false);
+
+	if (result)
+		return result;
+	vec_each(block, &refresh->fresh) {
+		const struct pd_block *loaded = pd_live_find(&refresh->live, pd_block_name(*block));
+
+		/* Meanwhile another command may have replaced or removed it. */
+		if (pd_block_equal(loaded, pd_live_find(&plan->change.live, pd_block_name(loaded))) &&
+		    pd_plan_try(plan, block, 1))
+			vec_push(&refresh->drifted, loaded);
+	}
+	return plan->steps.count ? pd_plan_carry_out(plan) : 0;
+}
+
+enum pd_exit pd_apply_refresh(const struct pd_apply_request *request)
+{
+	CLEANUP(refresh_free) struct refresh refresh = {0};
+	AUTO_PLAN struct pd_plan plan = {.request = request};
+	AUTO_VERSIONS struct pd_versions versions = {0};
+	AUTO_HOST struct pd_host *host = pd_host_new();
+	int result = pd_live_open(&refresh.live);
+
+	for (const struct pd_block *block = NULL; (block = pd_live_next(&refresh.live, block));)
+		if (has_drifted(host, block))
+			vec_push(&refresh.drifted, block);
+	if (refresh.drifted.count)
+		pd_versions_read(&versions);
+	vec_each(version, &versions)
+		compile_again(&refresh, host, version);
+	if (refresh.fresh.count)
+		result = put_in_force(&refresh, &plan);
+	if (result)
+		return pd_exit_status(result);
+	if (plan.steps.count)
+		pd_plan_report(&plan);
+	vec_each(block, &refresh.drifted)
+		pd_print_error(
+		        "boundary %s cannot be refreshed from a stored version, so apply its file again",
+		        pd_block_name(*block));
+	return refresh.drifted.count ? PD_EXIT_FINDING : PD_EXIT_DONE;
+}
