@@ -15,6 +15,7 @@ ExclusiveArch: x86_64
 BuildRequires: bpftool clang gcc make
 BuildRequires: pkgconfig(libbpf) >= 1.1 pkgconfig(json-c) pkgconfig(libcrypto) pkgconfig(libsystemd) pkgconfig(yaml-0.1)
 Requires(post): coreutils
+Requires(preun): coreutils
 
 %description
 Paddock confines what runs in a cgroup: systemd units, containers and single
@@ -46,12 +47,13 @@ if [ -d /sys/fs/bpf/paddock ] && [ / -ef /proc/1/root ]; then
     %{_bindir}/paddock apply "$empty" || echo "paddock: the earlier build's programs stay in force" >&2
     rmdir "$empty"
 fi
+# The host's presets decide what is enabled, and the administrator decides when it starts.
 if [ "$1" = 1 ] && command -v systemctl >/dev/null; then
-    systemctl --quiet --no-reload enable paddock.service
+    systemctl --quiet --no-reload preset paddock.service paddock-log.service
 fi
 if [ -d /run/systemd/system ] && [ / -ef /proc/1/root ]; then
     systemctl daemon-reload
-    [ "$1" != 1 ] || systemctl start paddock.service
+    ! systemctl --quiet is-active paddock.service || systemctl start paddock-refresh.timer
     systemctl try-restart paddock-log.service
 fi
 :
@@ -59,12 +61,15 @@ fi
 %preun
 [ "$1" = 0 ] || exit 0
 if [ -d /run/systemd/system ] && [ / -ef /proc/1/root ]; then
-    systemctl stop paddock-log.service paddock.service
+    systemctl stop paddock-refresh.timer paddock-refresh.service paddock-log.service paddock.service
 fi
 if [ -d /sys/fs/bpf/paddock ] && [ / -ef /proc/1/root ]; then
     # If this fails the package stays, since nothing else could lift the policy.
     %{_bindir}/paddock unload || exit
 fi
+# These are only copies of boundary files. Seals and quarantines stay.
+rm -rf /var/lib/paddock/versions
+rmdir /var/lib/paddock 2>/dev/null
 if command -v systemctl >/dev/null; then
     systemctl --quiet --no-reload disable paddock-log.service paddock.service
 fi

@@ -61,11 +61,15 @@ class PackageCase(unittest.TestCase):
 
 class Rpm(PackageCase):
     def test_installs_enforces_and_erases(self):
+        preset = Path("/run/systemd/system-preset/00-test.preset")
+        preset.parent.mkdir(exist_ok=True)
+        preset.write_text("disable paddock.service\nenable paddock-log.service\n")
+        self.addCleanup(preset.unlink)
         run(*RPM, "--install", BROUGHT / "paddock.rpm")
-        self.assertEqual(run("systemctl", "is-enabled", "paddock"), "enabled")
+        self.assertEqual(run("systemctl", "is-enabled", "paddock", "paddock-log").split(), ["disabled", "enabled"])
         self.assert_kernel_is_clean()
         (LOCAL / "shop.yaml").write_text(boundary("shop"))
-        run("systemctl", "reload", "paddock")
+        run("systemctl", "start", "paddock")
         self.assertTrue(confined("shop"))
         run(*RPM, "--erase", "paddock")
         self.assertFalse(confined("shop"))
