@@ -46,8 +46,12 @@ def checkout_disk(scratch: Path, command: list[str], settings: dict[str, str], b
     return disk
 
 
+def written(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
+
+
 def overlay(path: Path, image: Path) -> Path:
     """Makes the file that takes the guest's writes to `image`, unless an earlier boot left it."""
-    if not path.exists() or path.stat().st_size == 0:
+    if not written(path):
         subprocess.run(["qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw", "-b", image, path], check=True)
     return path
