@@ -43,11 +43,12 @@ class Resume(unittest.TestCase):
     def script(self, suite, name, ending="echo ok 1"):
         return Test(suite, self.write(f"selftests/{suite}/{name}_test.sh", SCRIPT + ending))
 
-    def run_tests(self, tests, guests=(), resume=True):
+    def run_tests(self, tests, guests=(), resume=True, short=False):
         """What really ran, and the totals."""
         ran, report = self.write("build/ran", ""), Report()
         with contextlib.redirect_stdout(io.StringIO()):
-            schedule.run(report, Passes(Path.cwd(), Path("build/passed")), tests, list(guests), resume)
+            plan = schedule.stages(tests, list(guests), short)
+            schedule.run(report, Passes(Path.cwd(), Path("build/passed")), plan, resume)
         return sorted(ran.read_text().splitlines()), report.passed, report.failed
 
     def test_only_failures_run_again_and_passes_still_count(self):
@@ -77,6 +78,13 @@ class Resume(unittest.TestCase):
         on_new = (["b_test.sh new 13", "boot new 13"], 4, 0)
         self.assertEqual(self.run_tests(tests, [OLD, NEW]), on_new)
         self.assertEqual(self.run_tests(tests, [OLD, NEW._replace(images=(Path("new-2"),))]), on_new)
+
+    def test_a_short_run_boots_each_test_once_and_a_resumed_one_does_the_rest(self):
+        tests = [*(self.script("boots", name) for name in "abc"), self.script("kernel", "k")]
+        self.assertEqual(self.run_tests(tests, [OLD, NEW], resume=False, short=True)[0],
+                         ["a_test.sh new 13", "b_test.sh old 12", "boot new 13", "boot old 12", "c_test.sh new 13"])
+        self.assertEqual(self.run_tests(tests, [OLD, NEW]),
+                         (["a_test.sh old 12", "b_test.sh new 13", "c_test.sh old 12"], 8, 0))
 
     def test_no_pass_is_kept_from_a_guest_that_failed(self):
         tests = [self.script("kernel", "k")]

@@ -17,6 +17,8 @@ MOST_GUESTS = 4
 # The longest first, so that the short ones fill the processors at the end.
 GUEST_SUITES = ("kernel", "systemd", "boots")
 SHARING_A_GUEST = ("kernel", "systemd")
+# These are mostly boots and loads, and depend little on the kernel. A short run shares them out among the guests.
+SHARED_OUT = ("boots",)
 
 
 class Job(NamedTuple):
@@ -26,15 +28,28 @@ class Job(NamedTuple):
     guest: Guest | None = None
 
 
-def stages(tests: list[Test], guests: list[Guest]) -> list[tuple[int, list[Job]]]:
-    """Each with the number of its jobs that run at once. No guest has to share its processor and miss a deadline."""
-    in_guests = []
-    for suite in GUEST_SUITES:
+class Stage(NamedTuple):
+    at_once: int
+    jobs: list[Job]
+
+
+def guest_jobs(suite: str, tests: list[Test], guests: list[Guest], short: bool) -> list[Job]:
+    jobs = []
+    # Newer guests are slower.
+    for turn, guest in enumerate(reversed(guests)):
         chosen = [test for test in tests if test.suite == suite]
+        if short and suite in SHARED_OUT:
+            chosen = chosen[turn::len(guests)]
         groups = [chosen] if chosen and suite in SHARING_A_GUEST else [[test] for test in chosen]
-        in_guests += [Job(group, guest) for group in groups for guest in reversed(guests)]
-    on_host = [(CPUS, [Job([test]) for test in tests if test.suite == suite]) for suite in ("lint", "host")]
-    return [*on_host, (min(CPUS, MOST_GUESTS), in_guests)]
+        jobs += [Job(group, guest) for group in groups]
+    return jobs
+
+
+def stages(tests: list[Test], guests: list[Guest], short: bool) -> list[Stage]:
+    """One follows another, so that no guest has to share its processor and miss a test's deadline."""
+    in_guests = [job for suite in GUEST_SUITES for job in guest_jobs(suite, tests, guests, short)]
+    on_host = [Stage(CPUS, [Job([test]) for test in tests if test.suite == suite]) for suite in ("lint", "host")]
+    return [*on_host, Stage(min(CPUS, MOST_GUESTS), in_guests)]
 
 
 def run_job(report: Report, passes: Passes, job: Job, resume: bool) -> None:
@@ -56,9 +71,9 @@ def run_job(report: Report, passes: Passes, job: Job, resume: bool) -> None:
             passes.remember(keys[test], tally.passed)
 
 
-def run(report: Report, passes: Passes, tests: list[Test], guests: list[Guest], resume: bool) -> None:
-    for width, jobs in stages(tests, guests):
-        pool = ThreadPoolExecutor(width)
+def run(report: Report, passes: Passes, plan: list[Stage], resume: bool) -> None:
+    for at_once, jobs in plan:
+        pool = ThreadPoolExecutor(at_once)
         try:
             list(pool.map(lambda job: run_job(report, passes, job, resume), jobs))
         finally:
