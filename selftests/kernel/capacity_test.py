@@ -16,7 +16,7 @@ import tap
 from live_policy import (SOAK, TOOLS, LiveCase, boundary_status, entries, errno_in, figure, paddock, scaled,
                          status_json, wait_for)
 
-MAX_RULES, MAX_BOUNDARIES, MAX_INSTANCES = 100000, 4095, 16384
+MAX_RULES, MAX_BOUNDARIES, MAX_ACCOUNTS = 100000, 4095, 16384
 
 
 class Capacity(LiveCase):
@@ -67,16 +67,11 @@ class Capacity(LiveCase):
         if SOAK:
             self.assert_refused(MAX_BOUNDARIES + 1, MAX_BOUNDARIES, self.boundary("-more"))
 
-    def test_instances(self):
-        """Eight boundaries stack on each cgroup, unless there is time to make every instance its own."""
-        stacked = scaled(8, 1)
-        cgroups = [self.cgroup(f"many/{i}") for i in range(MAX_INSTANCES // stacked)]
-        boundaries = [self.boundary(f"-{i}", select={"cgroups": f"/{self.name}/many/*"}) for i in range(stacked)]
-        self.timed_apply(f"{MAX_INSTANCES} instances", *boundaries)
-        self.assert_confined(cgroups[-1])
-        self.assert_refused(MAX_INSTANCES + 1, MAX_INSTANCES, self.boundary())
-        self.assert_confined(self.cgroup("many/one-more"))
-        self.assertIn(f"{MAX_INSTANCES + stacked} instances, and only", paddock("status", status=1))
+    if SOAK:
+        def test_instances_have_no_limit(self):
+            cgroups = [self.cgroup(f"many/{i}") for i in range(MAX_ACCOUNTS + 1)]
+            self.timed_apply(f"{len(cgroups)} instances", self.boundary(select={"cgroups": f"/{self.name}/many/*"}))
+            self.assert_confined(cgroups[-1])
 
 
 def kernel_kibibytes():

@@ -79,20 +79,17 @@ static int find_cgroup(const struct container *container, struct pd_cgroup *cgro
 	return pd_cgroup_find(path, cgroup);
 }
 
-static int record(const struct container *container)
-{
-	AUTO_CGROUP struct pd_cgroup cgroup = {0};
-
-	return find_cgroup(container, &cgroup) ?: pd_container_record_write(&cgroup, container->annotations);
-}
-
 static int admit(const struct container *container)
 {
 	AUTO_CHANGE struct pd_change change = {.quick = true};
 	AUTO_LIVE struct pd_live live = {0};
+	AUTO_CGROUP struct pd_cgroup cgroup = {0};
 	/* A failure here matters only if the policy names this container. */
-	int recorded = record(container), result = pd_live_open(&live);
+	int recorded =
+	        find_cgroup(container, &cgroup) ?: pd_container_record_write(&cgroup, container->annotations);
+	int result = pd_live_open(&live);
 
+	change.starting = cgroup.id;
 	for (const struct pd_block *block = NULL; !result && (block = pd_live_next(&live, block));) {
 		if (!pd_annotations_match(block, false, container->annotations) &&
 		    !pd_annotations_match(block, true, container->annotations))

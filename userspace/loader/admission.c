@@ -94,33 +94,28 @@ static int check_bound(const char *path, const struct pd_image *image)
 	return pd_cgroup_membership(image, &cgroup).overflow ? refuse_stack(path) : 0;
 }
 
-static bool only_takes_away(const struct pd_change *change)
+static bool was_crowded(const struct pd_change *change, const char *path)
 {
-	if (!change->live.image || change->bound.count)
-		return false;
-	vec_each(block, &change->blocks) {
-		if (is_new(change, *block))
-			return false;
-	}
-	return true;
+	AUTO_CGROUP struct pd_cgroup cgroup = {0};
+
+	pd_cgroup_foresee(path, &cgroup);
+	return pd_cgroup_membership(change->live.image, &cgroup).overflow;
 }
 
+/* Only what the change itself does is refused, since others choose which cgroups there are. */
 static int check_instances(struct pd_change *change, const struct pd_image *image)
 {
 	AUTO_INSTANCES struct pd_instances instances = {0};
-	const char *crowded = NULL;
 	int result = pd_instances_find(image, &instances);
 
 	change->instances = instances.count;
-	vec_each(instance, &instances)
-		crowded = instance->block ? crowded : instance->path;
-	/* Cgroups made since the last change may have passed a limit, and the way back must stay open. */
-	if (result || (!crowded && instances.count <= PD_MAX_ACCOUNTS) || only_takes_away(change))
-		return result;
-	if (crowded)
-		return refuse_stack(crowded);
-	return pd_refuse("the policy would have %zu instances, and the limit is %d", instances.count,
-	                 PD_MAX_ACCOUNTS);
+	vec_each(instance, &instances) {
+		if (!result && !instance->block && !was_crowded(change, instance->path))
+			result = refuse_stack(instance->path);
+	}
+	vec_each(note, &instances.notes)
+		pd_print_warning("%s", *note);
+	return result;
 }
 
 int pd_change_admit(struct pd_change *change, const struct pd_image *image, bool *confines_caller)

@@ -9,8 +9,6 @@
 #include "userspace/system/files.h"
 #include "userspace/system/workload.h"
 
-#include <inttypes.h>
-
 typedef VEC(const struct pd_block *) block_list;
 
 static bool term_matches(const struct pd_annotation_term *term, struct json_object *annotations)
@@ -87,71 +85,79 @@ bool pd_block_excepts(const struct pd_block *block, const struct pd_cgroup *cgro
 	return false;
 }
 
-static int bind_container(struct pd_change *change, const block_list *blocks, const char *record)
-{
-	AUTO_JSON struct json_object *annotations = NULL;
-	AUTO_CGROUP struct pd_cgroup cgroup = {0};
-	int result = pd_container_record_read(change->records, record, &cgroup, &annotations);
-
-	if (result || !cgroup.id)
-		return result;
-	vec_each(block, blocks) {
-		struct pd_binding binding = {cgroup.id, (*block)->id, PD_BOUND_BY_ANNOTATION};
-
-		if (pd_annotations_match(*block, true, annotations))
-			binding.cause = PD_EXCEPTED_BY_ANNOTATION;
-		else if (!pd_annotations_match(*block, false, annotations) ||
-		         pd_block_excepts(*block, &cgroup))
-			continue;
-		if (cgroup.depth > PD_MAX_LEVELS)
-			return pd_refuse(
-			        "boundary %s names the container in %s, but selectors see only %d levels",
-			        pd_block_name(*block), cgroup.path, PD_MAX_LEVELS);
-		vec_push(&change->bindings, binding);
-	}
-	return 0;
-}
-
 static bool is_unchanged(const struct pd_change *change, const struct pd_block *block)
 {
 	return pd_block_equal(block, pd_live_find(&change->live, pd_block_name(block)));
 }
 
-/*
- * One whose record has been lost cannot be worked out again, and then the doubt goes against the container.
+static int bind_container(struct pd_change *change, const block_list *blocks,
+                          const struct pd_container_record *record)
+{
+	const struct pd_cgroup *cgroup = &record->cgroup;
+
+	vec_each(block, blocks) {
+		struct pd_binding binding = {cgroup->id, (*block)->id, PD_BOUND_BY_ANNOTATION};
+
+		if (pd_annotations_match(*block, true, record->annotations))
+			binding.cause = PD_EXCEPTED_BY_ANNOTATION;
+		else if (!pd_annotations_match(*block, false, record->annotations) ||
+		         pd_block_excepts(*block, cgroup))
+			continue;
+		if (cgroup->depth <= PD_MAX_LEVELS)
+			vec_push(&change->bindings, binding);
+		/* Otherwise its own hook has refused it, and it must not hold up every other change. */
+		else if (cgroup->id == change->starting || !is_unchanged(change, *block))
+			return pd_refuse(
+			        "boundary %s names the container in %s, but selectors see only %d levels",
+			        pd_block_name(*block), cgroup->path, PD_MAX_LEVELS);
+	}
+	return 0;
+}
+
+static bool is_recorded(const struct pd_container_records *records, uint64_t cgroup)
+{
+	vec_each(record, records) {
+		if (record->cgroup.id == cgroup)
+			return true;
+	}
+	return false;
+}
+
+/* One whose record is lost or damaged cannot be worked out again, and the doubt goes against the container.
  */
 static bool must_keep(const struct pd_change *change, const block_list *blocks,
-                      const struct pd_binding *binding)
+                      const struct pd_container_records *records, const struct pd_binding *binding)
 {
-	AUTO_FREE char *record = pd_format("%" PRIu64, (uint64_t)binding->cgroup);
-
 	if (binding->cause == PD_BOUND_BY_HAND)
 		return true;
 	vec_each(block, blocks) {
-		if ((*block)->id == binding->boundary && faccessat(change->records, record, F_OK, 0))
+		if ((*block)->id == binding->boundary && !is_recorded(records, binding->cgroup))
 			return binding->cause == PD_BOUND_BY_ANNOTATION || is_unchanged(change, *block);
 	}
 	return false;
 }
 
-static int bind_all(struct pd_change *change, const block_list *blocks)
+static int bind_all(struct pd_change *change, const block_list *blocks, struct pd_strings *faults)
 {
-	AUTO_STRINGS struct pd_strings records = {0};
-	int result = blocks->count ? pd_container_records_list(change->records, &records) : 0;
+	AUTO_CONTAINER_RECORDS struct pd_container_records records = {0};
 	size_t kept = 0;
+	int result = 0;
 
+	if (blocks->count)
+		pd_container_records_read(&records, faults);
 	vec_each(binding, &change->bindings) {
-		if (must_keep(change, blocks, binding))
+		if (must_keep(change, blocks, &records, binding))
 			change->bindings.items[kept++] = *binding;
 	}
 	change->bindings.count = kept;
 	vec_each(record, &records)
-		result = result ?: bind_container(change, blocks, *record);
+		result = result ?: bind_container(change, blocks, record);
 	return result;
 }
 
 int pd_change_bind_containers(struct pd_change *change)
 {
+	AUTO_STRINGS struct pd_strings faults = {0};
 	block_list blocks = {0};
 	bool any_new = false;
 	int result = 0;
@@ -165,9 +171,12 @@ int pd_change_bind_containers(struct pd_change *change)
 	if (blocks.count && change->records < 0)
 		result = change->records = pd_container_records_lock();
 	if (result >= 0)
-		result = bind_all(change, &blocks);
-	if (!result && any_new)
-		pd_container_records_warn_of_missing(change->records);
+		result = bind_all(change, &blocks, &faults);
+	if (!result && any_new) {
+		vec_each(fault, &faults)
+			pd_print_warning("%s", *fault);
+		pd_container_records_warn_of_missing();
+	}
 	vec_free(&blocks);
 	return result;
 }

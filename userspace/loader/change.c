@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/change.h"
 
+#include "userspace/loader/confinement.h"
+#include "userspace/loader/container_records.h"
 #include "userspace/loader/hooks.h"
 #include "userspace/loader/pins.h"
 #include "userspace/loader/requirements.h"
@@ -9,8 +11,12 @@
 
 int pd_change_begin(struct pd_change *change)
 {
-	int result = pd_requirements_check();
+	int result = pd_confinement_check();
 
+	/* Before the requirements, which would advise mounting yet another file system over the pins. */
+	if (!result && access(PD_PINNED_MAPS, F_OK))
+		result = pd_live_check_reach();
+	result = result ?: pd_requirements_check();
 	if (result)
 		return result;
 	change->lock = pd_pins_lock();
@@ -35,7 +41,7 @@ int pd_change_begin(struct pd_change *change)
 void pd_change_unlock(struct pd_change *change)
 {
 	if (change->locked) {
-		pd_close(&change->records);
+		pd_container_records_unlock(&change->records);
 		pd_pins_unlock(&change->lock);
 	}
 	change->locked = false;

@@ -17,6 +17,7 @@ struct pd_change {
 	bool confine_self; /* it may put this process under a boundary */
 	bool quick;        /* skip the walk of all cgroups, which only new selectors need */
 	bool trial;        /* if nothing was loaded at the start, unload again at the end */
+	uint64_t starting; /* the cgroup of the container whose OCI hook makes this change */
 	/* Set by checking or committing. */
 	size_t instances; /* unless `quick` */
 	bool loaded_programs;

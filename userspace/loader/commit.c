@@ -4,11 +4,13 @@
 #include "policy-compiler/tables/image.h"
 #include "userspace/loader/admission.h"
 #include "userspace/loader/annotations.h"
+#include "userspace/loader/confinement.h"
 #include "userspace/loader/hooks.h"
 #include "userspace/loader/pins.h"
 #include "userspace/loader/probe.h"
 #include "userspace/loader/publish.h"
 #include "userspace/loader/release.h"
+#include "userspace/loader/strays.h"
 #include "userspace/loader/tap.h"
 #include "userspace/output/output.h"
 #include "userspace/system/cgroup.h"
@@ -114,10 +116,13 @@ int pd_change_commit(struct pd_change *change)
 	if (result)
 		return result;
 	result = install(change, image);
-	if (!change->live.image && (result || change->trial))
+	if (!change->live.image && (result || change->trial)) {
 		pd_hooks_remove_all();
-	else
-		pd_release_retired();
+		return result;
+	}
+	if (!result || change->published)
+		pd_confinement_save(image);
+	pd_release_retired();
 	return result;
 }
 
@@ -133,19 +138,33 @@ static void lift_all_at_once(void)
 		pd_publish(&live, empty);
 }
 
+static bool uses_pinned_maps(struct pd_strays strays)
+{
+	AUTO_CLOSE int control = pd_map_open("control");
+
+	return strays.hooks && strays.control == pd_map_id(control);
+}
+
 int pd_unload(bool *was_loaded)
 {
 	AUTO_STRINGS struct pd_strings pins = {0};
 	CLEANUP(pd_pins_unlock) int lock = -1;
+	int result = pd_confinement_check();
 
 	*was_loaded = false;
+	if (result)
+		return result;
 	pd_probe_tidy();
 	if (access(PD_PINS, F_OK) && errno == ENOENT)
-		return 0;
+		return pd_live_check_reach();
 	lock = pd_pins_lock();
 	if (lock < 0)
 		return lock;
 	*was_loaded = pd_directory_list(lock, ".", &pins) || pins.count;
+	/* Taking the maps' pins from hooks that stay attached would only put them further out of reach. */
+	if (uses_pinned_maps(pd_strays_find()))
+		return pd_live_check_reach() ?: pd_unable("the hooks changed meanwhile: run this again");
 	lift_all_at_once();
-	return pd_hooks_remove_all();
+	pd_confinement_forget();
+	return pd_hooks_remove_all() ?: pd_live_check_reach();
 }

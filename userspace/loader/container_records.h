@@ -6,27 +6,38 @@
 #ifndef PADDOCK_CONTAINER_RECORDS_H
 #define PADDOCK_CONTAINER_RECORDS_H
 
-#include "userspace/loader/membership.h"
+#include "userspace/loader/cgroup_tree.h"
 #include "userspace/output/output.h"
 
 #define PD_MAX_CONTAINER_STATE (4U << 20)
 
+struct pd_container_record {
+	struct pd_cgroup cgroup;
+	struct json_object *annotations; /* or NULL */
+};
+
+struct pd_container_records {
+	struct pd_container_record *items;
+	size_t count, capacity;
+};
+
 /*
- * Gives the directory's descriptor, which holds a lock. A change keeps it from reading the records until it
- * has published, and the hook reads the policy only after writing, so one of the two always sees the other's
- * work.
+ * A change keeps this lock from reading the records until it has published, and the hook reads the policy
+ * only after writing, so one of the two always sees the other's work.
  */
 int pd_container_records_lock(void);
-/* Appends the cgroups' IDs as names, and deletes the records of cgroups that have gone. */
-int pd_container_records_list(int records, struct pd_strings *names);
+void pd_container_records_unlock(int *lock);
 
-/* Leaves `cgroup` empty if that has gone. `annotations` is to be released. */
-int pd_container_record_read(int records, const char *name, struct pd_cgroup *cgroup,
-                             struct json_object **annotations);
-/* Takes the lock, and drops it again. */
+/* Appends the sound records of the cgroups that exist, and a sentence for each damaged one. */
+void pd_container_records_read(struct pd_container_records *records, struct pd_strings *faults);
+void pd_container_records_free(struct pd_container_records *records);
+
+#define AUTO_CONTAINER_RECORDS CLEANUP(pd_container_records_free)
+
+/* Takes the lock, and drops it again. It also deletes the records of cgroups that have gone. */
 int pd_container_record_write(const struct pd_cgroup *cgroup, struct json_object *annotations);
 
 /* Warns of running containers that have no record. */
-void pd_container_records_warn_of_missing(int records);
+void pd_container_records_warn_of_missing(void);
 
 #endif

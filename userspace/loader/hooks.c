@@ -2,6 +2,7 @@
 #include "userspace/loader/hooks.h"
 
 #include "bpf-lsm/abi/tables.h"
+#include "userspace/loader/live.h"
 #include "userspace/loader/pins.h"
 #include "userspace/loader/programs.h"
 #include "userspace/loader/release.h"
@@ -10,9 +11,6 @@
 
 #include <string.h>
 #include <sys/stat.h>
-
-#define LOAD_PREFIX PD_PINS "/hooks-"
-#define UNFINISHED PD_PINS "/unfinished"
 
 /* These cost every task on the host something, so they are attached only while a boundary needs them. */
 static const struct optional_hook {
@@ -46,7 +44,7 @@ static void list_pins(const char *start, struct pd_strings *paths)
 
 static bool is_this_build(const char *load)
 {
-	return starts_with(load + strlen(LOAD_PREFIX), pd_programs_digest());
+	return starts_with(load + strlen(PD_LOAD_PREFIX), pd_programs_digest());
 }
 
 static bool is_attached(const char *load, const char *name)
@@ -111,7 +109,7 @@ struct pd_hooks pd_hooks_inspect(uint32_t flags, struct pd_strings *problems)
 	AUTO_STRINGS struct pd_strings loads = {0}, fewest = {0};
 	struct pd_hooks best = {0};
 
-	list_pins(LOAD_PREFIX, &loads);
+	list_pins(PD_LOAD_PREFIX, &loads);
 	if (!loads.count)
 		vec_push(problems, pd_strdup("no hook is attached"));
 	vec_each(load, &loads) {
@@ -134,7 +132,7 @@ int pd_hooks_restore_maps(void)
 {
 	AUTO_STRINGS struct pd_strings loads = {0};
 
-	list_pins(LOAD_PREFIX, &loads);
+	list_pins(PD_LOAD_PREFIX, &loads);
 	vec_each(load, &loads) {
 		AUTO_FREE char *maps = pd_label_read(*load, "maps");
 		char *rest = maps;
@@ -196,8 +194,8 @@ static int write_labels(const struct pd_strings *attached)
 
 		pd_text_printf(&maps, "%s%s=%u", maps.count ? " " : "", *name, pd_map_id(map));
 	}
-	return pd_label_write(UNFINISHED, "required", required.items)
-	               ?: pd_label_write(UNFINISHED, "maps", maps.items);
+	return pd_label_write(PD_UNFINISHED_LOAD, "required", required.items)
+	               ?: pd_label_write(PD_UNFINISHED_LOAD, "maps", maps.items);
 }
 
 static int load_afresh(const char *load, uint32_t flags)
@@ -205,16 +203,16 @@ static int load_afresh(const char *load, uint32_t flags)
 	AUTO_STRINGS struct pd_strings attached = {0};
 	int result = pd_pins_prepare();
 
-	if (!result && mkdir(UNFINISHED, 0700))
-		result = pd_failed(errno, "cannot make " UNFINISHED);
+	if (!result && mkdir(PD_UNFINISHED_LOAD, 0700))
+		result = pd_failed(errno, "cannot make " PD_UNFINISHED_LOAD);
 	if (!result)
-		result = pd_programs_load(UNFINISHED, &attached);
+		result = pd_programs_load(PD_UNFINISHED_LOAD, &attached);
 	if (!result)
-		result = attach_needed(UNFINISHED, flags) ?: write_labels(&attached);
-	if (!result && rename(UNFINISHED, load))
+		result = attach_needed(PD_UNFINISHED_LOAD, flags) ?: write_labels(&attached);
+	if (!result && rename(PD_UNFINISHED_LOAD, load))
 		result = pd_failed(errno, "cannot make %s", load);
 	if (result)
-		pd_release_hooks(UNFINISHED);
+		pd_release_hooks(PD_UNFINISHED_LOAD);
 	return result;
 }
 
@@ -231,7 +229,7 @@ static char *choose_load(const struct pd_strings *loads)
 			return pd_strdup(*load);
 	}
 	for (unsigned serial = 1;; serial++) {
-		char *load = pd_format(LOAD_PREFIX "%s-%u", pd_programs_digest(), serial);
+		char *load = pd_format(PD_LOAD_PREFIX "%s-%u", pd_programs_digest(), serial);
 
 		if (access(load, F_OK))
 			return load;
@@ -243,14 +241,14 @@ int pd_hooks_ensure(uint32_t flags, bool *loaded)
 {
 	AUTO_STRINGS struct pd_strings loads = {0};
 	AUTO_FREE char *chosen = NULL;
-	int result = pd_release_hooks(UNFINISHED);
+	int result = pd_release_hooks(PD_UNFINISHED_LOAD);
 
 	if (result)
 		return result;
-	list_pins(LOAD_PREFIX, &loads);
+	list_pins(PD_LOAD_PREFIX, &loads);
 	chosen = choose_load(&loads);
 	*loaded = access(chosen, F_OK) != 0;
-	result = *loaded ? load_afresh(chosen, flags) : attach_needed(chosen, flags);
+	result = *loaded ? pd_live_check_reach() ?: load_afresh(chosen, flags) : attach_needed(chosen, flags);
 	vec_each(load, &loads) {
 		if (!result && strcmp(*load, chosen) != 0)
 			result = pd_release_hooks(*load);
@@ -262,7 +260,7 @@ void pd_hooks_trim(uint32_t flags)
 {
 	AUTO_STRINGS struct pd_strings loads = {0};
 
-	list_pins(LOAD_PREFIX, &loads);
+	list_pins(PD_LOAD_PREFIX, &loads);
 	vec_each(load, &loads) {
 		for (const struct optional_hook *hook = optional_hooks; hook->name; hook++) {
 			AUTO_FREE char *path = pd_format("%s/%s", *load, hook->name);
@@ -276,9 +274,9 @@ void pd_hooks_trim(uint32_t flags)
 int pd_hooks_remove_all(void)
 {
 	AUTO_STRINGS struct pd_strings loads = {0}, rest = {0};
-	int result = pd_release_hooks(UNFINISHED);
+	int result = pd_release_hooks(PD_UNFINISHED_LOAD);
 
-	list_pins(LOAD_PREFIX, &loads);
+	list_pins(PD_LOAD_PREFIX, &loads);
 	vec_each(load, &loads)
 		result = result ?: pd_release_hooks(*load);
 	pd_release_retired();

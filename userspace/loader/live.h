@@ -28,6 +28,11 @@ void pd_live_close(struct pd_live *live);
 
 #define AUTO_LIVE CLEANUP(pd_live_close)
 
+/* NULL, or a sentence to be freed: what is enforced by hooks whose pins cannot be seen here, and why not. */
+char *pd_live_out_of_reach(void);
+/* Fails with that sentence. */
+int pd_live_check_reach(void);
+
 /*
  * The first boundary, or the next after `previous`, in order of name and without the probe; NULL at the end.
  */

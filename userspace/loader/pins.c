@@ -3,11 +3,11 @@
 
 #include "bpf-lsm/abi/tables.h"
 #include "policy-compiler/language/words.h"
+#include "userspace/loader/locks.h"
 #include "userspace/output/output.h"
 
 #include <limits.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #define NEXT_LAYOUT "next-layout"
@@ -18,7 +18,7 @@ int pd_map_open(const char *name)
 {
 	AUTO_FREE char *path = pd_format(PD_PINNED_MAPS "/%s", name);
 
-	return bpf_obj_get(path);
+	return pd_bpffs_is_squatted(PD_PINS) ? -ENOENT : bpf_obj_get(path);
 }
 
 uint32_t pd_map_id(int fd)
@@ -54,36 +54,12 @@ int pd_label_write(const char *directory, const char *name, const char *text)
 
 int pd_pins_lock(void)
 {
-	for (;;) {
-		AUTO_CLOSE int lock = -1;
-		struct stat held, named;
-
-		if (mkdir(PD_PINS, 0700) && errno != EEXIST)
-			return pd_failed(errno, "cannot make " PD_PINS);
-		lock = open(PD_PINS, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-		if (lock < 0 && errno == ENOENT)
-			continue;
-		if (lock < 0 || fstat(lock, &held))
-			return pd_failed(errno, "cannot open " PD_PINS);
-		/* Anybody may make a directory in a bpffs that was mounted with the default mode. */
-		if (held.st_uid || held.st_mode & 077)
-			return pd_unable(PD_PINS " is not root's alone: see who made it, then remove it");
-		if (flock(lock, LOCK_EX) && errno != EINTR)
-			return pd_failed(errno, "cannot lock " PD_PINS);
-		/* The last holder may have removed it. Asking again also covers an interrupted wait. */
-		if (!flock(lock, LOCK_EX | LOCK_NB) && !stat(PD_PINS, &named) && named.st_ino == held.st_ino)
-			return pd_take_fd(&lock);
-	}
+	return pd_bpffs_lock(PD_PINS);
 }
 
 void pd_pins_unlock(int *lock)
 {
-	if (*lock < 0)
-		return;
-	rmdir(PD_PINS);
-	/* Closing is not enough if a child has a copy. */
-	flock(*lock, LOCK_UN);
-	pd_close(lock);
+	pd_bpffs_unlock(PD_PINS, lock);
 }
 
 bool pd_layout_is_readable(uint32_t layout)
@@ -109,6 +85,8 @@ int pd_pins_check_layout(void)
 {
 	AUTO_FREE char *layout = pd_label_read(PD_PINS, "layout");
 
+	if (pd_bpffs_is_squatted(PD_PINS))
+		return 0;
 	if (!layout && access(PD_PINNED_MAPS, F_OK)) {
 		if (errno == ENOENT)
 			return 0;

@@ -17,6 +17,8 @@
 #include <bpf/bpf.h>
 
 #define PD_PINNED_MAPS PD_PINS "/maps"
+#define PD_LOAD_PREFIX PD_PINS "/hooks-"
+#define PD_UNFINISHED_LOAD PD_PINS "/unfinished"
 #define PD_RETIRED PD_PINS "/retired"
 
 /* A descriptor or -errno. */
@@ -30,12 +32,8 @@ int pd_map_get(const char *name, const void *key, void *value);
 char *pd_label_read(const char *directory, const char *name);
 int pd_label_write(const char *directory, const char *name, const char *text);
 
-/*
- * The lock is on the directory, which only root can open and which the tamper guard hides. It makes the
- * directory if need be, and gives a descriptor for pd_pins_unlock(). These explain their failures.
- */
+/* The lock of every change, on the directory itself: see locks.h. */
 int pd_pins_lock(void);
-/* Removes the directory if it is empty. */
 void pd_pins_unlock(int *lock);
 bool pd_layout_is_readable(uint32_t layout);
 bool pd_pins_layout_is_readable(void);
