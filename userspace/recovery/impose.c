@@ -4,11 +4,14 @@
 #include "userspace/loader/commit.h"
 #include "userspace/output/output.h"
 #include "userspace/system/cgroup.h"
+#include "userspace/system/clock.h"
 #include "userspace/system/files.h"
 #include "userspace/system/paths.h"
 #include "userspace/system/tasks.h"
+#include "userspace/system/watched.h"
 
 #define RECORDED_CONNECTIONS 1000
+#define DISCONNECT_PATIENCE_MS 60000
 
 static int describe(struct pd_quarantine *quarantine, const struct pd_live *live, const char *reason)
 {
@@ -29,18 +32,32 @@ static int describe(struct pd_quarantine *quarantine, const struct pd_live *live
 	return 0;
 }
 
+static void disconnect(void *cgroup, int output)
+{
+	AUTO_STRINGS struct pd_strings connections = {0};
+
+	pd_tasks_disconnect(cgroup, &connections);
+	for (size_t i = 0; i < connections.count && i < RECORDED_CONNECTIONS; i++)
+		pd_watched_write(output, connections.items[i], strlen(connections.items[i]) + 1);
+}
+
 /* Before the denials begin, since a workload that met those might exit and take the evidence with it. */
 static void halt(struct pd_quarantine *quarantine)
 {
-	AUTO_STRINGS struct pd_strings connections = {0};
+	AUTO_TEXT struct pd_text connections = {0};
 	int result = pd_cgroup_freeze(quarantine->cgroup);
 
 	if (result)
 		pd_print_warning("not every task in %s is frozen yet: %s", quarantine->cgroup,
 		                 strerror(-result));
-	pd_tasks_disconnect(quarantine->cgroup, &connections);
-	for (size_t i = 0; i < connections.count && i < RECORDED_CONNECTIONS; i++)
-		pd_record_add(&quarantine->record, "connection", connections.items[i]);
+	/* A task can keep a socket locked for ever, by sending from memory that never arrives. */
+	result = pd_run_watched(disconnect, quarantine->cgroup, pd_now_ms() + DISCONNECT_PATIENCE_MS,
+	                        &connections);
+	if (result)
+		pd_print_warning("not every connection of %s was reset: %s", quarantine->cgroup,
+		                 strerror(-result));
+	for (size_t at = 0; at < connections.count; at += strlen(connections.items + at) + 1)
+		pd_record_add(&quarantine->record, "connection", connections.items + at);
 }
 
 int pd_quarantine_impose(const struct pd_cgroup *cgroup, const char *reason, struct pd_quarantine *quarantine)

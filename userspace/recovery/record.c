@@ -7,8 +7,8 @@
 #include "userspace/system/files.h"
 #include "userspace/system/paths.h"
 
+#include <signal.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -96,7 +96,10 @@ int pd_record_read(const char *kind, const char *name, struct pd_record *record)
 
 	if (result == -ENOENT)
 		return result;
-	fault = result ? pd_format("cannot be read: %s", strerror(-result)) : find_fault(kind, text);
+	if (result == -EINVAL)
+		fault = pd_strdup("is damaged: it is not a regular file");
+	else
+		fault = result ? pd_format("cannot be read: %s", strerror(-result)) : find_fault(kind, text);
 	if (!result && !take_fields(text, record) && !fault)
 		fault = pd_strdup("is damaged: a line is illegible");
 	if (!fault)
@@ -116,17 +119,35 @@ static int make_directory(int parent, const char *name)
 	return fd < 0 ? -errno : fd;
 }
 
-static int replace_file(int directory, const char *name, const struct pd_text *text)
+static bool is_unfinished(const char *name)
 {
-	AUTO_CLOSE int fd =
-	        openat(directory, UNFINISHED, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	return !strncmp(name, UNFINISHED, strlen(UNFINISHED));
+}
+
+/* Removes what killed writers left. */
+static void sweep(int directory)
+{
+	AUTO_STRINGS struct pd_strings names = {0};
+
+	pd_directory_list(directory, ".", &names);
+	vec_each(name, &names) {
+		pid_t writer = is_unfinished(*name) ? (pid_t)strtol(*name + strlen(UNFINISHED), NULL, 10) : 0;
+
+		if (is_unfinished(*name) && (writer <= 0 || writer == getpid() || kill(writer, 0)))
+			pd_tree_remove(directory, *name);
+	}
+}
+
+static int replace_file(int directory, const char *temporary, const char *name, const struct pd_text *text)
+{
+	AUTO_CLOSE int fd = openat(directory, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	size_t done = 0;
 	ssize_t written = 0;
 
 	while (fd >= 0 && done < text->count &&
 	       (written = write(fd, text->items + done, text->count - done)) > 0)
 		done += written;
-	if (fd < 0 || written < 0 || fsync(fd) || renameat(directory, UNFINISHED, directory, name))
+	if (fd < 0 || written < 0 || fsync(fd) || renameat(directory, temporary, directory, name))
 		return -errno;
 	return fsync(directory) ? -errno : 0;
 }
@@ -136,6 +157,8 @@ int pd_record_write(const char *kind, const char *name, const struct pd_record *
 	AUTO_CLOSE int above = open(PD_STORE_PARENT, O_RDONLY | O_DIRECTORY | O_CLOEXEC), store = -1,
 	               directory = -1;
 	AUTO_FREE char *plural = pd_format("%ss", kind);
+	/* Writers take no lock, since a confined root that can read the store could hold it. */
+	AUTO_FREE char *temporary = pd_format(UNFINISHED "%d", getpid());
 	AUTO_TEXT struct pd_text text = {0};
 	int result;
 
@@ -152,11 +175,9 @@ int pd_record_write(const char *kind, const char *name, const struct pd_record *
 	directory = store < 0 ? store : make_directory(store, plural);
 	if (directory < 0)
 		return directory;
-	/* Writers share one temporary name, so a killed one leaves nothing that piles up. */
-	if (flock(directory, LOCK_EX))
-		return -errno;
-	result = replace_file(directory, name, &text);
-	unlinkat(directory, UNFINISHED, 0);
+	sweep(directory);
+	result = replace_file(directory, temporary, name, &text);
+	unlinkat(directory, temporary, 0);
 	return result;
 }
 
@@ -177,7 +198,7 @@ int pd_record_list(const char *kind, struct pd_strings *names)
 	int result = pd_directory_list(AT_FDCWD, path, &all);
 
 	vec_each(name, &all) {
-		if (strcmp(*name, UNFINISHED) != 0)
+		if (!is_unfinished(*name))
 			vec_push(names, pd_strdup(*name));
 	}
 	return result == -ENOENT ? 0 : result;

@@ -69,21 +69,54 @@ static bool take_file(const char *line, struct pd_seal *seal)
 	return true;
 }
 
-int pd_seal_load(const char *boundary, struct pd_seal *seal)
+/* Sets `fault`, to be freed, on any failure but -ENOENT. */
+static int read_seal(const char *boundary, struct pd_seal *seal, char **fault)
 {
 	AUTO_RECORD struct pd_record record = {0};
 	int result = pd_record_read(PD_SEAL_KIND, boundary, &record);
 	const char *root = pd_record_get(&record, "root"), *owner = pd_record_get(&record, "boundary");
 	bool sound = root && owner && !strcmp(owner, boundary);
 
-	if (result)
-		return result == -ENOENT ? result : pd_unable("%s", record.fault);
+	if (result) {
+		*fault = record.fault ? pd_strdup(record.fault) : NULL;
+		return result;
+	}
 	vec_each(field, &record.fields)
 		sound = sound && (strcmp(field->key, "file") != 0 || take_file(field->value, seal));
-	if (!sound)
-		return pd_unable(PD_STORE "/" PD_SEAL_KIND "s/%s is not a seal of that boundary", boundary);
+	if (!sound) {
+		*fault = pd_format(PD_STORE "/" PD_SEAL_KIND "s/%s is not a seal of that boundary", boundary);
+		return -EBADMSG;
+	}
 	seal->root = pd_strdup(root);
 	seal->time = pd_strdup(pd_record_get(&record, "time") ?: "an unknown time");
-	pd_seal_sort(seal);
 	return 0;
+}
+
+int pd_seal_load(const char *boundary, struct pd_seal *seal)
+{
+	AUTO_FREE char *fault = NULL;
+	int result = read_seal(boundary, seal, &fault);
+
+	pd_seal_sort(seal);
+	return fault ? pd_unable("%s", fault) : result;
+}
+
+void pd_seals_inspect(struct pd_strings *problems)
+{
+	AUTO_STRINGS struct pd_strings names = {0};
+	int result = pd_record_list(PD_SEAL_KIND, &names);
+
+	if (result)
+		vec_push(problems,
+		         pd_format(PD_STORE "/" PD_SEAL_KIND "s cannot be listed: %s", strerror(-result)));
+	vec_each(name, &names) {
+		AUTO_SEAL struct pd_seal seal = {0};
+		AUTO_FREE char *fault = NULL;
+
+		read_seal(*name, &seal, &fault);
+		if (fault)
+			vec_push(problems,
+			         pd_format("%s; it vouches for nothing, so move it away and seal again",
+			                   fault));
+	}
 }

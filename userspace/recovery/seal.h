@@ -12,7 +12,7 @@
 
 struct pd_sealed {
 	char *path;
-	uint32_t mode, uid, gid;
+	uint32_t mode, uid, gid; /* mode 0 marks a mount that did not answer */
 	uint64_t size;
 	struct pd_digest digest; /* of a file's content or a link's target; else "-" */
 };
@@ -34,5 +34,7 @@ const struct pd_sealed *pd_seal_find(const struct pd_seal *seal, const char *pat
 int pd_seal_store(const char *boundary, const struct pd_seal *seal);
 /* -ENOENT, with no message, if the boundary was never sealed. */
 int pd_seal_load(const char *boundary, struct pd_seal *seal);
+/* Appends a sentence for each stored seal that cannot be trusted, and prints nothing. */
+void pd_seals_inspect(struct pd_strings *problems);
 
 #endif

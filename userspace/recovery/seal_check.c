@@ -8,6 +8,8 @@
 
 static const char *difference(const struct pd_sealed *before, const struct pd_sealed *now)
 {
+	if (!now->mode && (!before || before->mode))
+		return "unreadable";
 	if (!before)
 		return "added";
 	if (before->size != now->size || strcmp(before->digest.hex, now->digest.hex) != 0)

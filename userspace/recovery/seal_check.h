@@ -6,7 +6,7 @@
 #include "userspace/recovery/seal.h"
 
 struct pd_seal_change {
-	const char *how; /* `added`, `removed`, `changed`, or `changed mode or owner` */
+	const char *how; /* `added`, `removed`, `changed`, `changed mode or owner`, or `unreadable` */
 	char *boundary, *path;
 };
 

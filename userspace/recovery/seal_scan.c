@@ -2,158 +2,92 @@
 #include "userspace/recovery/seal_scan.h"
 
 #include "policy-compiler/base/path_glob.h"
-#include "policy-compiler/tables/evaluate.h"
 #include "userspace/output/output.h"
-#include "userspace/system/files.h"
-#include "userspace/system/paths.h"
+#include "userspace/recovery/seal_walk.h"
+#include "userspace/system/mountinfo.h"
+#include "userspace/system/watched.h"
 
-#include <limits.h>
-#include <linux/magic.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/vfs.h>
 
-struct scan {
-	const struct pd_block *block;
-	const struct pd_seal *earlier;
-	struct pd_seal *seal;
-};
-
-/* What `default: allow` alone permits is sealed only here, or every log would break the seal. */
-static const char *const system_trees[] = {"/etc",  "/usr", "/opt",   "/bin",
-                                           "/sbin", "/lib", "/lib32", "/lib64"};
-
-static bool in_system_tree(const char *path)
+/* Sets `reached`, to be freed, to where the walk ended. Returns 0 or -errno. */
+static int walk_once(struct pd_seal_walk *walk, struct pd_seal *seal, char **reached)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(system_trees); i++) {
-		if (pd_path_below(path, system_trees[i]))
-			return true;
+	AUTO_TEXT struct pd_text steps = {0};
+	int result = pd_run_watched(pd_seal_walk, walk, INT64_MAX, &steps);
+	const char *path, *last = "";
+	struct pd_seal_step step;
+
+	for (size_t at = 0; at + sizeof(step) < steps.count; at += sizeof(step) + strlen(path) + 1) {
+		memcpy(&step, steps.items + at, sizeof(step));
+		path = steps.items + at + sizeof(step);
+		if (step.type == PD_STEP_REACHED) {
+			last = path;
+		} else if (step.type == PD_STEP_FOUND) {
+			step.file.path = pd_strdup(path);
+			vec_push(&seal->files, step.file);
+		} else {
+			result = step.error;
+		}
 	}
-	return false;
+	*reached = pd_strdup(last);
+	return result;
 }
 
-/* The workload's user is not known, so it may or may not own the file. */
-static bool is_covered(const struct pd_block *block, const char *path)
+/* A server that is stuck or gone, or a user's FUSE mount, which keeps out even root. */
+static bool is_unanswered(int error)
 {
-	/* Whatever may be executed may be loaded, and whatever may be loaded may be read. */
-	struct pd_query query = {.verb = pd_path_below(path, "/etc") ? PD_READ : PD_LOAD,
-	                         .kind = PD_KIND_FILE,
-	                         .path[PD_VIEW_VISIBLE] = path};
+	return error == -ETIMEDOUT || error == -ENOTCONN || error == -ECONNABORTED || error == -EHOSTDOWN ||
+	       error == -ESTALE || error == -EACCES;
+}
 
-	for (int owned = 0; owned < 2; owned++) {
-		struct pd_answer answer;
+/* The innermost mount point below `root` that `path` is in, to be freed; or NULL. Both start at `root`. */
+static char *mount_point_of(const char *root, const char *path)
+{
+	CLEANUP(pd_mounts_free) struct pd_mounts mounts = {0};
+	size_t skipped = strcmp(root, "/") != 0 ? strlen(root) : 0;
+	const char *found = "/";
 
-		query.conditions = owned ? PD_IF_OWNED : 0;
-		answer = pd_evaluate(block, &query);
-		if (answer.allowed && (answer.reason == PD_BY_RULE || in_system_tree(path)))
-			return true;
+	pd_mountinfo_read("/proc/self/mountinfo", &mounts);
+	vec_each(mount, &mounts) {
+		const char *point = pd_path_below(mount->point, root) ? mount->point + skipped : "";
+
+		if (!mount->hidden && strlen(point) > strlen(found) && pd_path_below(path, point))
+			found = point;
 	}
-	return false;
+	return found[1] ? pd_strdup(found) : NULL;
 }
 
-/* Their files hold no program, and some never end or have effects when read. */
-static bool is_kernel_interface(int directory)
+/* Returns -EAGAIN, silently, once it has noted a mount to pass over. */
+static int try_scan(struct pd_seal_walk *walk, struct pd_seal *seal)
 {
-	static const uint32_t magics[] = {PROC_SUPER_MAGIC, SYSFS_MAGIC,   CGROUP2_SUPER_MAGIC,
-	                                  DEBUGFS_MAGIC,    TRACEFS_MAGIC, CGROUP_SUPER_MAGIC,
-	                                  SECURITYFS_MAGIC, BPF_FS_MAGIC,  DEVPTS_SUPER_MAGIC};
-	struct statfs system;
+	AUTO_FREE char *reached = NULL, *point = NULL;
+	int result = walk_once(walk, seal, &reached);
 
-	if (fstatfs(directory, &system))
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(magics); i++) {
-		if ((uint32_t)system.f_type == magics[i])
-			return true;
-	}
-	return false;
-}
-
-/* `handle` is an O_PATH descriptor, so the name cannot be swapped for a device's between look and read. */
-static int digest_content(int handle, const struct stat *status, struct pd_digest *digest)
-{
-	AUTO_FREE char *again = pd_format("/proc/self/fd/%d", handle);
-	AUTO_CLOSE int fd = -1;
-	char target[PATH_MAX];
-	ssize_t length;
-
-	if (S_ISREG(status->st_mode)) {
-		fd = open(again, O_RDONLY | O_CLOEXEC);
-		return fd < 0 ? -errno : pd_digest_file(fd, status->st_size, digest);
-	}
-	length = readlinkat(handle, "", target, sizeof(target));
-	if (length < 0)
-		return -errno;
-	*digest = pd_digest_of(target, length);
-	return 0;
-}
-
-static int add_file(struct scan *scan, int handle, const struct stat *status, const char *path)
-{
-	const struct pd_sealed *before = scan->earlier ? pd_seal_find(scan->earlier, path) : NULL;
-	struct pd_sealed file = {NULL,           status->st_mode, status->st_uid,
-	                         status->st_gid, status->st_size, {"-"}};
-	bool has_content = S_ISREG(status->st_mode) || S_ISLNK(status->st_mode);
-	/* A workload could leave an enormous sparse file. */
-	bool differs_anyway = scan->earlier && (!before || before->size != file.size);
-	int result = has_content && !differs_anyway ? digest_content(handle, status, &file.digest) : 0;
-
-	if (result)
-		return pd_failed(result, "cannot read %s", path);
-	file.path = pd_strdup(path);
-	vec_push(&scan->seal->files, file);
-	return 0;
-}
-
-static int scan_directory(struct scan *scan, int directory, const char *path, unsigned depth);
-
-static int scan_name(struct scan *scan, int directory, const char *name, const char *path, unsigned depth)
-{
-	bool covered = is_covered(scan->block, path);
-	AUTO_CLOSE int handle = -1;
-	struct stat status;
-
-	if ((!covered && pd_evaluate_alike_beneath(scan->block, path)) || !strcmp(path, PD_STORE))
+	if (!result)
 		return 0;
-	handle = openat(directory, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	if (handle < 0 || fstat(handle, &status))
-		return errno == ENOENT ? 0 : pd_failed(errno, "cannot look at %s", path);
-	if (S_ISDIR(status.st_mode))
-		return scan_directory(scan, handle, path, depth + 1);
-	return covered ? add_file(scan, handle, &status, path) : 0;
-}
-
-static int scan_directory(struct scan *scan, int directory, const char *path, unsigned depth)
-{
-	AUTO_STRINGS struct pd_strings names = {0};
-	int result;
-
-	/* The kernel denies whatever lies deeper. */
-	if (depth >= PD_MAX_DEPTH || is_kernel_interface(directory))
-		return 0;
-	result = pd_directory_list(directory, ".", &names);
-	if (result && result != -ENOENT)
-		return pd_failed(result, "cannot list %s/", path);
-	vec_each(name, &names) {
-		AUTO_FREE char *inner = pd_format("%s/%s", path, *name);
-
-		result = scan_name(scan, directory, *name, inner, depth);
-		if (result)
-			return result;
-	}
-	return 0;
+	if (!*reached)
+		return pd_failed(result, "cannot open %s, the root of the seal", walk->root);
+	point = is_unanswered(result) ? mount_point_of(walk->root, reached) : NULL;
+	if (!point || pd_strings_have(&walk->passed_over, point))
+		return pd_failed(result, "cannot read %s", reached);
+	pd_print_warning("the mount on %s does not answer (%s), so none of its files are compared or sealed",
+	                 point, strerror(-result));
+	vec_push(&walk->passed_over, pd_strdup(point));
+	pd_seal_free(seal);
+	return -EAGAIN;
 }
 
 int pd_seal_scan(const struct pd_block *block, const char *root, const struct pd_seal *earlier,
                  struct pd_seal *seal)
 {
-	AUTO_CLOSE int directory = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	struct scan scan = {block, earlier, seal};
+	struct pd_seal_walk walk = {.block = block, .root = root, .earlier = earlier};
 	int result;
 
-	if (directory < 0)
-		return pd_failed(errno, "cannot open %s, the root of the seal", root);
+	do
+		result = try_scan(&walk, seal);
+	while (result == -EAGAIN);
+	pd_strings_free(&walk.passed_over);
 	seal->root = pd_strdup(root);
-	result = scan_directory(&scan, directory, "", 0);
 	pd_seal_sort(seal);
 	return result;
 }

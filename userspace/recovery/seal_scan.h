@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finds the files of a seal by walking the file system only where the boundary's tables lead. */
+/* Gathers the files of a seal. A mount that does not answer is passed over, and counts as one file. */
 #ifndef PADDOCK_RECOVERY_SEAL_SCAN_H
 #define PADDOCK_RECOVERY_SEAL_SCAN_H
 
