@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/status/tenants.h"
 
+#include "userspace/status/shares.h"
+#include "userspace/status/stored.h"
+
 void pd_survey_tenants(const struct pd_live *live, const struct pd_instances *instances,
                        struct pd_strings *problems)
 {
-	if (live->image && instances->count > PD_MAX_ACCOUNTS)
-		vec_push(problems,
-		         pd_format("there are %zu instances, and only %d can have records in the log",
-		                   instances->count, PD_MAX_ACCOUNTS));
+	/* With no policy in sight, opening it has already looked for these. */
+	char *hidden = live->image ? pd_live_out_of_reach() : NULL;
+
+	if (hidden)
+		vec_push(problems, hidden);
+	pd_survey_shares(problems);
+	pd_survey_stored(instances, problems);
 }

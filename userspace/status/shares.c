@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "userspace/status/shares.h"
+
+#include "userspace/loader/events.h"
+#include "userspace/loader/pins.h"
+#include "userspace/output/output.h"
+#include "userspace/system/cgroup.h"
+
+#include <limits.h>
+#include <string.h>
+
+#define FILEID_KERNFS 0xfe
+
+static const struct pool {
+	enum pd_holding holding;
+	const char *of, *consequence;
+} pools[] = {
+        {PD_HOLDS_NOTES, "IPC objects, SIGIO owners and cgroups", "no more can be made"},
+        {PD_HOLDS_AUDIT_NOTES, "IPC objects, SIGIO owners and cgroups in audit mode",
+         "further ones are made but not tracked"},
+        {PD_HOLDS_ACCOUNTS, "instances with counts of their own",
+         "further ones are confined, but share one rate of records"},
+};
+
+/* All zeroes is empty. */
+struct shares {
+	uint64_t *tenants;
+	struct pd_share *items;
+	size_t count;
+	struct pd_share all;
+};
+
+static void shares_free(struct shares *shares)
+{
+	free(shares->tenants);
+	free(shares->items);
+}
+
+/* In one batch, since going from key to key starts afresh whenever a tenant's entry goes. */
+static void read_shares(struct shares *shares)
+{
+	AUTO_CLOSE int map = pd_map_open("shares");
+	uint32_t count = PD_MAX_TENANTS;
+	uint64_t next;
+
+	if (map < 0)
+		return;
+	shares->tenants = pd_alloc(count, sizeof(*shares->tenants));
+	shares->items = pd_alloc(count, sizeof(*shares->items));
+	if (bpf_map_lookup_batch(map, NULL, &next, shares->tenants, shares->items, &count, NULL) &&
+	    errno != ENOENT)
+		return;
+	shares->count = count;
+	bpf_map_lookup_elem(map, &(uint64_t){PD_ALL_TENANTS}, &shares->all);
+}
+
+/* To be freed; NULL if the cgroup has gone. */
+static char *path_of_cgroup(uint64_t id)
+{
+	AUTO_FREE struct file_handle *handle = pd_alloc(1, sizeof(*handle) + sizeof(id));
+	AUTO_CLOSE int root = pd_cgroup_open("/"), cgroup = -1;
+	AUTO_FREE char *link = NULL;
+	char path[PATH_MAX] = {0};
+
+	*handle = (struct file_handle){.handle_bytes = sizeof(id), .handle_type = FILEID_KERNFS};
+	memcpy(handle->f_handle, &id, sizeof(id));
+	cgroup = open_by_handle_at(root, handle, O_PATH | O_CLOEXEC);
+	link = pd_format("/proc/self/fd/%d", cgroup);
+	return readlink(link, path, sizeof(path) - 1) > 0 ? pd_strdup(pd_cgroup_relative(path)) : NULL;
+}
+
+/* What a unit made outlives its cgroup, and then only its records still have the path. */
+static char *path_in_log(uint64_t tenant)
+{
+	AUTO_CLOSE int holders = pd_map_open("record_tenants");
+
+	for (uint32_t slot = 0; slot < PD_EVENT_SLOTS; slot++) {
+		struct pd_event event;
+		uint64_t holder;
+
+		if (bpf_map_lookup_elem(holders, &slot, &holder) || holder != tenant ||
+		    pd_map_get("events", &slot, &event))
+			continue;
+		pd_event_terminate(&event);
+		return pd_strdup(event.cgroup);
+	}
+	return NULL;
+}
+
+static char *tenant_words(const struct shares *shares, size_t i)
+{
+	const struct pd_share *share = &shares->items[i];
+	AUTO_FREE char *path = path_of_cgroup(share->cgroup) ?: path_in_log(shares->tenants[i]);
+
+	if (share->uid)
+		return pd_format("user %u%s%s", share->uid, path ? " in " : "", path ?: "");
+	return path ? pd_format("the tenant %s", path)
+	            : pd_format("the tenant whose cgroup, now gone, had the ID %llu", share->cgroup);
+}
+
+static void inspect_pool(const struct shares *shares, const struct pool *pool, struct pd_strings *problems)
+{
+	uint32_t total = shares->all.held[pool->holding];
+	/* A pool that is used up refuses everybody, and that is not the fault of those who hold little. */
+	uint32_t limit = pd_share_limit(pool->holding, total) ?: PD_GUARANTEED_SHARE;
+
+	if (total >= pd_pool_size(pool->holding))
+		vec_push(problems, pd_format("tenants together hold all %u %s: %s", total, pool->of,
+		                             pool->consequence));
+	for (size_t i = 0; i < shares->count; i++) {
+		uint32_t held = shares->items[i].held[pool->holding];
+		AUTO_FREE char *tenant = NULL;
+
+		if (shares->tenants[i] == PD_ALL_TENANTS || held < limit)
+			continue;
+		tenant = tenant_words(shares, i);
+		vec_push(problems, pd_format("%s is at its share, with %u %s: %s", tenant, held, pool->of,
+		                             pool->consequence));
+	}
+}
+
+void pd_survey_shares(struct pd_strings *problems)
+{
+	CLEANUP(shares_free) struct shares shares = {0};
+
+	read_shares(&shares);
+	for (size_t i = 0; i < ARRAY_SIZE(pools); i++)
+		inspect_pool(&shares, &pools[i], problems);
+}
