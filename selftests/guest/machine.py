@@ -4,6 +4,7 @@
 import ctypes
 import json
 import re
+import shlex
 import signal
 import socket
 import subprocess
@@ -101,10 +102,10 @@ class Machine:
         fds = {name: theirs.fileno() for name, (_, theirs) in pairs.items()}
         line = command_line(hardware, disks, console, fds)
         if state:
-            line += ["-incoming", "fd:0"]
-        with open(state or "/dev/null", "rb") as stdin:
-            self.process = subprocess.Popen(line, stdin=stdin, pass_fds=list(fds.values()),
-                                            preexec_fn=die_with_parent, start_new_session=True)
+            # QEMU 7.2 has no "file:", and later ones complain about a file in "fd:".
+            line += ["-incoming", f"exec:cat {shlex.quote(str(state))}"]
+        self.process = subprocess.Popen(line, stdin=subprocess.DEVNULL, pass_fds=list(fds.values()),
+                                        preexec_fn=die_with_parent, start_new_session=True)
         for _, theirs in pairs.values():
             theirs.close()
 
