@@ -115,6 +115,7 @@ enum pd_note_type {
 	PD_NOTE_FACT,      /* something looked up on the host, with the answer: see pd_fact_check() */
 	PD_NOTE_RULE,      /* the paths or the boundary that the statement before it names: see rule_note.h */
 	PD_NOTE_RULES_FILE, /* where the rules after it were written */
+	PD_NOTE_LINES,      /* in PD_NOTE_FILE: see pd_lines_note() */
 };
 
 struct pd_note {

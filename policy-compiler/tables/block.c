@@ -57,6 +57,48 @@ bool pd_block_next_selector(const struct pd_block *block, struct pd_stored_selec
 	return true;
 }
 
+char *pd_lines_note(const struct pd_model *model)
+{
+	struct pd_text lines = {0};
+
+	pd_text_printf(&lines, "%u", model->at.line);
+	vec_each(selector, &model->selectors)
+		pd_text_printf(&lines, " %u", selector->at.line);
+	return pd_text_take(&lines);
+}
+
+static unsigned noted_line(const struct pd_block *block, size_t index)
+{
+	const char *lines = pd_block_note(block, PD_NOTE_LINES, NULL);
+
+	for (; lines && index; index--)
+		lines = strchr(lines + 1, ' ');
+	return lines ? strtoul(lines, NULL, 10) : 0;
+}
+
+unsigned pd_block_line(const struct pd_block *block)
+{
+	return noted_line(block, 0);
+}
+
+unsigned pd_block_wildest_selector_line(const struct pd_block *block)
+{
+	size_t index = 0, wildest = 0, most = 0;
+
+	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);) {
+		size_t wildcards = 0;
+
+		index++;
+		for (const char *at = selector.text; (at = strpbrk(at, "*?[")); at++)
+			wildcards++;
+		if (wildcards > most) {
+			most = wildcards;
+			wildest = index;
+		}
+	}
+	return noted_line(block, wildest);
+}
+
 const struct pd_block *pd_image_block(const struct pd_image *image, const struct pd_block *previous)
 {
 	const struct pd_block *next =

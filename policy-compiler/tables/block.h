@@ -23,6 +23,12 @@ bool pd_block_next_selector(const struct pd_block *block, struct pd_stored_selec
 /* The text of the PD_NOTE_SELECTOR from which it reads this selector back. To be freed. */
 char *pd_selector_note(const struct pd_selector *selector);
 
+/* The text of PD_NOTE_LINES: the line of the boundary, then that of each selector. To be freed. */
+char *pd_lines_note(const struct pd_model *model);
+/* These are 0 for a block that does not say. */
+unsigned pd_block_line(const struct pd_block *block);
+unsigned pd_block_wildest_selector_line(const struct pd_block *block);
+
 /* The first block, or the next after `previous`; NULL at the end. */
 const struct pd_block *pd_image_block(const struct pd_image *image, const struct pd_block *previous);
 const struct pd_binding *pd_image_bindings(const struct pd_image *image);

@@ -10,7 +10,7 @@ void pd_builder_init(struct pd_builder *builder)
 {
 	struct pd_spaces *spaces;
 
-	*builder = (struct pd_builder){0};
+	*builder = (struct pd_builder){.effort_limit = MAX_EFFORT};
 	pd_builder_add_lines(builder, PD_LINE_NAME + 1);
 	spaces = pd_builder_line(builder, PD_LINE_SPACES);
 	for (int space = 0; space < PD_FIRST_SPACES; space++)
@@ -76,8 +76,20 @@ void pd_builder_set_space(struct pd_builder *builder, unsigned space, uint32_t f
 bool pd_builder_spend(struct pd_builder *builder, size_t steps)
 {
 	builder->effort += steps;
-	builder->exhausted |= builder->effort > MAX_EFFORT;
+	builder->exhausted |= builder->effort > builder->effort_limit;
 	return !builder->exhausted;
+}
+
+void pd_builder_limit(struct pd_builder *builder, uint64_t steps)
+{
+	if (builder->effort + steps < builder->effort_limit)
+		builder->effort_limit = builder->effort + steps;
+}
+
+void pd_builder_renew_effort(struct pd_builder *builder)
+{
+	builder->effort = 0;
+	builder->effort_limit = MAX_EFFORT;
 }
 
 uint32_t pd_builder_add_clause(struct pd_builder *builder, struct pd_clause clause)

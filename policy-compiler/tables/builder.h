@@ -25,13 +25,19 @@ struct pd_line_bytes {
 	uint64_t word[PD_LINE / 8];
 };
 
+struct pd_line_list {
+	struct pd_line_bytes *items;
+	size_t count, capacity;
+};
+
 struct pd_builder {
-	VEC(struct pd_line_bytes) lines;
+	struct pd_line_list lines;
 	VEC(struct pd_clause) clauses;
 	bool default_allow;
+	bool prunes; /* see pruning.h */
 	struct pd_interned outcomes;
 	struct pd_words outcome_lines;
-	uint64_t effort;
+	uint64_t effort, effort_limit;
 	bool exhausted;
 	uint32_t culprit; /* a clause that was being compiled then, plus one */
 };
@@ -51,6 +57,11 @@ void pd_builder_set_space(struct pd_builder *builder, unsigned space, uint32_t f
 
 /* Accounts for work, in steps of a few nanoseconds or half a byte each. Returns false once it is too much. */
 bool pd_builder_spend(struct pd_builder *builder, size_t steps);
+
+/* Lowers the limit to this many further steps, for an attempt that has an alternative. */
+void pd_builder_limit(struct pd_builder *builder, uint64_t steps);
+/* Forgets the steps so far, and any lower limit. */
+void pd_builder_renew_effort(struct pd_builder *builder);
 
 uint32_t pd_builder_add_clause(struct pd_builder *builder, struct pd_clause clause);
 

@@ -2,11 +2,15 @@
 #include "policy-compiler/tables/compile.h"
 
 #include "policy-compiler/tables/block.h"
+#include "policy-compiler/tables/index.h"
 #include "policy-compiler/tables/lower.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+
+/* What a few patterns may cost by multiplying before they are pruned: some hundreds of kilobytes. */
+#define SPARE_EFFORT 1000000
 
 struct sources {
 	struct pd_interned seen;
@@ -70,6 +74,7 @@ static void add_note(struct pd_text *notes, enum pd_note_type type, const char *
 static uint32_t add_notes(struct pd_builder *builder, const struct pd_model *model)
 {
 	AUTO_TEXT struct pd_text notes = {0};
+	AUTO_FREE char *lines = pd_lines_note(model);
 
 	vec_each(selector, &model->selectors) {
 		AUTO_FREE char *text = pd_selector_note(selector);
@@ -78,6 +83,7 @@ static uint32_t add_notes(struct pd_builder *builder, const struct pd_model *mod
 	}
 	vec_each(note, &model->notes)
 		add_note(&notes, note->type, note->text);
+	add_note(&notes, PD_NOTE_LINES, lines);
 	pd_text_add(&notes, &(char){PD_NOTE_END}, 1);
 	return pd_builder_add_bytes(builder, notes.items, notes.count);
 }
@@ -108,7 +114,7 @@ static int too_big(const struct pd_builder *builder, struct pd_compile_error *er
 	return -E2BIG;
 }
 
-int pd_compile(struct pd_model *model, struct pd_block **block, struct pd_compile_error *error)
+static int build(struct pd_model *model, bool prunes, struct pd_block **block, struct pd_compile_error *error)
 {
 	CLEANUP(pd_builder_free) struct pd_builder builder;
 	struct pd_block_patterns patterns = {0};
@@ -117,7 +123,10 @@ int pd_compile(struct pd_model *model, struct pd_block **block, struct pd_compil
 
 	pd_builder_init(&builder);
 	builder.default_allow = model->default_allow;
+	builder.prunes = prunes;
 	lower_rules(&builder, &patterns, model);
+	if (!prunes)
+		pd_builder_limit(&builder, pd_block_patterns_fair_effort(&patterns) + SPARE_EFFORT);
 	pd_block_patterns_build(&builder, &patterns);
 	notes = add_notes(&builder, model);
 	if (builder.exhausted)
@@ -129,5 +138,29 @@ int pd_compile(struct pd_model *model, struct pd_block **block, struct pd_compil
 	header->flags = flags_of(model);
 	header->notes = notes;
 	*block = header;
+	return 0;
+}
+
+int pd_compile(struct pd_model *model, struct pd_block **block, struct pd_compile_error *error)
+{
+	struct pd_block *built = NULL;
+
+	/*
+	 * Pruning comes second, since without it the findings are complete, and a record names the first of
+	 * the rules that match.
+	 */
+	if (build(model, false, &built, error) && build(model, true, &built, error))
+		return -E2BIG;
+	/* Found here, it costs only this boundary, and needs no other to be seen. */
+	if (model->selectors.count && !pd_index_can_hold(built)) {
+		error->rule = NULL;
+		snprintf(
+		        error->message, sizeof(error->message),
+		        "the selectors combine into too many cases; use fewer wildcards, as in the one on line %u",
+		        pd_block_wildest_selector_line(built));
+		free(built);
+		return -E2BIG;
+	}
+	*block = built;
 	return 0;
 }

@@ -5,9 +5,11 @@
 
 #include "policy-compiler/language/model.h"
 
+#include <limits.h>
+
 struct pd_compile_error {
-	const struct pd_rule *rule; /* the likeliest cause, or NULL */
-	char message[256];
+	const struct pd_rule *rule;   /* the likeliest cause, or NULL */
+	char message[PATH_MAX + 256]; /* from pd_link(), it starts with a file and a line */
 };
 
 /*

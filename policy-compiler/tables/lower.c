@@ -5,6 +5,7 @@
 #include "policy-compiler/language/rights.h"
 #include "policy-compiler/language/verb_classes.h"
 #include "policy-compiler/tables/block.h"
+#include "policy-compiler/tables/clauses.h"
 
 static const struct pd_range everything = {0, UINT32_MAX};
 
@@ -159,6 +160,7 @@ static void lower_abstract(const struct lowering *lowering)
 	enum pd_space space = pd_space_of(lowering->rule->verb, PD_KIND_UNIX_ABSTRACT);
 	uint32_t clause = add_clause(lowering, 0);
 
+	lowering->patterns->spaces[space].order = pd_clause_order(lowering->builder);
 	vec_each(glob, &lowering->rule->object.abstract)
 		if (pd_builder_spend(lowering->builder, 50 * strlen(*glob)))
 			pd_number_add_glob(&lowering->patterns->spaces[space], *glob, strlen(*glob), clause);

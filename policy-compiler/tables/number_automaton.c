@@ -3,6 +3,7 @@
 
 #include "policy-compiler/base/glob.h"
 #include "policy-compiler/tables/rows.h"
+#include "policy-compiler/tables/successors.h"
 
 struct offer {
 	struct pd_range range;
@@ -14,9 +15,11 @@ struct construction {
 	const struct pd_number_patterns *patterns;
 	pd_number_result *result;
 	void *context;
-	struct pd_interned states; /* sets of positions */
-	struct pd_words steps;     /* by state */
+	struct pd_pruning *pruning; /* may be NULL */
+	struct pd_interned states;  /* sets of positions */
+	struct pd_words steps;      /* by state */
 	struct pd_words set, tags;
+	struct pd_successors successors;
 	VEC(struct offer) offers, active;
 	VEC(struct pd_interval) intervals;
 };
@@ -83,6 +86,32 @@ void pd_number_add_glob(struct pd_number_patterns *patterns, const char *glob, s
 	vec_free(&tokens);
 }
 
+uint64_t pd_number_fair_effort(const struct pd_number_patterns *patterns)
+{
+	return (uint64_t)patterns->positions.count * PD_FAIR_EFFORT_A_SYMBOL;
+}
+
+static bool takes_any(const struct pd_number_patterns *patterns, const struct pd_number_position *position)
+{
+	return position->range_count == 1 && !patterns->ranges.items[position->first_range].low &&
+	       patterns->ranges.items[position->first_range].high == UINT32_MAX;
+}
+
+static void describe_positions(const struct pd_number_patterns *patterns, struct pd_pruning *pruning)
+{
+	vec_each(position, &patterns->positions) {
+		const struct pd_range *ranges =
+		        position->range_count ? &patterns->ranges.items[position->first_range] : NULL;
+
+		pd_pruning_add(pruning,
+		               (struct pd_pruned_position){.tag = position->tag,
+		                                           .repeats = position->repeats,
+		                                           .takes_any = takes_any(patterns, position),
+		                                           .ends = position->ends},
+		               (const uint32_t *)ranges, 2 * (size_t)position->range_count);
+	}
+}
+
 /* Adds the position, and those reached by passing over repeats. */
 static void enter(struct construction *work, uint32_t position)
 {
@@ -94,12 +123,16 @@ static void enter(struct construction *work, uint32_t position)
 }
 
 /* Turns `set` into a state, and returns the step that leads to it. */
-static uint32_t close_state(struct construction *work)
+static uint32_t close_state(void *context)
 {
+	struct construction *work = context;
 	bool final = true;
 	uint32_t state, result, line;
 
-	pd_words_make_set(&work->set);
+	if (work->pruning)
+		pd_prune(work->pruning, &work->set);
+	else
+		pd_words_make_set(&work->set);
 	pd_builder_spend(work->builder, 4 * work->set.count + 8);
 	state = pd_intern(&work->states, work->set.items, work->set.count);
 	if (state < work->steps.count)
@@ -140,17 +173,20 @@ static void collect_offers(struct construction *work, uint32_t state)
 	size_t count;
 	const uint32_t *set = pd_interned_words(&work->states, state, &count);
 
-	work->offers.count = 0;
+	work->offers.count = work->set.count = 0;
 	for (size_t i = 0; i < count; i++) {
 		const struct pd_number_position *position = &work->patterns->positions.items[set[i]];
 
-		if (position->ends && position->repeats)
-			vec_push(&work->offers, (struct offer){{0, UINT32_MAX}, set[i]});
+		if (position->repeats && (position->ends || takes_any(work->patterns, position))) {
+			enter(work, set[i]);
+			continue;
+		}
 		for (uint32_t j = 0; j < position->range_count; j++)
 			vec_push(&work->offers,
 			         (struct offer){work->patterns->ranges.items[position->first_range + j],
 			                        set[i]});
 	}
+	pd_successors_start(&work->successors);
 	if (work->offers.count > 1)
 		qsort(work->offers.items, work->offers.count, sizeof(struct offer), compare_offers);
 	pd_builder_spend(work->builder, 16 * work->offers.count);
@@ -181,7 +217,7 @@ static void find_intervals(struct construction *work)
 			work->active.items[kept++] = *offer;
 		}
 		work->active.count = kept;
-		step = close_state(work);
+		step = pd_successor(&work->successors);
 		if (work->intervals.count && work->intervals.items[work->intervals.count - 1].step == step)
 			work->intervals.count--;
 		vec_push(&work->intervals, (struct pd_interval){high, step});
@@ -205,9 +241,19 @@ uint32_t pd_number_build(struct pd_builder *builder, struct pd_number_patterns *
                          pd_number_result *result, void *context, uint32_t *culprit)
 {
 	struct construction work = {
-	        .builder = builder, .patterns = patterns, .result = result, .context = context};
+	        .builder = builder,
+	        .patterns = patterns,
+	        .result = result,
+	        .context = context,
+	        .successors = {.builder = builder, .set = &work.set, .close = close_state, .context = &work},
+	};
+	CLEANUP(pd_pruning_free) struct pd_pruning pruning = {.builder = builder, .order = patterns->order};
 	uint32_t first;
 
+	if (builder->prunes && patterns->order.covers) {
+		describe_positions(patterns, &pruning);
+		work.pruning = &pruning;
+	}
 	vec_each(start, &patterns->starts)
 		enter(&work, *start);
 	first = close_state(&work);
@@ -223,6 +269,7 @@ uint32_t pd_number_build(struct pd_builder *builder, struct pd_number_patterns *
 			              work.intervals.count);
 	}
 	pd_interned_free(&work.states);
+	pd_successors_free(&work.successors);
 	vec_free(&work.steps);
 	vec_free(&work.set);
 	vec_free(&work.tags);

@@ -3,7 +3,10 @@
 #ifndef PADDOCK_NUMBER_AUTOMATON_H
 #define PADDOCK_NUMBER_AUTOMATON_H
 
-#include "policy-compiler/tables/builder.h"
+#include "policy-compiler/tables/pruning.h"
+
+/* Enough for a position's own state, with a way out of it for each of many other patterns. */
+#define PD_FAIR_EFFORT_A_SYMBOL 2000
 
 struct pd_number_position {
 	uint32_t first_range, range_count;
@@ -17,6 +20,7 @@ struct pd_number_patterns {
 	VEC(struct pd_number_position) positions;
 	VEC(struct pd_range) ranges;
 	struct pd_words starts;
+	struct pd_tag_order order; /* if it is set and the builder prunes, states are pruned */
 };
 
 /* Matches keys whose first words lie in these ranges. Add patterns in the order of their tags. */
@@ -24,6 +28,9 @@ void pd_number_add_key(struct pd_number_patterns *patterns, const struct pd_rang
                        uint32_t tag);
 /* Matches the names that a valid glob does. */
 void pd_number_add_glob(struct pd_number_patterns *patterns, const char *glob, size_t length, uint32_t tag);
+
+/* The steps that building takes, at most, if the patterns do not multiply. */
+uint64_t pd_number_fair_effort(const struct pd_number_patterns *patterns);
 
 /* Gives the result for the sorted tags of the patterns that match. It is not asked about none: that is 0. */
 typedef uint32_t pd_number_result(void *context, const struct pd_words *tags);

@@ -2,17 +2,7 @@
 #include "policy-compiler/tables/outcome.h"
 
 #include "bpf-lsm/match/platform.h"
-
-static bool is_selector(const struct pd_wide_entry *entry)
-{
-	return entry->effect == PD_SELECT || entry->effect == PD_EXCEPT;
-}
-
-/* Whether `wider` applies whenever `entry` does. */
-static bool holds_whenever(const struct pd_wide_entry *wider, const struct pd_wide_entry *entry)
-{
-	return !(wider->conditions & ~entry->conditions);
-}
+#include "policy-compiler/tables/clauses.h"
 
 /* The rights that entries of one effect and guard give wherever `entry` applies. */
 static uint16_t rights_wherever(const struct pd_wide_entry *entries, size_t count, uint8_t effect,
@@ -22,7 +12,7 @@ static uint16_t rights_wherever(const struct pd_wide_entry *entries, size_t coun
 
 	for (size_t i = 0; i < count; i++)
 		if (entries[i].effect == effect && entries[i].guard == guard &&
-		    holds_whenever(&entries[i], entry))
+		    pd_entry_holds_whenever(&entries[i], entry))
 			rights |= entries[i].rights;
 	return rights;
 }
@@ -46,7 +36,7 @@ static void note_allow(struct pd_clause *allow, struct pd_clause *const *kept,
 
 	for (size_t i = 0; i < entries->count; i++) {
 		const struct pd_wide_entry *other = &entries->items[i];
-		uint16_t rights = holds_whenever(other, &allow->entry) ? other->rights : 0;
+		uint16_t rights = pd_entry_holds_whenever(other, &allow->entry) ? other->rights : 0;
 
 		for (size_t j = 0; other->effect == PD_GUARD && j < entries->count; j++)
 			if (entries->items[j].effect == PD_LIFT && entries->items[j].guard == other->guard)
@@ -98,7 +88,7 @@ void pd_outcome_reduce(struct pd_builder *builder, const struct pd_words *clause
 	entries->count = 0;
 	if (!clauses->count)
 		return;
-	if (is_selector(&builder->clauses.items[clauses->items[0]].entry)) {
+	if (pd_entry_is_selector(&builder->clauses.items[clauses->items[0]].entry)) {
 		reduce_selectors(builder, clauses, entries);
 		return;
 	}
@@ -178,7 +168,7 @@ static uint16_t deciding_rights(const struct pd_wide_entry *entries, size_t coun
 		rights &= ~rights_wherever(entries, count, PD_DENY, 0, entry);
 	for (size_t i = 0; i < count; i++)
 		if (entries[i].effect == entry->effect && entries[i].guard == entry->guard &&
-		    holds_whenever(&entries[i], entry) &&
+		    pd_entry_holds_whenever(&entries[i], entry) &&
 		    (entries[i].conditions != entry->conditions || i < index))
 			rights &= ~entries[i].rights;
 	return rights;
@@ -193,8 +183,7 @@ uint64_t pd_outcome_signature(const struct pd_builder *builder, const struct pd_
 		const struct pd_wide_entry *entry = &entries[i];
 		uint64_t kind = entry->effect << 16 | entry->guard << 8 | entry->conditions;
 
-		if (entry->effect == PD_AUDIT || entry->effect == PD_QUIET || entry->effect == PD_OWN ||
-		    is_selector(entry) || (entry->effect == PD_ALLOW && builder->default_allow) ||
+		if (!pd_entry_decides(builder, entry) ||
 		    (entry->conditions & PD_IF_HOST_MOUNT && !host_mount))
 			continue;
 		/* A sum over single rights, so that neither order nor grouping matters. */

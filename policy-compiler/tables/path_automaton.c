@@ -3,37 +3,28 @@
 
 #include "bpf-lsm/match/scan.h"
 #include "policy-compiler/base/glob.h"
+#include "policy-compiler/tables/classifiers.h"
+#include "policy-compiler/tables/clauses.h"
 #include "policy-compiler/tables/number_automaton.h"
 #include "policy-compiler/tables/path_emit.h"
 #include "policy-compiler/tables/subtree_classes.h"
+#include "policy-compiler/tables/successors.h"
 
-/* An automaton over bytes that tells which of a set of wildcards a component matches: its class. */
-struct classifier {
-	uint32_t step;
-	struct pd_interned classes; /* sets of texts; class 0 is the empty one */
-};
-
-struct use {
-	uint32_t text;
-	uint32_t position;
-};
-
-struct uses {
-	struct use *items;
-	size_t count, capacity;
-};
+/* Enough for a state and an edge of its own. */
+#define FAIR_EFFORT_A_SEGMENT 600
 
 struct construction {
 	struct pd_builder *builder;
 	struct pd_path_automaton *automaton;
-	/* Sets of positions, numbered as the states and the transition sets are; and sets of wildcards. */
-	struct pd_interned state_sets, live_sets, wildcard_sets;
-	VEC(struct classifier) classifiers;
+	/* Sets of positions, numbered as the states and the transition sets are. */
+	struct pd_interned state_sets, live_sets;
+	struct pd_successors successors;
+	struct pd_pruning pruning;
+	struct pd_classifiers classifiers;
 	struct pd_entries entries;
 	struct pd_words set, scratch;
 	/* Of the transition set in hand. */
-	struct pd_words always;
-	struct uses literals, wildcards;
+	struct pd_text_uses literals, wildcards;
 };
 
 static void add_segment(struct pd_path_automaton *automaton, const char *glob, size_t length, bool repeats,
@@ -124,13 +115,17 @@ static uint32_t close_transition_set(struct construction *work)
 }
 
 /* Turns `set` into a state. */
-static uint32_t close_state(struct construction *work)
+static uint32_t close_state(void *context)
 {
+	struct construction *work = context;
 	struct pd_path_automaton *automaton = work->automaton;
 	struct pd_path_state state = {.first_entry = automaton->entries.count};
 	uint32_t number;
 
-	pd_words_make_set(&work->set);
+	if (work->builder->prunes)
+		pd_prune(&work->pruning, &work->set);
+	else
+		pd_words_make_set(&work->set);
 	pd_builder_spend(work->builder, 4 * work->set.count + 8);
 	number = pd_intern(&work->state_sets, work->set.items, work->set.count);
 	if (number < automaton->states.count)
@@ -156,7 +151,7 @@ static uint32_t close_state(struct construction *work)
 
 static int compare_uses(const void *left, const void *right)
 {
-	const struct use *a = left, *b = right;
+	const struct pd_text_use *a = left, *b = right;
 
 	if (a->text != b->text)
 		return a->text < b->text ? -1 : 1;
@@ -169,93 +164,37 @@ static void split_positions(struct construction *work, uint32_t number)
 	size_t count;
 	const uint32_t *set = pd_interned_words(&work->live_sets, number, &count);
 
-	work->always.count = work->literals.count = work->wildcards.count = 0;
+	work->set.count = work->literals.count = work->wildcards.count = 0;
 	for (size_t i = 0; i < count; i++) {
 		const struct pd_segment *segment = &work->automaton->segments.items[set[i]];
 
 		if (segment->type == PD_SEGMENT_LITERAL)
-			vec_push(&work->literals, (struct use){segment->text, set[i]});
+			vec_push(&work->literals, (struct pd_text_use){segment->text, set[i]});
 		else if (segment->type == PD_SEGMENT_WILDCARD)
-			vec_push(&work->wildcards, (struct use){segment->text, set[i]});
+			vec_push(&work->wildcards, (struct pd_text_use){segment->text, set[i]});
 		else
-			advance(work, &work->always, set[i]);
+			advance(work, &work->set, set[i]);
 	}
+	pd_successors_start(&work->successors);
 	if (work->literals.count > 1)
-		qsort(work->literals.items, work->literals.count, sizeof(struct use), compare_uses);
+		qsort(work->literals.items, work->literals.count, sizeof(struct pd_text_use), compare_uses);
 	if (work->wildcards.count > 1)
-		qsort(work->wildcards.items, work->wildcards.count, sizeof(struct use), compare_uses);
+		qsort(work->wildcards.items, work->wildcards.count, sizeof(struct pd_text_use), compare_uses);
 }
 
-static size_t first_use(const struct uses *uses, uint32_t text)
-{
-	size_t low = 0, high = uses->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (uses->items[middle].text < text)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-static uint32_t class_of(void *context, const struct pd_words *texts)
-{
-	return pd_intern(context, texts->items, texts->count);
-}
-
-static void blame(struct construction *work, uint32_t position)
-{
-	if (!work->builder->culprit)
-		work->builder->culprit = work->automaton->segments.items[position].clause + 1;
-}
-
-static const struct classifier *find_classifier(struct construction *work)
-{
-	struct pd_number_patterns patterns = {0};
-	struct classifier classifier = {0};
-	uint32_t number, culprit = 0;
-
-	work->scratch.count = 0;
-	vec_each(use, &work->wildcards)
-		vec_push(&work->scratch, use->text);
-	pd_words_make_set(&work->scratch);
-	number = pd_intern(&work->wildcard_sets, work->scratch.items, work->scratch.count);
-	if (number < work->classifiers.count)
-		return &work->classifiers.items[number];
-
-	pd_intern(&classifier.classes, NULL, 0);
-	vec_each(text, &work->scratch) {
-		size_t length;
-		const char *glob = pd_interned_bytes(&work->automaton->texts, *text, &length);
-
-		if (pd_builder_spend(work->builder, 50 * length))
-			pd_number_add_glob(&patterns, glob, length, *text);
-	}
-	if (work->scratch.count)
-		classifier.step =
-		        pd_number_build(work->builder, &patterns, class_of, &classifier.classes, &culprit);
-	if (work->builder->exhausted && first_use(&work->wildcards, culprit) < work->wildcards.count)
-		blame(work, work->wildcards.items[first_use(&work->wildcards, culprit)].position);
-	vec_push(&work->classifiers, classifier);
-	return &work->classifiers.items[number];
-}
-
-/* Makes `set` the positions after any component of this class. */
-static void start_set(struct construction *work, const struct classifier *classifier, uint32_t class)
+/* Makes `set` the positions that the wildcards of this class lead to. */
+static void start_set(struct construction *work, const struct pd_classifier *classifier, uint32_t class)
 {
 	size_t count;
 	const uint32_t *texts = pd_interned_words(&classifier->classes, class, &count);
-	const struct uses *uses = &work->wildcards;
 
 	work->set.count = 0;
-	pd_words_add(&work->set, work->always.items, work->always.count);
-	for (size_t i = 0; i < count; i++)
-		for (size_t j = first_use(uses, texts[i]); j < uses->count && uses->items[j].text == texts[i];
-		     j++)
-			advance(work, &work->set, uses->items[j].position);
+	for (size_t i = 0; i < count; i++) {
+		struct pd_text_uses uses = pd_text_uses_of(&work->wildcards, texts[i]);
+
+		vec_each(use, &uses)
+			advance(work, &work->set, use->position);
+	}
 }
 
 static uint32_t classify(const struct construction *work, uint32_t step, uint32_t text)
@@ -272,18 +211,21 @@ static void expand_transitions(struct construction *work, uint32_t number)
 {
 	struct pd_path_automaton *automaton = work->automaton;
 	struct pd_path_transitions transitions = automaton->transition_sets.items[number];
-	const struct classifier *classifier;
+	const struct pd_classifier *classifier;
 
 	split_positions(work, number);
-	classifier = find_classifier(work);
+	classifier = pd_classifier_for(&work->classifiers, &work->wildcards);
 	start_set(work, classifier, 0);
-	transitions.otherwise = close_state(work);
+	transitions.otherwise = pd_successor(&work->successors);
 	transitions.wildcards = classifier->step;
+	transitions.deciding_wildcards = classifier->deciding_wildcards;
 	transitions.first_class = automaton->classes.count;
 	transitions.class_count = pd_interned_count(&classifier->classes) - 1;
 	for (uint32_t class = 1; class <= transitions.class_count && !work->builder->exhausted; class ++) {
 		start_set(work, classifier, class);
-		vec_push(&automaton->classes, close_state(work));
+		vec_push(&automaton->classes,
+		         (struct pd_path_class){pd_successor(&work->successors),
+		                                classifier->deciding_matches.items[class]});
 	}
 	transitions.first_edge = automaton->edges.count;
 	for (size_t i = 0; i < work->literals.count && pd_builder_spend(work->builder, 250);
@@ -291,12 +233,12 @@ static void expand_transitions(struct construction *work, uint32_t number)
 		struct pd_path_edge edge = {.text = work->literals.items[i].text};
 		uint32_t class = classify(work, classifier->step, edge.text);
 
-		edge.fallback = class ? automaton->classes.items[transitions.first_class + class - 1]
+		edge.fallback = class ? automaton->classes.items[transitions.first_class + class - 1].state
 		                      : transitions.otherwise;
 		start_set(work, classifier, class);
 		for (; i < work->literals.count && work->literals.items[i].text == edge.text; i++)
 			advance(work, &work->set, work->literals.items[i].position);
-		edge.state = close_state(work);
+		edge.state = pd_successor(&work->successors);
 		vec_push(&automaton->edges, edge);
 	}
 	automaton->transition_sets.items[number] = transitions;
@@ -311,30 +253,64 @@ static void blame_busiest(struct construction *work, uint32_t number)
 	work->scratch.count = 0;
 	for (size_t i = 0; i < count; i++)
 		vec_push(&work->scratch, work->automaton->segments.items[set[i]].clause);
-	if (count)
-		blame(work, set[pd_words_longest_run(&work->scratch)]);
+	if (count && !work->builder->culprit)
+		work->builder->culprit = work->scratch.items[pd_words_longest_run(&work->scratch)] + 1;
 }
 
 static void construction_free(struct construction *work)
 {
 	pd_interned_free(&work->state_sets);
 	pd_interned_free(&work->live_sets);
-	pd_interned_free(&work->wildcard_sets);
-	vec_each(classifier, &work->classifiers)
-		pd_interned_free(&classifier->classes);
-	vec_free(&work->classifiers);
+	pd_pruning_free(&work->pruning);
+	pd_classifiers_free(&work->classifiers);
 	vec_free(&work->entries);
 	vec_free(&work->set);
 	vec_free(&work->scratch);
-	vec_free(&work->always);
+	pd_successors_free(&work->successors);
 	vec_free(&work->literals);
 	vec_free(&work->wildcards);
 }
 
+static void describe_positions(const struct pd_path_automaton *automaton, struct pd_pruning *pruning)
+{
+	vec_each(segment, &automaton->segments)
+		pd_pruning_add(pruning,
+		               (struct pd_pruned_position){.tag = segment->clause,
+		                                           .repeats = segment->repeats,
+		                                           .takes_any = segment->type == PD_SEGMENT_ANY,
+		                                           .ends = segment->type == PD_SEGMENT_END},
+		               (const uint32_t[]){segment->type, segment->text}, 2);
+}
+
+uint64_t pd_path_automaton_fair_effort(const struct pd_path_automaton *automaton)
+{
+	AUTO_FREE bool *counted = pd_alloc(pd_interned_count(&automaton->texts), sizeof(*counted));
+	uint64_t effort = (uint64_t)automaton->segments.count * FAIR_EFFORT_A_SEGMENT;
+
+	vec_each(segment, &automaton->segments) {
+		size_t length;
+
+		if (segment->type != PD_SEGMENT_WILDCARD || counted[segment->text])
+			continue;
+		counted[segment->text] = true;
+		pd_interned_bytes(&automaton->texts, segment->text, &length);
+		effort += length * PD_FAIR_EFFORT_A_SYMBOL;
+	}
+	return effort;
+}
+
 void pd_path_automaton_build(struct pd_builder *builder, struct pd_path_automaton *automaton)
 {
-	struct construction work = {.builder = builder, .automaton = automaton};
+	struct construction work = {
+	        .builder = builder,
+	        .automaton = automaton,
+	        .successors = {.builder = builder, .set = &work.set, .close = close_state, .context = &work},
+	        .pruning = {.builder = builder, .order = pd_clause_order(builder)},
+	        .classifiers = {.builder = builder, .automaton = automaton, .pruning = &work.pruning},
+	};
 
+	if (builder->prunes)
+		describe_positions(automaton, &work.pruning);
 	close_state(&work);
 	vec_each(root, &automaton->roots) {
 		work.set.count = 0;

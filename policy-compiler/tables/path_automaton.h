@@ -12,6 +12,9 @@
 void pd_path_automaton_add(struct pd_path_automaton *automaton, uint32_t root, const char *lead,
                            const char *glob, uint32_t clause);
 
+/* The steps that building takes, at most, if the patterns do not multiply. */
+uint64_t pd_path_automaton_fair_effort(const struct pd_path_automaton *automaton);
+
 /* Finds the states and writes their lines. Afterwards, check whether the builder ran out. */
 void pd_path_automaton_build(struct pd_builder *builder, struct pd_path_automaton *automaton);
 

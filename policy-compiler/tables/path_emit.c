@@ -46,9 +46,9 @@ static void find_reach(struct pd_builder *builder, struct pd_path_automaton *aut
 
 			changed |= widen_reach(automaton, transitions, transitions->otherwise);
 			for (uint32_t j = 0; j < transitions->class_count; j++)
-				changed |=
-				        widen_reach(automaton, transitions,
-				                    automaton->classes.items[transitions->first_class + j]);
+				changed |= widen_reach(
+				        automaton, transitions,
+				        automaton->classes.items[transitions->first_class + j].state);
 			for (uint32_t j = 0; j < transitions->edge_count; j++)
 				changed |= widen_reach(
 				        automaton, transitions,
@@ -164,7 +164,8 @@ static void fill_transitions(const struct layout *layout, const struct pd_path_t
 	line->wildcards = transitions->wildcards;
 	line->classes = transitions->class_count ? first : 0;
 	for (uint32_t i = 0; i < transitions->class_count; i++)
-		classes[i] = packed_state(automaton, automaton->classes.items[transitions->first_class + i]);
+		classes[i] =
+		        packed_state(automaton, automaton->classes.items[transitions->first_class + i].state);
 }
 
 void pd_path_automaton_emit(struct pd_builder *builder, struct pd_path_automaton *automaton)

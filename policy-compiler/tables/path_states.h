@@ -25,10 +25,17 @@ struct pd_path_edge {
 	uint32_t fallback; /* where the component would lead if it were not a literal */
 };
 
+struct pd_path_class {
+	uint32_t state;
+	/* Stands for those of its wildcards that can change a verdict. 0 if an earlier class has the same. */
+	uint32_t deciding_matches;
+};
+
 /* A transition set: where each component leads. States that differ only in what they accept share one. */
 struct pd_path_transitions {
 	uint32_t otherwise;
-	uint32_t wildcards; /* a step, or 0 */
+	uint32_t wildcards;          /* a step, or 0 */
+	uint32_t deciding_wildcards; /* stands for those that can change a verdict */
 	uint32_t first_class, class_count;
 	uint32_t first_edge, edge_count;
 	bool loops; /* no component changes which positions are live */
@@ -55,7 +62,7 @@ struct pd_path_automaton {
 	VEC(struct pd_path_state) states;
 	VEC(struct pd_path_transitions) transition_sets;
 	VEC(struct pd_path_edge) edges;
-	struct pd_words classes; /* states */
+	VEC(struct pd_path_class) classes;
 	struct pd_entries entries;
 };
 

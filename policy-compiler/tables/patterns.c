@@ -27,6 +27,15 @@ static void add_file_systems(struct pd_builder *builder, struct pd_block_pattern
 	spaces->file_systems_info = info;
 }
 
+uint64_t pd_block_patterns_fair_effort(const struct pd_block_patterns *patterns)
+{
+	uint64_t effort = pd_path_automaton_fair_effort(&patterns->paths);
+
+	for (unsigned space = 0; space < PD_MAX_SPACES; space++)
+		effort += pd_number_fair_effort(&patterns->spaces[space]);
+	return effort;
+}
+
 void pd_block_patterns_build(struct pd_builder *builder, struct pd_block_patterns *patterns)
 {
 	uint32_t memfd = pd_outcome_of(builder, &patterns->memfd);

@@ -16,6 +16,9 @@ struct pd_block_patterns {
 	struct pd_words memfd, foreign; /* clauses */
 };
 
+/* The steps that building takes, at most, if the patterns do not multiply. */
+uint64_t pd_block_patterns_fair_effort(const struct pd_block_patterns *patterns);
+
 /* Writes every automaton into the block, and frees the patterns. Afterwards, check whether the builder ran
  * out. */
 void pd_block_patterns_build(struct pd_builder *builder, struct pd_block_patterns *patterns);

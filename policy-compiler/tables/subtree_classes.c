@@ -13,15 +13,18 @@ static uint64_t recolour(const struct colouring *colouring, const struct pd_path
                          uint64_t previous)
 {
 	const struct pd_path_automaton *automaton = colouring->automaton;
-	uint64_t otherwise = colouring->states[transitions->otherwise], classes = transitions->wildcards,
-	         edges = 0;
+	uint64_t otherwise = colouring->states[transitions->otherwise],
+	         classes = pd_mix(PD_MIX, transitions->deciding_wildcards), edges = 0;
 	bool classes_matter = false;
 
 	for (uint32_t i = 0; i < transitions->class_count; i++) {
-		uint64_t colour = colouring->states[automaton->classes.items[transitions->first_class + i]];
+		const struct pd_path_class *class = &automaton->classes.items[transitions->first_class + i];
+		uint64_t colour = colouring->states[class->state];
 
+		if (!class->deciding_matches)
+			continue;
 		classes_matter |= colour != otherwise;
-		classes = pd_mix(classes, colour);
+		classes += pd_mix(pd_mix(PD_MIX, class->deciding_matches), colour);
 	}
 	for (uint32_t i = 0; i < transitions->edge_count; i++) {
 		const struct pd_path_edge *edge = &automaton->edges.items[transitions->first_edge + i];

@@ -18,6 +18,7 @@
 
 #define OBJECTS 200
 #define DIRECTORIES 24
+#define MANY_BOUNDARIES 24
 #define PATIENCE 3600
 
 struct round {
@@ -25,7 +26,8 @@ struct round {
 	struct pd_policy *policy;
 	const char *text;
 	uint64_t seed, rounds;
-	unsigned too_large, checks, telling;
+	bool floating; /* the globs are of the kinds that multiply */
+	unsigned too_large, checks, telling, chained;
 };
 
 static bool mismatch(const struct round *round, const char *what, const char *object)
@@ -55,7 +57,7 @@ static bool compile(struct round *round, const char *text)
 
 static const struct pd_block *compile_rules(struct round *round, struct boundary *boundary)
 {
-	random_rules(boundary, below(2) ? "" : "/srv");
+	(round->floating ? random_floating_rules : random_rules)(boundary, below(2) ? "" : "/srv");
 	return compile(round, boundary_text(boundary, "boundary: random\n", !below(8)))
 	               ? round->policy->boundaries.items[0]->block
 	               : NULL;
@@ -114,10 +116,50 @@ static const char *fault_in(struct pd_answer answer, const struct boundary *boun
 		return "wrong reason";
 	if (answer.reason == PD_BY_RULE && !names_a_match(boundary, answer.origin, effect, object))
 		return "wrong rule";
+	if (answer.quiet != (!answer.allowed && naive_finds(boundary, QUIET, object)))
+		return answer.quiet ? "wrongly quiet" : "not quiet";
 	if (answer.audited != naive_finds(boundary, AUDIT, object))
 		return answer.audited ? "wrongly audited" : "not audited";
 	if (answer.audited && !names_a_match(boundary, answer.audit_origin, AUDIT, object))
 		return "wrong audit rule";
+	return NULL;
+}
+
+/* Braces make several rules of one line. */
+static unsigned findings_on(const struct pd_model *model, unsigned line)
+{
+	unsigned findings = 0;
+
+	vec_each(rule, &model->rules)
+		if (!rule->at.source->shipped && rule->at.line == line)
+			findings |= rule->findings;
+	return findings;
+}
+
+/* `check` warns of a rule that lacks a finding, so an object must not prove the warning wrong. */
+static const char *false_finding(const struct pd_model *model, const struct boundary *boundary,
+                                 const struct object *object)
+{
+	unsigned matching[EFFECTS] = {0}, needed[EFFECTS] = {0};
+
+	for (const struct rule *rule = boundary->rules; rule < boundary->rules + boundary->rule_count;
+	     rule++) {
+		unsigned findings;
+
+		if (!naive_matches(rule, object))
+			continue;
+		findings = findings_on(model, rule->line);
+		if (!(findings & PD_FOUND_MATCH))
+			return joined("line %u is said never to match", rule->line);
+		if (rule->effect == ALLOW && rule->like.verb == object->verb &&
+		    naive_allows(boundary, object) && !(findings & PD_FOUND_EFFECT))
+			return joined("line %u is said to allow nothing", rule->line);
+		matching[rule->effect]++;
+		needed[rule->effect] |= findings & PD_FOUND_NEEDED;
+	}
+	for (enum effect effect = matching[DENY] ? DENY : ALLOW; effect < EFFECTS; effect++)
+		if (matching[effect] && !needed[effect])
+			return "every rule that matches is said to add nothing";
 	return NULL;
 }
 
@@ -129,7 +171,9 @@ static bool verdicts_agree(struct round *round)
 	for (int i = 0; block && i < OBJECTS; i++) {
 		struct object object = random_object(&boundary, root_of(round));
 		struct pd_answer answer = ask(block, &object);
-		const char *fault = fault_in(answer, &boundary, &object);
+		const char *fault = fault_in(answer, &boundary, &object)
+		                            ?: false_finding(&round->policy->boundaries.items[0]->model,
+		                                             &boundary, &object);
 
 		if (fault)
 			return mismatch(round, fault, object_text(&object));
@@ -206,7 +250,7 @@ static bool membership_agrees(struct round *round, const struct pd_image *image,
 {
 	const struct cgroup cgroup = random_cgroup(&boundaries[below(count)]);
 	struct pd_cgroup_level levels[MAX_LEVELS];
-	size_t found[PD_MAX_STACKED] = {0};
+	size_t found[MANY_BOUNDARIES] = {0}, selecting = 0;
 	struct pd_membership membership;
 	const char *path = "";
 
@@ -214,6 +258,16 @@ static bool membership_agrees(struct round *round, const struct pd_image *image,
 		levels[i] = (struct pd_cgroup_level){cgroup.names[i], 0, i + 1 == cgroup.made_inside};
 		path = joined("%s/%s%s", path, levels[i].made_inside ? "(made inside)" : "", cgroup.names[i]);
 	}
+	/* With more, the stack may overflow on the way, even if exceptions then take some out. */
+	for (size_t i = 0; i < count; i++) {
+		bool selects = false;
+
+		for (struct cgroup above = cgroup; above.depth; above.depth--)
+			selects |= naive_instance(&boundaries[i], &above) != 0;
+		selecting += selects;
+	}
+	if (selecting > PD_MAX_STACKED)
+		return true;
 	membership = pd_evaluate_cgroup(image, levels, cgroup.depth);
 	for (unsigned i = 0; i < membership.count; i++) {
 		size_t level = membership.instance[i].level;
@@ -232,15 +286,15 @@ static bool membership_agrees(struct round *round, const struct pd_image *image,
 
 static bool selectors_agree(struct round *round)
 {
-	static struct boundary boundaries[PD_MAX_STACKED];
-	const struct pd_block *blocks[PD_MAX_STACKED];
-	size_t count = 1 + below(below(8) ? 3 : PD_MAX_STACKED);
+	static struct boundary boundaries[MANY_BOUNDARIES];
+	const struct pd_block *blocks[MANY_BOUNDARIES];
+	size_t count = 1 + below(round->floating ? MANY_BOUNDARIES : below(8) ? 3 : PD_MAX_STACKED);
 	AUTO_FREE struct pd_image *image = NULL;
 	struct pd_compile_error error;
 	const char *text = "";
 
 	for (size_t i = 0; i < count; i++) {
-		random_selectors(&boundaries[i]);
+		(round->floating ? random_floating_selectors : random_selectors)(&boundaries[i]);
 		text = joined("%s---\n%s", text,
 		              boundary_text(&boundaries[i], joined("boundary: b%zu\n", i), false));
 	}
@@ -249,6 +303,7 @@ static bool selectors_agree(struct round *round)
 	for (size_t i = 0; i < count; i++)
 		blocks[i] = round->policy->boundaries.items[i]->block;
 	round->too_large += pd_link(blocks, count, NULL, 0, &image, &error) != 0;
+	round->chained += image && ((const struct pd_block *)image)[image->index].next_index;
 	for (int i = 0; image && i < OBJECTS / 2; i++)
 		if (!membership_agrees(round, image, boundaries, count))
 			return false;
@@ -267,6 +322,14 @@ static bool holds(struct round *round, bool (*property)(struct round *))
 	printf("# %" PRIu64 " policies, %u too large; %u checks, %u decided by a rule\n", round->rounds,
 	       round->too_large, round->checks, round->telling);
 	return round->too_large <= round->rounds / 50 && round->telling > round->checks / 50;
+}
+
+/* These policies take longer to compile, so there are fewer. */
+static bool holds_when_floating(struct round *round, bool (*property)(struct round *))
+{
+	round->floating = true;
+	round->rounds = (round->rounds + 5) / 6;
+	return holds(round, property);
 }
 
 FIXTURE(random)
@@ -299,6 +362,22 @@ TEST_F_TIMEOUT(random, like_directories_have_equal_verdicts_beneath, PATIENCE)
 TEST_F_TIMEOUT(random, cgroups_are_in_the_naive_instances, PATIENCE)
 {
 	EXPECT_TRUE(holds(&self->round, selectors_agree));
+}
+
+TEST_F_TIMEOUT(random, globs_that_multiply_give_the_naive_verdict_and_rule, PATIENCE)
+{
+	EXPECT_TRUE(holds_when_floating(&self->round, verdicts_agree));
+}
+
+TEST_F_TIMEOUT(random, globs_that_multiply_leave_like_directories_alike, PATIENCE)
+{
+	EXPECT_TRUE(holds_when_floating(&self->round, like_directories_agree));
+}
+
+TEST_F_TIMEOUT(random, selectors_that_multiply_give_the_naive_instances, PATIENCE)
+{
+	EXPECT_TRUE(holds_when_floating(&self->round, selectors_agree));
+	EXPECT_LT(0, self->round.chained);
 }
 
 TEST_HARNESS_MAIN

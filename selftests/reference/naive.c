@@ -119,6 +119,9 @@ static bool verb_matches(const struct rule *rule, const struct object *object)
 {
 	if (rule->effect == ALLOW)
 		return needs(rule->like.verb, object->verb);
+	if (rule->effect == QUIET)
+		return object->verb == rule->like.verb ||
+		       (object->verb == LISTEN && object->sort == PATH && rule->like.verb == WRITE);
 	/* Binding a unix socket makes a file. */
 	if (object->verb == LISTEN && object->sort == PATH && needs(WRITE, rule->like.verb))
 		return true;

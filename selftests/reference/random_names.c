@@ -132,6 +132,48 @@ const char *random_path_glob(bool hex, const char **example)
 	return glob;
 }
 
+/* One word may hold another, or overlap it. */
+static const char *random_word(void)
+{
+	return joined("%c%c%s", "abcde"[below(5)], "abcde"[below(5)],
+	              below(4) ? joined("%c", "abcde"[below(5)]) : "");
+}
+
+const char *random_word_glob(const char **example)
+{
+	const char *word = random_word(), *before = below(2) ? random_word() : "",
+	           *after = below(2) ? random_word() : "";
+
+	switch (below(8)) {
+	case 0:
+		*example = joined("%s%s%s.b", before, word, after);
+		return joined("*%s*.b", word);
+	case 1:
+		*example = joined("%s.%s", before, word);
+		return joined("*.%s", word);
+	case 2:
+		*example = joined("%s%s", word, after);
+		return joined("%s*", word);
+	default:
+		*example = joined("%s%s%s", before, word, after);
+		return joined("*%s*", word);
+	}
+}
+
+const char *random_floating_glob(const char **example)
+{
+	static const char *const starts[][2] = {
+	        {"/**", ""}, {"/**", "/c"}, {"/**", "/a/b"}, {"/a/**", "/a"}, {"/*", "/b"}};
+	static const char *const ends[][2] = {{"/**", ""},      {"/**", "/a"}, {"/**", "/b/a"},
+	                                      {"", ""},         {"/a", "/a"},  {"/**/a/**", "/c/a/b"},
+	                                      {"/**/a", "/b/a"}};
+	const char *const *start = PICK(starts), *const *end = PICK(ends);
+	const char *name = random_word(), *glob = below(3) ? name : random_word_glob(&name);
+
+	*example = joined("%s/%s%s", start[1], name, end[1]);
+	return joined("%s/%s%s", start[0], below(8) ? glob : joined("{%s,%s}", random_word(), glob), end[0]);
+}
+
 const char *name_near(const char *name)
 {
 	char *copy = joined("%sa", name);

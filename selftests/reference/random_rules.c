@@ -53,7 +53,7 @@ static void random_inet(struct rule *rule)
 
 static struct rule random_rule(const char *root, enum verb favourite)
 {
-	struct rule rule = {.effect = below(2) ? ALLOW : below(4) ? DENY : AUDIT};
+	struct rule rule = {.effect = below(2) ? ALLOW : below(4) ? DENY : AUDIT + below(2)};
 	struct object *like = &rule.like;
 
 	like->verb = below(2) ? favourite : below(VERBS);
@@ -99,6 +99,29 @@ void random_rules(struct boundary *boundary, const char *root)
 		        (struct rule){.effect = below(EFFECTS), .like = {.verb = below(VERBS), .sort = ANY}};
 }
 
+void random_floating_rules(struct boundary *boundary, const char *root)
+{
+	const enum effect effects[] = {below(2) ? ALLOW : DENY, below(EFFECTS)};
+	const bool sockets = !below(4);
+	const enum verb verbs[] = {sockets ? CONNECT : below(DEVICE),
+	                           sockets ? CONNECT + below(2) : below(DEVICE)};
+
+	*boundary = (struct boundary){.default_allow = !below(3), .rule_count = 20 + below(12)};
+	for (struct rule *rule = boundary->rules; rule < boundary->rules + boundary->rule_count; rule++) {
+		bool odd = !below(5);
+
+		*rule = (struct rule){.effect = effects[odd], .like.verb = verbs[odd]};
+		rule->like.sort = sockets ? ABSTRACT : PATH;
+		rule->like.owned = !sockets && !below(20);
+		if (!below(12))
+			*rule = random_rule(root, verbs[0]);
+		else if (sockets)
+			rule->glob = random_word_glob(&rule->like.name);
+		else
+			rule->glob = joined("%s%s", root, random_floating_glob(&rule->like.name));
+	}
+}
+
 static void move_address(struct object *object, const struct rule *rule)
 {
 	unsigned bits, bit;
@@ -127,13 +150,17 @@ struct object random_object(const struct boundary *boundary, const char *root)
 		const struct object *other = &boundary->rules[below(boundary->rule_count)].like;
 
 		object.name = path_near(object.name);
-		if (other->sort == PATH && !below(6))
+		if (other->sort == PATH && !below(3))
 			object.name = joined("%s%s", object.name, other->name);
 		object.name = joined("%s%s", root, object.name);
 		object.verb = below(3) ? object.verb : below(6) ? below(DEVICE) : CONNECT + below(2);
 		object.owned = below(2);
 	} else if (object.sort == ABSTRACT) {
+		const struct object *other = &boundary->rules[below(boundary->rule_count)].like;
+
 		object.name = below(2) ? object.name : name_near(object.name);
+		if (other->sort == ABSTRACT && !below(4))
+			object.name = joined("%.50s%.50s", object.name, other->name);
 	} else if (object.sort == INET) {
 		move_address(&object, &rule);
 	} else {
@@ -171,6 +198,24 @@ void random_selectors(struct boundary *boundary)
 	boundary->keeps_cgroups_guard = below(2);
 	for (size_t i = 0; i < boundary->selector_count; i++)
 		boundary->selectors[i] = random_selector(i && below(2));
+}
+
+void random_floating_selectors(struct boundary *boundary)
+{
+	*boundary = (struct boundary){.selector_count = 1 + below(below(4) ? 2 : MAX_SELECTORS)};
+	boundary->keeps_cgroups_guard = below(2);
+	for (size_t i = 0; i < boundary->selector_count; i++) {
+		struct selector *selector = &boundary->selectors[i];
+
+		*selector = (struct selector){.unit = below(3), .except = i && below(2)};
+		if (selector->unit) {
+			selector->glob = joined("%s.service", random_word_glob(&selector->example));
+			selector->example =
+			        joined("%s/%s.service", below(2) ? "/c.slice" : "", selector->example);
+		} else {
+			selector->glob = random_floating_glob(&selector->example);
+		}
+	}
 }
 
 struct cgroup random_cgroup(const struct boundary *boundary)

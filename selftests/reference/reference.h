@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MAX_RULES 64
+#define MAX_RULES 96
 #define MAX_SELECTORS 6
 #define MAX_LEVELS 20
 
@@ -18,6 +18,7 @@ enum effect {
 	ALLOW,
 	DENY,
 	AUDIT,
+	QUIET,
 	EFFECTS,
 };
 
@@ -104,6 +105,9 @@ char *joined(const char *format, ...) __attribute__((format(printf, 1, 2), retur
 /* Globs come with a name or path that they match. `hex` admits \xNN. */
 const char *random_name_glob(bool hex, const char **example);
 const char *random_path_glob(bool hex, const char **example);
+/* Globs of the kinds that multiply: each looks for a word anywhere in a name, or for a name at any depth. */
+const char *random_word_glob(const char **example);
+const char *random_floating_glob(const char **example);
 const char *random_name(void);
 /* The path, or one that a careless matcher would take for it. */
 const char *path_near(const char *path);
@@ -111,7 +115,10 @@ const char *name_near(const char *name);
 
 /* Every path starts with `root`, which may be empty. */
 void random_rules(struct boundary *boundary, const char *root);
+/* Many rules with globs that multiply, of a few effects and verbs, among some of any kind. */
+void random_floating_rules(struct boundary *boundary, const char *root);
 void random_selectors(struct boundary *boundary);
+void random_floating_selectors(struct boundary *boundary);
 struct object random_object(const struct boundary *boundary, const char *root);
 struct cgroup random_cgroup(const struct boundary *boundary);
 

@@ -79,7 +79,7 @@ static unsigned count_lines(const char *text)
 
 static const char *add_rules(const char *text, struct boundary *boundary, enum effect effect)
 {
-	const char *heading = (const char *const[]){"allow:\n", "deny:\n", "audit:\n"}[effect];
+	const char *heading = (const char *const[]){"allow:\n", "deny:\n", "audit:\n", "quiet:\n"}[effect];
 
 	for (enum verb verb = 0; verb < VERBS; verb++) {
 		const char *key = joined("  %s:\n", verb_words[verb]);

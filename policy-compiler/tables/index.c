@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "policy-compiler/tables/index.h"
+
+#include "bpf-lsm/abi/launchers.h"
+#include "policy-compiler/tables/block.h"
+#include "policy-compiler/tables/number_automaton.h"
+#include "policy-compiler/tables/path_automaton.h"
+#include "policy-compiler/tables/path_emit.h"
+
+#include <string.h>
+
+/*
+ * Selectors that share a block may take this many times their fair effort, and some more. It is generous,
+ * since each further block adds to the kernel's work for a new cgroup.
+ */
+#define GENEROSITY 4
+#define SPARE_EFFORT 1500000
+
+static const char *const program_directories[] = {
+        "/bin",
+        "/sbin",
+        "/usr/bin",
+        "/usr/sbin",
+        "/usr/local/bin",
+        "/usr/local/sbin",
+        "/usr/libexec/crio",
+        "/usr/lib/cri-o-runc/sbin",
+        "/var/lib/rancher/k3s/data/*/bin",
+        "/var/lib/rancher/rke2/data/*/bin",
+        "/var/lib/k0s/bin",
+};
+
+#define LISTED(name) name,
+
+static const char *const runtimes[] = {PD_RUNTIME_NAMES(LISTED)};
+static const char *const executors[] = {"/usr/lib/systemd/" PD_EXECUTOR_NAME,
+                                        "/lib/systemd/" PD_EXECUTOR_NAME};
+
+_Static_assert(PD_SPACE_BINDING < PD_FIRST_SPACES,
+               "the index block keeps its selectors in place of more_spaces");
+
+static uint32_t add_clause(struct pd_builder *builder, enum pd_effect effect, uint32_t origin, uint8_t rights)
+{
+	return pd_builder_add_clause(
+	        builder, (struct pd_clause){.entry = {.origin = origin, .effect = effect, .rights = rights}});
+}
+
+static uint32_t add_boundary_clause(struct pd_builder *builder, enum pd_effect effect,
+                                    const struct pd_block *block, uint32_t line)
+{
+	uint32_t clause = add_clause(builder, effect, line, PD_MAY_USE);
+
+	if (effect == PD_SELECT && block->flags & PD_BLOCK_AUDIT_MODE)
+		builder->clauses.items[clause].entry.guard = PD_SELECTS_FOR_AUDIT;
+	return clause;
+}
+
+/* An exception covers all beneath it, so that nothing there is selected either. */
+static void add_selector(struct pd_path_automaton *automaton, const struct pd_stored_selector *selector,
+                         uint32_t clause)
+{
+	AUTO_STRINGS struct pd_strings globs = {0};
+	const char *lead = pd_selector_globs(selector->type, selector->text, &globs);
+
+	vec_each(glob, &globs) {
+		AUTO_FREE char *pattern = pd_format("%s%s", *glob, selector->except ? "/**" : "");
+
+		pd_path_automaton_add(automaton, 0, lead, pattern, clause);
+	}
+}
+
+/* A boundary's clauses, in the order in which they win. */
+enum group {
+	EXCEPTED_UNITS,
+	EXCEPTED_OTHERS,
+	SELECTED,
+	GROUPS,
+};
+
+static enum group group_of(const struct pd_stored_selector *selector)
+{
+	if (!selector->except)
+		return SELECTED;
+	return selector->type == PD_SELECT_UNIT ? EXCEPTED_UNITS : EXCEPTED_OTHERS;
+}
+
+static void add_selectors(struct pd_builder *builder, struct pd_path_automaton *automaton,
+                          const struct pd_block *block, uint32_t line, enum group group)
+{
+	bool except = group != SELECTED;
+	uint32_t clause = add_boundary_clause(builder, except ? PD_EXCEPT : PD_SELECT, block, line);
+
+	/*
+	 * A workload that moves tasks could pull them in from a hole inside its own instance. A unit is safe,
+	 * since only slices lie above it, and no task may be moved across one.
+	 */
+	if (group == EXCEPTED_OTHERS && block->flags & PD_BLOCK_MANAGES_CGROUPS)
+		builder->clauses.items[clause].entry.conditions = PD_EXCEPT_WHOLE_INSTANCES;
+	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);)
+		if (group_of(&selector) == group)
+			add_selector(automaton, &selector, clause);
+}
+
+static void add_launchers(struct pd_builder *builder, struct pd_path_automaton *automaton)
+{
+	uint32_t runtime = add_clause(builder, PD_ALLOW, 0, PD_LAUNCHER_RUNTIME);
+	uint32_t executor = add_clause(builder, PD_ALLOW, 0, PD_LAUNCHER_EXECUTOR);
+
+	for (size_t i = 0; i < ARRAY_SIZE(program_directories); i++) {
+		for (size_t j = 0; j < ARRAY_SIZE(runtimes); j++) {
+			AUTO_FREE char *path = pd_format("%s/%s", program_directories[i], runtimes[j]);
+
+			pd_path_automaton_add(automaton, 0, NULL, path, runtime);
+		}
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(executors); i++)
+		pd_path_automaton_add(automaton, 0, NULL, executors[i], executor);
+}
+
+static void build_launchers(struct pd_builder *builder)
+{
+	struct pd_path_automaton automaton = {0};
+
+	add_launchers(builder, &automaton);
+	pd_path_automaton_build(builder, &automaton);
+	if (!builder->exhausted)
+		((struct pd_block *)pd_builder_line(builder, PD_LINE_BLOCK))->visible =
+		        pd_path_automaton_root(&automaton, 0);
+	pd_path_automaton_free(&automaton);
+}
+
+/*
+ * Starts the builder. One boundary alone gets all the effort that there is, as it cannot be split. Returns
+ * whether twice as many such selectors would be likely to fit.
+ */
+static bool build_selectors(struct pd_builder *builder, const struct pd_indexed_boundary *boundaries,
+                            size_t count, bool prunes)
+{
+	struct pd_path_automaton automaton = {0};
+	uint64_t allowance;
+
+	pd_builder_init(builder);
+	builder->prunes = prunes;
+	for (size_t i = 0; i < count; i++)
+		for (int group = 0; group < GROUPS; group++)
+			add_selectors(builder, &automaton, boundaries[i].block, boundaries[i].line, group);
+	allowance = GENEROSITY * pd_path_automaton_fair_effort(&automaton);
+	if (count > 1 || !prunes)
+		pd_builder_limit(builder, allowance + SPARE_EFFORT);
+	pd_path_automaton_build(builder, &automaton);
+	if (!builder->exhausted)
+		((struct pd_block *)pd_builder_line(builder, PD_LINE_BLOCK))->selectors =
+		        pd_path_automaton_root(&automaton, 0);
+	pd_path_automaton_free(&automaton);
+	return count == 1 || builder->effort < allowance / 2;
+}
+
+static void build_bindings(struct pd_builder *builder, const struct pd_indexed_boundary *boundaries,
+                           size_t count)
+{
+	struct pd_number_patterns patterns = {0};
+	uint32_t culprit;
+
+	for (const struct pd_indexed_boundary *owner = boundaries; count--; owner++) {
+		vec_each(binding, &owner->bindings) {
+			uint32_t high = binding->cgroup >> 32, low = (uint32_t)binding->cgroup;
+			enum pd_effect effect =
+			        binding->cause == PD_EXCEPTED_BY_ANNOTATION ? PD_EXCEPT : PD_SELECT;
+
+			pd_number_add_key(&patterns, (const struct pd_range[]){{high, high}, {low, low}}, 2,
+			                  add_boundary_clause(builder, effect, owner->block, owner->line));
+		}
+	}
+	pd_builder_set_space(builder, PD_SPACE_BINDING,
+	                     pd_number_build(builder, &patterns, pd_outcome_of, builder, &culprit));
+}
+
+static bool append_block(struct pd_builder *builder, bool last, struct pd_line_list *image)
+{
+	AUTO_FREE struct pd_block *block = pd_builder_take(builder);
+
+	if (builder->exhausted || image->count + block->lines > PD_MAX_IMAGE_LINES - PD_BINDING_LIST_LINES)
+		return false;
+	block->next_index = last ? 0 : block->lines;
+	vec_reserve(image, image->count + block->lines);
+	memcpy(image->items + image->count, block, (size_t)block->lines * PD_LINE);
+	image->count += block->lines;
+	return true;
+}
+
+/*
+ * The first attempt is one block for all, unpruned, which is the quickest for ordinary selectors. After that
+ * each block takes as many of the next boundaries as it can, found by halving and doubling.
+ */
+bool pd_index_build(const struct pd_indexed_boundary *boundaries, size_t count, struct pd_line_list *image,
+                    size_t *culprit)
+{
+	size_t done = 0, batch = count, blocks = 0;
+
+	for (bool prunes = false; !prunes || done < count; prunes = true) {
+		CLEANUP(pd_builder_free) struct pd_builder builder;
+		bool roomy;
+
+		batch = batch < count - done ? batch : count - done;
+		roomy = build_selectors(&builder, boundaries + done, batch, prunes);
+		if (builder.exhausted && (!prunes || batch > 1)) {
+			batch = (batch + 1) / 2;
+			continue;
+		}
+		pd_builder_renew_effort(&builder);
+		builder.prunes = false;
+		if (!done)
+			build_launchers(&builder);
+		build_bindings(&builder, boundaries + done, batch);
+		if (++blocks > PD_MAX_INDEX_BLOCKS || !append_block(&builder, done + batch == count, image)) {
+			*culprit = done;
+			return false;
+		}
+		done += batch;
+		batch *= roomy ? 2 : 1;
+	}
+	return true;
+}
+
+bool pd_index_can_hold(const struct pd_block *block)
+{
+	CLEANUP(pd_builder_free) struct pd_builder builder;
+
+	build_selectors(&builder, &(struct pd_indexed_boundary){.block = block, .line = 1}, 1, true);
+	return !builder.exhausted;
+}
