@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/learn/suggestion.h"
 
+#include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/host/symlinks.h"
 #include "policy-compiler/language/words.h"
 #include "policy-compiler/policy.h"
 #include "policy-compiler/query/question.h"
@@ -231,6 +233,24 @@ static char *refusal_of(const struct denial *denial, const struct pd_proposal *a
 	return NULL;
 }
 
+/* A container's path may run through a link on the host, which a rule follows. To be freed, or NULL. */
+static char *link_caveat(const struct denial *denial)
+{
+	AUTO_STRINGS struct pd_strings spellings = {0};
+	CLEANUP(pd_links_free) struct pd_links links = {0};
+	AUTO_TEXT struct pd_text glob = {0};
+	size_t budget = PD_MAX_DEPTH;
+
+	pd_word_path(&glob, denial->use.text, denial->use.length);
+	pd_path_add_spellings(&spellings, glob.items);
+	pd_links_find(denial->adviser->host, glob.items, true, &budget, &links);
+	vec_each(target, &links.globs)
+		if (!pd_strings_have(&spellings, *target))
+			return pd_format("The host has a link at this path, so the rule also covers %s.",
+			                 *target);
+	return NULL;
+}
+
 /* Where the language has no words for the one call. To be freed, or NULL. */
 static char *caveat_of(const struct denial *denial)
 {
@@ -247,7 +267,10 @@ static char *caveat_of(const struct denial *denial)
 		return pd_strdup(
 		        "If the server is in another container, its path does not count: allow `unix "
 		        "boundary NAME` instead.");
-	return NULL;
+	if (use->reason == PD_BY_GUARD && use->guard == PD_GUARD_HOST_MOUNTS && !denial->host_path)
+		return pd_strdup(
+		        "The host's name for the file is unknown, so this admits whatever is mounted there.");
+	return pd_use_has_path(use) && use->verb != PD_WRITE ? link_caveat(denial) : NULL;
 }
 
 struct pd_suggestion pd_suggest_for(struct pd_adviser *adviser, const struct pd_event *event,
