@@ -46,8 +46,7 @@ static const char *const cures[PD_REASONS] = {
         [PD_BY_MAP_FULL] = "see `paddock status` for what fills it, and free some",
         [PD_BY_TOO_MANY_BOUNDARIES] = "remove one of them, or narrow its `select`",
         [PD_BY_RENAME_GAINS] = "give the old name the same rights as the new one, or copy the file instead",
-        [PD_BY_INSTANCE] = "make that change from outside; waiving `cgroups` frees only what lies below the "
-                           "instance's top cgroup",
+        [PD_BY_INSTANCE] = "make that change from outside the instance",
         [PD_BY_OUTSIDE_LISTENER] = "select the cgroup that made it too, such as the socket unit",
         [PD_BY_UNREADABLE] = "run `paddock status`, and apply the policy again",
         [PD_BY_OVER_SHARE] = "have it remove IPC objects or cgroups that it no longer needs",
