@@ -437,12 +437,14 @@ TEST_F(learning, a_cut_path_is_a_failure)
 	EXPECT_NE(NULL, strstr(world.failure, "incomplete"));
 }
 
-TEST_F(learning, additions_leave_out_what_the_file_allows)
+TEST_F(learning, additions_leave_out_what_the_file_allows_or_keeps_quiet)
 {
 	see(PD_READ, "/srv/old/a", 0);
 	see(PD_READ, "/srv/new/a", 0);
+	see(PD_READ, "/srv/noise", 0);
 	ASSERT_TRUE(learn_beside(
-	        compile(&world.existing, "version: 1\nboundary: a\nallow: {read: /srv/old/**}")));
+	        compile(&world.existing,
+	                "version: 1\nboundary: a\nallow: {read: /srv/old/**}\nquiet: {read: /srv/noise}")));
 	EXPECT_STREQ("\nversion: 1\nallow:\n  read: /srv/new/a\n", strchr(world.text, '\n'));
 }
 

@@ -363,5 +363,8 @@ class Filters(LiveCase):
         for text in watched, paddock("learn", "--boundary", self.name):
             self.assertIn(f"allow:\n  read: {self.allowed}\nquiet:\n  read: {self.denied}\n", text)
 
+        self.apply({**boundary, "quiet": {"read": f"{self.files}/*"}})
+        self.assertNotIn("allow:", paddock("learn", "--boundary", self.name))
+
 
 tap.main()

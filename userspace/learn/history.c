@@ -89,10 +89,20 @@ static uint64_t less(uint64_t count, uint64_t taken)
 	return count > taken ? count - taken : 0;
 }
 
+/* The record may be older than the `quiet` rule. */
+static bool is_quiet_now(const struct pd_event *event, const struct pd_block *block)
+{
+	char text[PD_OBJECT_TEXT + 1] = {0};
+	struct pd_use use = pd_use_of(event, text);
+
+	return pd_event_shows_use(event) && pd_use_is_quiet(&use, block);
+}
+
 /* Returns how many events of the present mode may be missing. */
 static uint64_t take_newest(struct pd_recording *recording, const struct history *history,
-                            const struct pd_counters *counters, bool audit_mode)
+                            const struct pd_counters *counters, const struct pd_block *block)
 {
+	bool audit_mode = block->flags & PD_BLOCK_AUDIT_MODE;
 	enum pd_logged present = audit_mode ? PD_LOGGED_WOULD_DENY : PD_LOGGED_DENIED;
 	uint64_t denials = counters->denied + counters->would_deny;
 	uint64_t recorded = less(denials + counters->audited, counters->quiet + counters->dropped);
@@ -105,7 +115,7 @@ static uint64_t take_newest(struct pd_recording *recording, const struct history
 		const struct pd_event *event = history->sightings.items[next].event;
 		uint64_t count = count_repeats(history, &next);
 
-		if (event->logged == present || pd_event_shows_use(event))
+		if ((event->logged == present || pd_event_shows_use(event)) && !is_quiet_now(event, block))
 			pd_recording_take(recording, event);
 		recorded = less(recorded, count);
 		missing = less(missing, event->logged == present ? count : 0);
@@ -126,8 +136,7 @@ int pd_record_history(struct pd_recording *recording, const struct pd_block *blo
 	if (history.sightings.count)
 		qsort(history.sightings.items, history.sightings.count, sizeof(struct sighting),
 		      compare_sightings);
-	if (take_newest(recording, &history, &counters, block->flags & PD_BLOCK_AUDIT_MODE) &&
-	    (counters.dropped || counters.overwritten))
+	if (take_newest(recording, &history, &counters, block) && (counters.dropped || counters.overwritten))
 		pd_uses_note_gap(&recording->uses,
 		                 pd_strdup("the log has lost some of this boundary's events; add --follow or "
 		                           "--for, and then repeat the work"));

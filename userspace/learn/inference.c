@@ -81,7 +81,8 @@ static void withhold(struct pd_proposal *proposal, const struct pd_lesson *lesso
 	struct pd_text glob = {0};
 	AUTO_FREE char *object = NULL;
 
-	use->settled = use->withheld = is_already_allowed(lesson, use);
+	use->settled = use->withheld = is_already_allowed(lesson, use) ||
+	                               (lesson->existing && pd_use_is_quiet(use, lesson->existing_block));
 	if (use->settled || (!is_guarded(use) && !why))
 		return;
 	use->settled = use->withheld = true;

@@ -162,6 +162,13 @@ struct pd_query pd_use_query(const struct pd_use *use)
 	return query;
 }
 
+bool pd_use_is_quiet(const struct pd_use *use, const struct pd_block *block)
+{
+	struct pd_query query = pd_use_query(use);
+
+	return pd_evaluate(block, &query).quiet;
+}
+
 bool pd_use_allowed(const struct pd_use *use, const struct pd_block *block)
 {
 	struct pd_query query = pd_use_query(use);

@@ -58,6 +58,7 @@ char *pd_use_words(const struct pd_use *use);
 bool pd_use_is_nameless(const struct pd_use *use);
 /* It borrows the text, and knows a file only by the workload's name for it. */
 struct pd_query pd_use_query(const struct pd_use *use);
+bool pd_use_is_quiet(const struct pd_use *use, const struct pd_block *block);
 bool pd_use_allowed(const struct pd_use *use, const struct pd_block *block);
 
 #endif
