@@ -242,7 +242,7 @@ static char *link_caveat(const struct denial *denial)
 
 	pd_word_path(&glob, denial->use.text, denial->use.length);
 	pd_path_add_spellings(&spellings, glob.items);
-	pd_links_find(denial->adviser->host, glob.items, true, &budget, &links);
+	pd_links_find(denial->adviser->host, glob.items, &budget, &links);
 	vec_each(target, &links.globs)
 		if (!pd_strings_have(&spellings, *target))
 			return pd_format("The host has a link at this path, so the rule also covers %s.",

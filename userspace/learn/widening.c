@@ -132,12 +132,13 @@ static char *siblings_glob(const struct pd_lesson *lesson, enum pd_verb verb, co
                            const char *name)
 {
 	AUTO_FREE char *glob = pd_format("*%s", pd_name_extension(name));
-	struct directory_survey survey = {lesson, glob, .packaged = pd_path_below(directory, "/usr")};
+	/* A comment grants nothing, so the host's files may stand in for the workload's. */
+	const struct pd_lesson looking = {lesson->uses, .view = lesson->view ?: lesson->host};
+	struct directory_survey survey = {&looking, glob, .packaged = pd_path_below(directory, "/usr")};
 
 	/* Programs and sockets in one directory belong together; of other files, only those of one kind do.
 	 */
-	if (!lesson->view || pd_directory_is_shared(directory) ||
-	    (!glob[1] && verb != PD_EXECUTE && verb != PD_CONNECT))
+	if (pd_directory_is_shared(directory) || (!glob[1] && verb != PD_EXECUTE && verb != PD_CONNECT))
 		return NULL;
 	return survey_directory(&survey, directory) && survey.used && survey.unused ? pd_strdup(glob) : NULL;
 }
