@@ -143,7 +143,7 @@ int pd_link(const struct pd_block *const *blocks, size_t count, const struct pd_
 	        .by_id = pd_alloc(count, sizeof(*linking.by_id)),
 	};
 	struct pd_image header = {.layout = PD_LAYOUT, .boundaries = count};
-	size_t culprit;
+	const struct pd_block *culprit;
 	int result;
 
 	*error = (struct pd_compile_error){0};
@@ -154,7 +154,7 @@ int pd_link(const struct pd_block *const *blocks, size_t count, const struct pd_
 	header.index = linking.lines.count;
 	if (!pd_index_build(linking.boundaries, count, &linking.lines, &culprit))
 		return too_large(
-		        error, blocks[culprit], pd_block_wildest_selector_line(blocks[culprit]),
+		        error, culprit, pd_block_wildest_selector_line(culprit),
 		        "has selectors that combine with the policy's others into too many cases; use fewer wildcards");
 	header.bindings_line = linking.lines.count;
 	header.bindings = linking.bindings.count;

@@ -7,6 +7,7 @@
 #include "policy-compiler/tables/path_automaton.h"
 #include "policy-compiler/tables/path_emit.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 /*
@@ -15,6 +16,8 @@
  */
 #define GENEROSITY 4
 #define SPARE_EFFORT 1500000
+/* So many boundaries that each double the states are not worth keeping apart from the rest. */
+#define FEW_DOUBLING 4
 
 static const char *const program_directories[] = {
         "/bin",
@@ -189,20 +192,56 @@ static bool append_block(struct pd_builder *builder, bool last, struct pd_line_l
 }
 
 /*
- * The first attempt is one block for all, unpruned, which is the quickest for ordinary selectors. After that
- * each block takes as many of the next boundaries as it can, found by halving and doubling.
+ * Whether a selector looks for something anywhere, and a state must then remember that it was found. A wrong
+ * guess costs only time or a block.
+ */
+static bool doubles_states(const struct pd_block *block)
+{
+	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);) {
+		const char *slash = strrchr(selector.text, '/'), *tree = strstr(selector.text, "**/");
+
+		if (!fnmatch("[*][!*]*[*]*", slash ? slash + 1 : selector.text, 0) ||
+		    (tree && strstr(tree + 2, "**")))
+			return true;
+	}
+	return false;
+}
+
+/* Puts last those that double the states, if they are many. Returns how many come before them. */
+static size_t order_boundaries(const struct pd_indexed_boundary *boundaries, size_t count,
+                               struct pd_indexed_boundary *ordered)
+{
+	AUTO_FREE bool *doubles = pd_alloc(count, sizeof(*doubles));
+	size_t doubling = 0, ordinary, front = 0, back;
+
+	for (size_t i = 0; i < count; i++) {
+		doubles[i] = doubles_states(boundaries[i].block);
+		doubling += doubles[i];
+	}
+	back = ordinary = doubling > FEW_DOUBLING ? count - doubling : count;
+	for (size_t i = 0; i < count; i++)
+		ordered[doubles[i] && ordinary < count ? back++ : front++] = boundaries[i];
+	return ordinary;
+}
+
+/*
+ * The first attempt is one block for all the ordinary boundaries, unpruned, which is the quickest. After that
+ * each block takes as many of the next as it can, found by halving and doubling.
  */
 bool pd_index_build(const struct pd_indexed_boundary *boundaries, size_t count, struct pd_line_list *image,
-                    size_t *culprit)
+                    const struct pd_block **culprit)
 {
-	size_t done = 0, batch = count, blocks = 0;
+	AUTO_FREE struct pd_indexed_boundary *ordered = pd_alloc(count, sizeof(*ordered));
+	const size_t ordinary = order_boundaries(boundaries, count, ordered);
+	size_t done = 0, batch = ordinary ?: FEW_DOUBLING, blocks = 0;
 
 	for (bool prunes = false; !prunes || done < count; prunes = true) {
 		CLEANUP(pd_builder_free) struct pd_builder builder;
+		size_t left = (done < ordinary ? ordinary : count) - done;
 		bool roomy;
 
-		batch = batch < count - done ? batch : count - done;
-		roomy = build_selectors(&builder, boundaries + done, batch, prunes);
+		batch = batch < left ? batch : left;
+		roomy = build_selectors(&builder, ordered + done, batch, prunes);
 		if (builder.exhausted && (!prunes || batch > 1)) {
 			batch = (batch + 1) / 2;
 			continue;
@@ -211,13 +250,13 @@ bool pd_index_build(const struct pd_indexed_boundary *boundaries, size_t count, 
 		builder.prunes = false;
 		if (!done)
 			build_launchers(&builder);
-		build_bindings(&builder, boundaries + done, batch);
+		build_bindings(&builder, ordered + done, batch);
 		if (++blocks > PD_MAX_INDEX_BLOCKS || !append_block(&builder, done + batch == count, image)) {
-			*culprit = done;
+			*culprit = ordered[done].block;
 			return false;
 		}
 		done += batch;
-		batch *= roomy ? 2 : 1;
+		batch = done == ordinary ? FEW_DOUBLING : roomy ? 2 * batch : batch;
 	}
 	return true;
 }

@@ -16,11 +16,11 @@ struct pd_indexed_boundary {
 #define PD_BINDING_LIST_LINES (PD_MAX_BINDINGS * sizeof(struct pd_binding) / PD_LINE)
 
 /*
- * Appends the blocks to the image's lines. If that fails, `*culprit` gets the number of a boundary whose
+ * Appends the blocks to the image's lines. If that fails, `*culprit` gets a boundary whose
  * selectors are too large, by themselves or for the lines and blocks that the others have left.
  */
 bool pd_index_build(const struct pd_indexed_boundary *boundaries, size_t count, struct pd_line_list *image,
-                    size_t *culprit);
+                    const struct pd_block **culprit);
 
 /* Whether the boundary's selectors fit in an index block. */
 bool pd_index_can_hold(const struct pd_block *block);

@@ -78,6 +78,19 @@ TEST_F(link, ordinary_selectors_share_one_block)
 	EXPECT_EQ(0, first_index(self->image)->next_index);
 }
 
+TEST_F(link, selectors_that_multiply_are_kept_apart_from_the_rest)
+{
+	unsigned blocks = 1;
+
+	for (unsigned i = 0; i < 600; i++)
+		vec_push(&self->blocks, block_selecting(i, i % 50 ? "" : "*", i % 50 ? "@*" : "*", false));
+	ASSERT_EQ(0, link_all(self));
+	for (const struct pd_block *index = first_index(self->image); index->next_index;
+	     index += index->next_index)
+		blocks++;
+	EXPECT_GE(4, blocks);
+}
+
 TEST_F(link, every_block_of_a_chain_selects_and_binds)
 {
 	for (unsigned i = 0; i < MANY; i++) {
