@@ -57,10 +57,10 @@ struct pd_host {
 	                uint32_t *root_generation);
 
 	/*
-	 * Set to ask what a task would reach now. Otherwise pd_links_resolve() ignores users' links, so that
-	 * they cannot make a boundary file fail.
+	 * Set to ask what a task would reach now. Otherwise pd_links_resolve() ignores users' links, and
+	 * `mounts` leaves out those that users serve, so that neither can change what a boundary file means.
 	 */
-	bool any_links;
+	bool as_tasks_see_it;
 };
 
 #endif

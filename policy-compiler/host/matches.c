@@ -30,7 +30,13 @@ static void note_failure(struct pd_file_search *search, const char *place, int e
 		search->unseen = pd_unseen_words(place, error);
 }
 
-static void search_from(struct pd_file_search *search, const char *start, const char *glob, enum route route);
+/* A directory that the search has reached, and the name of one of its entries or NULL. */
+struct start {
+	const char *named, *real, *entry;
+};
+
+static void search_from(struct pd_file_search *search, struct start start, const char *glob,
+                        enum route route);
 
 static void search_directory(struct pd_file_search *search, const char *named, const char *directory,
                              const char *glob, enum route route)
@@ -43,7 +49,7 @@ static void search_directory(struct pd_file_search *search, const char *named, c
 
 	if (tree) {
 		route = ROUTE_TREE;
-		search_from(search, named, glob + length + 1, route);
+		search_from(search, (struct start){named, directory, NULL}, glob + length + 1, route);
 	}
 	if (result || listing->count > search->budget) {
 		note_failure(search, directory, result ?: -E2BIG, route);
@@ -51,15 +57,13 @@ static void search_directory(struct pd_file_search *search, const char *named, c
 	}
 	search->budget -= listing->count;
 	vec_each(entry, listing) {
-		AUTO_FREE char *path = NULL;
-
 		if (route == ROUTE_TREE && search->found)
 			return;
 		if (tree ? !S_ISDIR(entry->type)
 		         : !pd_name_match(glob + 1, length, entry->name, strlen(entry->name)))
 			continue;
-		path = child_path(named, entry->name);
-		search_from(search, path, rest, route == ROUTE_TREE ? route : ROUTE_WILDCARD);
+		search_from(search, (struct start){named, directory, entry->name}, rest,
+		            route == ROUTE_TREE ? route : ROUTE_WILDCARD);
 	}
 }
 
@@ -72,9 +76,17 @@ static size_t depth_of(const char *path)
 	return depth;
 }
 
-static void search_from(struct pd_file_search *search, const char *start, const char *glob, enum route route)
+static bool crosses_link(struct start start, const char *named, const char *resolved)
 {
-	AUTO_FREE char *whole = pd_path_join(start, glob);
+	const char *beneath = pd_path_below(resolved, start.real);
+
+	return !beneath || strcmp(beneath, pd_path_below(named, start.named)) != 0;
+}
+
+static void search_from(struct pd_file_search *search, struct start start, const char *glob, enum route route)
+{
+	AUTO_FREE char *path = start.entry ? child_path(start.named, start.entry) : pd_strdup(start.named);
+	AUTO_FREE char *whole = pd_path_join(path, glob);
 	AUTO_TEXT struct pd_text named = {0};
 	const char *rest = pd_path_literal_start(whole, &named);
 	AUTO_RESOLVED struct pd_resolved resolved =
@@ -88,7 +100,8 @@ static void search_from(struct pd_file_search *search, const char *start, const 
 			search->found |= search->visit(search->context, &match);
 	} else if (resolved.error) {
 		note_failure(search, resolved.unseen ?: resolved.path, resolved.error, route);
-	} else if (!resolved.node.mode) {
+	} else if (!resolved.node.mode || (route == ROUTE_TREE && !search->any_links &&
+	                                   crosses_link(start, named.items, resolved.path))) {
 		return;
 	} else if (!*rest || !strcmp(rest, "/**") || (!search->budget && route == ROUTE_LITERAL)) {
 		search->found |= search->visit(search->context, &match);
@@ -99,5 +112,5 @@ static void search_from(struct pd_file_search *search, const char *start, const 
 
 void pd_file_search_run(struct pd_file_search *search, const char *glob)
 {
-	search_from(search, "/", strcmp(glob, "/") ? glob : "", ROUTE_LITERAL);
+	search_from(search, (struct start){"/", "/", NULL}, strcmp(glob, "/") ? glob : "", ROUTE_LITERAL);
 }

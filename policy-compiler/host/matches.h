@@ -27,7 +27,8 @@ struct pd_file_search {
 	char *unseen; /* the words for a file system that could not be asked; to be freed */
 };
 
-/* A final `**` is not searched, since it matches its directory too. No link beneath `**` is followed. */
+/* A final `**` is not searched, since it matches its directory too. Beneath `**`, only `any_links` follows a
+ * link. */
 void pd_file_search_run(struct pd_file_search *search, const char *glob);
 
 #endif

@@ -242,11 +242,11 @@ void pd_resolved_free(struct pd_resolved *resolved)
 
 char *pd_links_resolve(struct pd_host *host, const char *path, struct pd_node *node)
 {
-	AUTO_RESOLVED struct pd_resolved resolved = pd_path_resolve(host, path, host->any_links);
+	AUTO_RESOLVED struct pd_resolved resolved = pd_path_resolve(host, path, host->as_tasks_see_it);
 
 	*node = resolved.node;
 	/* With the mode of a file of their own, users could bring the guard `set-id` down on it. */
-	if (!host->any_links && resolved.open_to_users)
+	if (!host->as_tasks_see_it && resolved.open_to_users)
 		node->mode &= ~(S_ISUID | S_ISGID);
 	return pd_strdup(resolved.path);
 }

@@ -42,7 +42,7 @@ void pd_resolved_free(struct pd_resolved *resolved);
 
 #define AUTO_RESOLVED CLEANUP(pd_resolved_free)
 
-/* The path, to be freed, and the node of pd_path_resolve() with the host's own `any_links`. */
+/* The path, to be freed, and the node. Users' links count only if the host is `as_tasks_see_it`. */
 char *pd_links_resolve(struct pd_host *host, const char *path, struct pd_node *node);
 
 /* Whether somebody other than root may add entries to the directory. */

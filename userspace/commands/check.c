@@ -74,6 +74,8 @@ enum pd_exit pd_command_check(struct pd_call *call)
 		result = describe(policy);
 	else
 		pd_diagnostics_print(&policy->diagnostics);
+	/* The rules are compiled, and the log tells of what tasks really reached. */
+	host->as_tasks_see_it = true;
 	if (!status && log)
 		status = pd_replay(policy, host, log, result);
 	else if (!status && !json)

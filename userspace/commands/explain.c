@@ -242,7 +242,7 @@ static enum pd_exit explain_file(struct inquiry *inquiry, const struct pd_call *
 
 	pd_diagnostics_print(&policy->diagnostics);
 	/* The rules are compiled, and a task follows whatever link it meets. */
-	inquiry->asker.host->any_links = true;
+	inquiry->asker.host->as_tasks_see_it = true;
 	inquiry->asker.workdir = workdir;
 	inquiry->policy = policy;
 	if (status || read_question(inquiry, call->operands + 1, call->count - 1))
@@ -267,7 +267,7 @@ static enum pd_exit explain_process(struct inquiry *inquiry, const struct pd_cal
 	if (result || (result = pd_live_open(&live)))
 		return pd_exit_status(result);
 	inquiry->live = true;
-	inquiry->asker.host->any_links = true;
+	inquiry->asker.host->as_tasks_see_it = true;
 	if (read_question(inquiry, call->operands, call->count))
 		return PD_EXIT_BAD_INPUT;
 	membership = pd_cgroup_membership(live.image, &cgroup);

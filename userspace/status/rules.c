@@ -155,8 +155,10 @@ void pd_survey_rules(struct pd_rule_survey *survey, const struct pd_block *block
 {
 	struct pd_examiner examiner = {survey->host, block, .links = true, .budget = PD_EXAMINE_BUDGET};
 	struct boundary boundary = {.survey = survey, .block = block};
-	bool on_host;
+	bool on_host, was = survey->host->as_tasks_see_it;
 
+	/* A second host would wait again for each mount that does not answer. */
+	survey->host->as_tasks_see_it = true;
 	read_rules(&boundary);
 	on_host = survey_containers(&boundary, instances);
 	vec_each(rule, &boundary.rules) {
@@ -176,4 +178,5 @@ void pd_survey_rules(struct pd_rule_survey *survey, const struct pd_block *block
 		pd_rule_note_free(&rule->note);
 	}
 	vec_free(&boundary.rules);
+	survey->host->as_tasks_see_it = was;
 }

@@ -52,6 +52,7 @@ struct real_host {
 	int root;
 	bool workload;
 	struct pd_mounts mounts;
+	struct pd_mounts roots_mounts; /* those that no user serves; it borrows their strings */
 	int mounts_result;
 	struct identity *identities; /* one for each mount */
 	VEC(struct detour) detours;
@@ -137,6 +138,13 @@ static struct detour *detour_to(const struct real_host *host, const char *path)
 	return worst;
 }
 
+static void give_up_on(struct real_host *host, uint32_t device)
+{
+	vec_each(detour, &host->detours)
+		if (detour->mount->device == device && detour->access == ACCESS_WITH_DEADLINE)
+			detour->access = ACCESS_TIMED_OUT;
+}
+
 static int look_up(struct real_host *host, const struct pd_lookup *lookup, struct pd_text *answer)
 {
 	struct detour *detour = detour_to(host, lookup->path);
@@ -160,7 +168,7 @@ static int look_up(struct real_host *host, const struct pd_lookup *lookup, struc
 	result = pd_look_up_until(&host->process, host->root, lookup,
 	                          host->deadline_ms ?: pd_now_ms() + PD_HOST_PATIENCE_MS, answer);
 	if (result == -ETIMEDOUT && detour)
-		detour->access = ACCESS_TIMED_OUT;
+		give_up_on(host, detour->mount->device);
 	return result;
 }
 
@@ -232,7 +240,7 @@ static int list(struct pd_host *host, const char *directory, const struct pd_lis
 
 static int list_mounts(struct pd_host *host, const struct pd_mounts **mounts)
 {
-	*mounts = &real(host)->mounts;
+	*mounts = host->as_tasks_see_it ? &real(host)->mounts : &real(host)->roots_mounts;
 	return real(host)->mounts_result;
 }
 
@@ -307,7 +315,7 @@ static struct pd_host *make_host(int root, const char *mountinfo, bool workload)
 
 	host->host = (struct pd_host){read_file,   list_files, locate,
 	                              inspect,     list,       list_at_most,
-	                              list_mounts, identify,   .any_links = workload};
+	                              list_mounts, identify,   .as_tasks_see_it = workload};
 	host->root = root;
 	host->workload = workload;
 	host->mounts_result = pd_mountinfo_read(mountinfo, &host->mounts);
@@ -315,6 +323,8 @@ static struct pd_host *make_host(int root, const char *mountinfo, bool workload)
 	vec_each(mount, &host->mounts) {
 		enum access access = mount->hidden ? ACCESS_DIRECT : access_to(mount);
 
+		if (!mount->served_by_user)
+			vec_push(&host->roots_mounts, *mount);
 		if (access != ACCESS_DIRECT)
 			vec_push(&host->detours, (struct detour){mount, access});
 	}
@@ -359,6 +369,7 @@ void pd_host_free(struct pd_host *host)
 		return;
 	tdestroy(self->memos, free_memo);
 	pd_mounts_free(&self->mounts);
+	vec_free(&self->roots_mounts);
 	vec_free(&self->detours);
 	pd_lookup_process_end(&self->process);
 	pd_close(&self->root);
