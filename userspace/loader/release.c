@@ -6,8 +6,10 @@
 #include "userspace/loader/programs.h"
 #include "userspace/output/output.h"
 
+#include <glob.h>
 #include <sys/stat.h>
 
+#define SET_ASIDE PD_PINS "-retired-"
 #define LINK_SECONDS 60
 /* A reader of the log may hold a map for as long as it likes. */
 #define MAP_SECONDS 2
@@ -75,17 +77,51 @@ int pd_release_hooks(const char *directory)
 	return result && result != -ENOENT ? pd_failed(result, "cannot remove %s", directory) : 0;
 }
 
+/* Anybody may make a directory in a bpffs that was mounted with the default mode, so only root's count. */
+static void list_retired(struct pd_strings *directories)
+{
+	CLEANUP(globfree) glob_t found = {0};
+	struct stat status;
+
+	glob("{" PD_RETIRED "," SET_ASIDE "*}", GLOB_BRACE, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		if (!lstat(found.gl_pathv[i], &status) && S_ISDIR(status.st_mode) && !status.st_uid)
+			vec_push(directories, pd_strdup(found.gl_pathv[i]));
+	}
+}
+
+bool pd_any_retired(void)
+{
+	AUTO_STRINGS struct pd_strings directories = {0};
+
+	list_retired(&directories);
+	return directories.count;
+}
+
+/* To the packages and to the Kubernetes hook, paddock is loaded for as long as PD_PINS exists. */
+static void set_aside(void)
+{
+	char place[] = SET_ASIDE "XXXXXX";
+
+	if (mkdtemp(place) && rename(PD_RETIRED, place))
+		rmdir(place);
+}
+
 void pd_release_retired(void)
 {
+	AUTO_STRINGS struct pd_strings directories = {0};
 	int result;
 
-	if (access(PD_RETIRED, F_OK))
+	list_retired(&directories);
+	result = directories.count ? pd_await_trampolines() : 0;
+	vec_each(directory, &directories)
+		result = result ?: pd_tree_remove(AT_FDCWD, *directory);
+	if (!result)
 		return;
-	result = pd_await_trampolines() ?: pd_tree_remove(AT_FDCWD, PD_RETIRED);
-	if (result)
-		pd_print_warning("detached programs stay in " PD_RETIRED
-		                 " until the next change or unload, since a task may still call them: %s",
-		                 strerror(-result));
+	set_aside();
+	pd_print_warning("detached programs stay in " SET_ASIDE
+	                 "* until the next change or unload, since a task may still call them: %s",
+	                 strerror(-result));
 }
 
 int pd_release_maps(const char *directory)

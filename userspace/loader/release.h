@@ -6,10 +6,13 @@
 #ifndef PADDOCK_RELEASE_H
 #define PADDOCK_RELEASE_H
 
+#include <stdbool.h>
+
 /* Detaches a directory of links and programs, and retires the programs. Explains its failures. */
 int pd_release_hooks(const char *directory);
-/* Frees the retired programs, or warns and leaves them for the next call. */
+/* Under the lock: frees the retired programs, or warns and keeps them beside PD_PINS for the next call. */
 void pd_release_retired(void);
+bool pd_any_retired(void);
 /* A directory of maps. */
 int pd_release_maps(const char *directory);
 
