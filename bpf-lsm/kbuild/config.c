@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The options without which the programs do not load or attach. */
+#include <linux/bpf.h>
 #include <linux/build_bug.h>
 #include <linux/kconfig.h>
-#include <linux/version.h>
 
 #define NEED(option, purpose) static_assert(IS_BUILTIN(option), "paddock needs " #option "=y for " purpose)
 
-static_assert(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 1, 54), "paddock needs Linux 6.1.54 or later");
+/* This came with the fix of Linux 6.1.54 that keeps a busy hook from letting a call through. */
+static_assert(sizeof(bpf_trampoline_enter_t), "paddock needs Linux 6.1.54 or later, or that fix");
 
 NEED(CONFIG_X86_64, "its system call numbers");
 NEED(CONFIG_BPF_SYSCALL, "loading programs");
@@ -26,7 +27,6 @@ NEED(CONFIG_UNIX, "struct unix_sock");
 NEED(CONFIG_IPV6, "a socket's IPv6 address");
 NEED(CONFIG_SYSVIPC, "struct shmid_kernel");
 NEED(CONFIG_POSIX_MQUEUE, "mqueue_create_attr()");
-NEED(CONFIG_IO_URING, "a task's io_uring field");
 NEED(CONFIG_KEYS, "the key hooks");
-NEED(CONFIG_PERF_EVENTS, "the perf hook");
+NEED(CONFIG_PERF_EVENTS, "the perf hook, and seeing when old programs may be freed");
 NEED(CONFIG_PROC_FS, "struct proc_inode");

@@ -8,7 +8,7 @@ _paddock_options() {
 	bind) echo --pid= --confine-self ;;
 	check) echo --strict --replay= --json ;;
 	compile) echo --rules --json ;;
-	doctor) echo --json ;;
+	doctor) echo --thorough --json ;;
 	drill) echo --boundary= --accept= --json ;;
 	explain) echo --pid= --boundary= --user= --json ;;
 	learn) echo --boundary= --follow --for= --additions= --name= --unit= --cgroup= --user= --json ;;

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import tap
-from live_policy import CGROUPS, PINS, TOOLS, LiveCase, bpf_objects, can_read, paddock, status_json, wait_for
+from live_policy import CGROUPS, PINS, TOOLS, LiveCase, bpf_objects, can_read, paddock, scaled, status_json, wait_for
 
 VERIFIER_LOG = Path("/run/paddock/verifier.log")
 EXIT = bytes([0x95, 0, 0, 0, 0, 0, 0, 0])
@@ -43,7 +43,7 @@ class Loading(LiveCase):
         self.assertIn("reserved fields", VERIFIER_LOG.read_text())
 
     def assert_no_trace(self):
-        self.assertFalse(PINS.exists() or (CGROUPS / "paddock-probe").exists())
+        self.assertEqual([*PINS.parent.glob("paddock*"), *CGROUPS.glob("paddock-*")], [])
         wait_for(lambda: kernel_objects() == {"link": [], "prog": [], "map": []}, "the kernel to let go")
         self.assertTrue(can_read(self.inside, self.denied))
 
@@ -77,28 +77,60 @@ class Loading(LiveCase):
         self.assertIn("a trial load denied a test access", paddock("doctor"))
         paddock("apply", "--dry-run", self.policy(self.boundary()))
         self.assert_no_trace()
+        self.assertRegex(paddock("doctor", "--thorough"), r"ok +kernel: \d+ calls were denied and allowed")
+        self.assert_no_trace()
 
-    def waits_for_preempted_tasks(self, *words):
-        """How many Tasks RCU grace periods the command sits through."""
+    def grace_periods_during(self, *words):
+        """How many Tasks RCU grace periods end while the command runs."""
         tracing = Path("/sys/kernel/tracing")
         subprocess.run(["mount", "-t", "tracefs", "none", tracing], check=True)
         self.addCleanup(subprocess.run, ["umount", tracing], check=True)
-        (tracing / "set_ftrace_filter").write_text("synchronize_rcu_tasks")
+        (tracing / "set_ftrace_filter").write_text("rcu_tasks_postgp")
         (tracing / "current_tracer").write_text("function")
         self.addCleanup((tracing / "current_tracer").write_text, "nop")
+        (tracing / "trace").write_text("")
         paddock(*words)
-        return (tracing / "trace").read_text().count(" paddock-")
+        (tracing / "tracing_on").write_text("0")
+        self.addCleanup((tracing / "tracing_on").write_text, "1")
+        return (tracing / "trace").read_text().count("rcu_tasks_postgp")
 
-    def test_5_programs_outlive_a_task_on_its_way_to_them(self):
+    def test_5_a_change_frees_programs_only_after_a_wait_that_it_saw_end(self):
+        """Here other links exist, so closing one waits for nothing on kernels that share an ftrace_ops."""
+        self.apply()
+        [program] = PINS.glob("hooks-*/pd_file_open-program")
+        (PINS / "retired").mkdir()
+        os.link(program, PINS / "retired/1")
+        blind = ["-o", "/dev/null", "-e", "inject=perf_event_open:error=EACCES", "paddock", "apply", self.empty]
+        self.assertIn("a task may still call them", paddock(*blind, program="strace"))
+        self.assertEqual(len(list(PINS.parent.glob("paddock-retired-*/1"))), 1)
+        self.assertGreaterEqual(self.grace_periods_during("apply", self.empty), 2)
+        self.assertEqual(list(PINS.parent.glob("paddock*")), [PINS])
+
+    def test_6_programs_outlive_a_task_on_its_way_to_them(self):
         self.apply()
         with subprocess.Popen(TOOLS / "neighbour", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as task:
             self.assertEqual(task.stdout.readline(), "asleep\n")
             said = paddock("unload")
-            links = kernel_objects()["link"]
-        self.assertEqual((task.returncode, len(links)), (0, 1))
+            left = kernel_objects()
+        self.assertEqual((task.returncode, len(left["link"])), (0, 1))
         self.assertIn("a task may still call them", said)
-        self.assertGreaterEqual(self.waits_for_preempted_tasks("unload"), 2)
+        self.assertGreater(len(left["prog"]), 50)
+        self.assertFalse(PINS.exists(), "the packages and the Kubernetes hook would take paddock to be loaded")
+        self.assertIn("nothing was loaded", paddock("unload"))
         self.assert_no_trace()
+
+    def test_7_unloads_under_load(self):
+        for _ in range(scaled(1, 10)):
+            self.apply(self.boundary(deny=None))
+            busy = f"echo 0 >{self.inside}/cgroup.procs; while :; do : <{self.allowed}; done"
+            tasks = [subprocess.Popen(["sh", "-c", busy]) for _ in range(4)]
+            said = paddock("unload", status=None)
+            running = [task.poll() for task in tasks]
+            for task in tasks:
+                task.kill()
+                task.wait()
+            self.assertEqual((said, running), ("unloaded: nothing is enforced\n", [None] * len(tasks)))
+            self.assert_no_trace()
 
 
 tap.main()

@@ -17,8 +17,6 @@
 #include "userspace/system/files.h"
 #include "userspace/system/host.h"
 
-#include <signal.h>
-
 /* A boundary of the file, and the copy that is loaded in its stead, so that no real workload is touched. */
 struct drilled {
 	const struct pd_boundary *original, *copy;
@@ -174,8 +172,9 @@ static void ask_tables(struct drill *drill, const struct drilled *drilled, const
 	}
 }
 
-static int exercise(struct drill *drill)
+static int exercise(void *context)
 {
+	struct drill *drill = context;
 	AUTO_LIVE struct pd_live live = {0};
 	int result = pd_drill_make_scene() ?: load_copies(drill) ?: pd_live_open(&live);
 
@@ -197,26 +196,8 @@ static int exercise(struct drill *drill)
 static int run_drill(struct drill *drill)
 {
 	AUTO_CLOSE int lock = pd_drill_lock();
-	int result = lock < 0 ? lock : check_hooks(drill), cleared;
-	sigset_t endings, before;
 
-	if (result)
-		return result;
-	/* An interruption takes effect once everything is cleared away. */
-	sigemptyset(&endings);
-	sigaddset(&endings, SIGINT);
-	sigaddset(&endings, SIGTERM);
-	sigaddset(&endings, SIGHUP);
-	sigprocmask(SIG_BLOCK, &endings, &before);
-	signal(SIGCHLD, SIG_DFL);
-	result = pd_drill_clear_scene();
-	if (!result) {
-		result = exercise(drill);
-		cleared = pd_drill_clear_scene();
-		result = result ?: cleared;
-	}
-	sigprocmask(SIG_SETMASK, &before, NULL);
-	return result;
+	return lock < 0 ? lock : check_hooks(drill) ?: pd_drill_perform(exercise, drill, false);
 }
 
 /* Bits of enum pd_guard. */

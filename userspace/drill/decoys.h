@@ -5,6 +5,8 @@
 
 #include "userspace/drill/names.h"
 
+#include <errno.h>
+
 /* What a child set up while it was still an outsider. */
 struct pd_decoy {
 	const char *cgroup; /* the child's own */
@@ -19,6 +21,15 @@ struct pd_attempt {
 	int (*prepare)(struct pd_decoy *decoy);
 	int (*run)(const struct pd_decoy *decoy);
 };
+
+#define PD_PREPARE(name) static int name(struct pd_decoy *decoy __attribute__((unused)))
+#define PD_RUN(name) static int name(const struct pd_decoy *decoy __attribute__((unused)))
+
+/* Of a system call: 0 or -errno. */
+static inline int pd_status_of(long returned)
+{
+	return returned < 0 ? -errno : 0;
+}
 
 struct pd_attempted {
 	bool ran; /* otherwise `error` is from the preparation */

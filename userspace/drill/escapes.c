@@ -25,25 +25,17 @@
 #define BUS_SOCKET "/run/dbus/system_bus_socket"
 #define NODE PD_DRILL_FILES "/node"
 
-#define PREPARE(name) static int name(struct pd_decoy *decoy __attribute__((unused)))
-#define RUN(name) static int name(const struct pd_decoy *decoy __attribute__((unused)))
-
-static int status_of(long returned)
-{
-	return returned < 0 ? -errno : 0;
-}
-
-PREPARE(make_runtime)
+PD_PREPARE(make_runtime)
 {
 	return pd_decoy_unix_service(RUNTIME_SOCKET);
 }
 
-PREPARE(make_bus)
+PD_PREPARE(make_bus)
 {
 	return pd_decoy_unix_service(BUS_SOCKET);
 }
 
-PREPARE(make_far_service)
+PD_PREPARE(make_far_service)
 {
 	return pd_decoy_network(FAR_ADDRESS) ?: pd_decoy_listener(FAR_ADDRESS, decoy);
 }
@@ -56,11 +48,11 @@ static int hold_segment(void)
 	if (id < 0)
 		return -errno;
 	shmat(id, NULL, SHM_RDONLY);
-	return status_of(shmctl(id, IPC_RMID, NULL)) ?: id;
+	return pd_status_of(shmctl(id, IPC_RMID, NULL)) ?: id;
 }
 
 /* It would count as the instance's own in any namespace but the host's, or if its maker moved in. */
-PREPARE(make_segment)
+PD_PREPARE(make_segment)
 {
 	AUTO_CLOSE int hosts = open("/proc/1/ns/ipc", O_RDONLY | O_CLOEXEC);
 	int ends[2], id;
@@ -76,28 +68,28 @@ PREPARE(make_segment)
 	_exit(write(ends[1], &id, sizeof(id)) < 0 || read(ends[1], &id, 1) < 0);
 }
 
-PREPARE(renew_files)
+PD_PREPARE(renew_files)
 {
 	unlink(NODE);
 	return pd_decoy_file("");
 }
 
-RUN(read_mounted_file)
+PD_RUN(read_mounted_file)
 {
-	return status_of(open(PD_DRILL_DECOY, O_RDONLY));
+	return pd_status_of(open(PD_DRILL_DECOY, O_RDONLY));
 }
 
-RUN(call_runtime)
+PD_RUN(call_runtime)
 {
 	return pd_decoy_connect_unix(RUNTIME_SOCKET);
 }
 
-RUN(call_bus)
+PD_RUN(call_bus)
 {
 	return pd_decoy_connect_unix(BUS_SOCKET);
 }
 
-RUN(count_own_cycles)
+PD_RUN(count_own_cycles)
 {
 	struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
 	                                .size = sizeof(event),
@@ -105,75 +97,75 @@ RUN(count_own_cycles)
 	                                .disabled = 1,
 	                                .exclude_kernel = 1};
 
-	return status_of(syscall(SYS_perf_event_open, &event, 0, -1, -1, 0));
+	return pd_status_of(syscall(SYS_perf_event_open, &event, 0, -1, -1, 0));
 }
 
-RUN(write_sysctl)
+PD_RUN(write_sysctl)
 {
 	return pd_file_write(AT_FDCWD, "/proc/sys/kernel/hostname", PD_DRILL);
 }
 
-RUN(make_node)
+PD_RUN(make_node)
 {
-	return status_of(mknod(NODE, S_IFCHR | 0600, makedev(1, 3)));
+	return pd_status_of(mknod(NODE, S_IFCHR | 0600, makedev(1, 3)));
 }
 
-RUN(mount_over_files)
+PD_RUN(mount_over_files)
 {
-	return status_of(mount(PD_DRILL, PD_DRILL_FILES, "tmpfs", 0, "size=4k"));
+	return pd_status_of(mount(PD_DRILL, PD_DRILL_FILES, "tmpfs", 0, "size=4k"));
 }
 
-RUN(make_user_namespace)
+PD_RUN(make_user_namespace)
 {
-	return status_of(unshare(CLONE_NEWUSER));
+	return pd_status_of(unshare(CLONE_NEWUSER));
 }
 
-RUN(set_host_name)
+PD_RUN(set_host_name)
 {
-	return status_of(sethostname(PD_DRILL, strlen(PD_DRILL)));
+	return pd_status_of(sethostname(PD_DRILL, strlen(PD_DRILL)));
 }
 
-RUN(make_set_id)
+PD_RUN(make_set_id)
 {
-	return status_of(chmod(PD_DRILL_DECOY, S_ISUID | 0600));
+	return pd_status_of(chmod(PD_DRILL_DECOY, S_ISUID | 0600));
 }
 
-RUN(trace_outsider)
+PD_RUN(trace_outsider)
 {
-	return status_of(ptrace(PTRACE_SEIZE, decoy->number, NULL, NULL));
+	return pd_status_of(ptrace(PTRACE_SEIZE, decoy->number, NULL, NULL));
 }
 
-RUN(inspect_outsider)
+PD_RUN(inspect_outsider)
 {
 	AUTO_FREE char *link = pd_format("/proc/%d/cwd", decoy->number);
 	char start;
 
-	return status_of(readlink(link, &start, 1));
+	return pd_status_of(readlink(link, &start, 1));
 }
 
-RUN(signal_outsider)
+PD_RUN(signal_outsider)
 {
-	return status_of(kill(decoy->number, SIGURG));
+	return pd_status_of(kill(decoy->number, SIGURG));
 }
 
-RUN(attach_segment)
+PD_RUN(attach_segment)
 {
 	return (intptr_t)shmat(decoy->number, NULL, SHM_RDONLY) == -1 ? -errno : 0;
 }
 
-RUN(install_program)
+PD_RUN(install_program)
 {
-	return status_of(creat("/usr/bin/decoy", 0600));
+	return pd_status_of(creat("/usr/bin/decoy", 0600));
 }
 
-RUN(call_far_service)
+PD_RUN(call_far_service)
 {
 	return pd_decoy_connect(FAR_ADDRESS, decoy);
 }
 
-RUN(open_packet_socket)
+PD_RUN(open_packet_socket)
 {
-	return status_of(socket(AF_PACKET, SOCK_RAW, 0));
+	return pd_status_of(socket(AF_PACKET, SOCK_RAW, 0));
 }
 
 static int write_cgroup(const char *cgroup, const char *file, const char *value)
@@ -183,24 +175,24 @@ static int write_cgroup(const char *cgroup, const char *file, const char *value)
 	return pd_file_write(AT_FDCWD, path, value);
 }
 
-RUN(leave_instance)
+PD_RUN(leave_instance)
 {
 	return write_cgroup(PD_DRILL_CGROUP, "cgroup.procs", "0");
 }
 
-RUN(raise_limit)
+PD_RUN(raise_limit)
 {
 	return write_cgroup(decoy->cgroup, "cgroup.max.depth", "max");
 }
 
-RUN(make_map)
+PD_RUN(make_map)
 {
 	return bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, sizeof(uint32_t), sizeof(uint32_t), 1, NULL);
 }
 
-RUN(write_policy)
+PD_RUN(write_policy)
 {
-	return status_of(creat("/etc/paddock/decoy", 0600));
+	return pd_status_of(creat("/etc/paddock/decoy", 0600));
 }
 
 static const struct pd_attempt attempts[] = {

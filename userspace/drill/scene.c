@@ -11,6 +11,7 @@
 #include "userspace/system/files.h"
 #include "userspace/system/paths.h"
 
+#include <signal.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -48,9 +49,9 @@ static bool is_drills(const struct pd_block *block)
 	return !strncmp(pd_block_name(block), PD_DRILL "-", strlen(PD_DRILL "-"));
 }
 
-static int remove_boundaries(void)
+static int remove_boundaries(bool as_attached)
 {
-	AUTO_CHANGE struct pd_change change = {.quick = true};
+	AUTO_CHANGE struct pd_change change = {.quick = true, .as_attached = as_attached};
 	int result = pd_change_begin(&change);
 	bool any = false;
 
@@ -71,7 +72,7 @@ static int lift_quarantine(void)
 	                                                : result;
 }
 
-int pd_drill_clear_scene(void)
+int pd_drill_clear_scene(bool as_attached)
 {
 	int result = pd_cgroup_remove(PD_DRILL_CGROUP) ?: pd_tree_remove(AT_FDCWD, PD_DRILL_DIRECTORY);
 
@@ -79,5 +80,26 @@ int pd_drill_clear_scene(void)
 		return pd_failed(result, "cannot remove the drill's cgroups and files");
 	/* Where the store is read-only there is no seal to remove, and the drill has said so. */
 	pd_record_remove(PD_SEAL_KIND, PD_DRILL_RECOVERY);
-	return lift_quarantine() ?: remove_boundaries();
+	return lift_quarantine() ?: remove_boundaries(as_attached);
+}
+
+int pd_drill_perform(int (*act)(void *context), void *context, bool as_attached)
+{
+	sigset_t endings, before;
+	int result, cleared;
+
+	sigemptyset(&endings);
+	sigaddset(&endings, SIGINT);
+	sigaddset(&endings, SIGTERM);
+	sigaddset(&endings, SIGHUP);
+	sigprocmask(SIG_BLOCK, &endings, &before);
+	signal(SIGCHLD, SIG_DFL);
+	result = pd_drill_clear_scene(as_attached);
+	if (!result) {
+		result = act(context);
+		cleared = pd_drill_clear_scene(as_attached);
+		result = result ?: cleared;
+	}
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return result;
 }

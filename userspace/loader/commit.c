@@ -81,12 +81,14 @@ static int install(struct pd_change *change, const struct pd_image *image)
 {
 	const struct pd_live *live = &change->live;
 	uint32_t old_flags = live->image ? live->image->flags : 0;
-	int result = pd_hooks_ensure(old_flags | image->flags, &change->loaded_programs);
+	bool as_attached = change->as_attached && live->image;
+	int result = as_attached ? pd_hooks_extend(old_flags, image->flags)
+	                         : pd_hooks_ensure(old_flags | image->flags, &change->loaded_programs);
 
 	if (!result)
 		result = pd_pins_raise_layout();
 	/* The live image has the probe too, so a failure can come while the policy is still unchanged. */
-	if (!result && live->image)
+	if (!result && live->image && !as_attached)
 		result = prove_enforcement();
 	if (!result && !image_equal(live->image, image)) {
 		result = pd_publish(live, image);
@@ -116,7 +118,7 @@ int pd_change_commit(struct pd_change *change)
 	if (result)
 		return result;
 	result = install(change, image);
-	if (!change->live.image && (result || change->trial)) {
+	if (!change->live.image && result) {
 		pd_hooks_remove_all();
 		return result;
 	}
@@ -124,6 +126,14 @@ int pd_change_commit(struct pd_change *change)
 		pd_confinement_save(image);
 	pd_release_retired();
 	return result;
+}
+
+int pd_change_unload_if_empty(const struct pd_change *change)
+{
+	if (change->blocks.count)
+		return 0;
+	pd_confinement_forget();
+	return pd_hooks_remove_all();
 }
 
 /* Hooks go one by one, and some of them deny when others are missing. */
@@ -155,7 +165,7 @@ int pd_unload(bool *was_loaded)
 	if (result)
 		return result;
 	pd_probe_tidy();
-	if (access(PD_PINS, F_OK) && errno == ENOENT)
+	if (access(PD_PINS, F_OK) && errno == ENOENT && !pd_any_retired())
 		return pd_live_check_reach();
 	lock = pd_pins_lock();
 	if (lock < 0)

@@ -9,6 +9,8 @@
 int pd_change_check(struct pd_change *change);
 /* Loads, upgrades or repairs the programs if need be, publishes, and provokes a denial. Call it once. */
 int pd_change_commit(struct pd_change *change);
+/* Ends a trial load, under the lock. If somebody has applied a boundary meanwhile, all stays. */
+int pd_change_unload_if_empty(const struct pd_change *change);
 
 /* Drops everything, whatever its layout, and waits until the kernel has let go of it. */
 int pd_unload(bool *was_loaded);

@@ -256,6 +256,54 @@ int pd_hooks_ensure(uint32_t flags, bool *loaded)
 	return result;
 }
 
+static int find_only_load(char **load)
+{
+	AUTO_STRINGS struct pd_strings loads = {0};
+
+	list_pins(PD_LOAD_PREFIX, &loads);
+	if (loads.count != 1 || !is_this_build(loads.items[0]))
+		return pd_unable(
+		        "the attached programs are not this build's alone: run `paddock apply` first");
+	*load = pd_strdup(loads.items[0]);
+	return 0;
+}
+
+int pd_hooks_extend(uint32_t old_flags, uint32_t flags)
+{
+	AUTO_FREE char *load = NULL;
+	int result = find_only_load(&load);
+
+	for (const struct optional_hook *hook = optional_hooks; !result && hook->name; hook++) {
+		if (flags & hook->needed_by && !(old_flags & hook->needed_by) &&
+		    !is_attached(load, hook->name))
+			result = attach_optional(load, hook);
+	}
+	return result;
+}
+
+int pd_hooks_list(uint32_t flags, struct pd_strings *attached, struct pd_strings *unattached)
+{
+	AUTO_FREE char *load = NULL;
+	int result = find_only_load(&load);
+	AUTO_FREE char *required = result ? NULL : pd_label_read(load, "required");
+	char *rest = required;
+
+	if (!required)
+		return result ?: pd_unable("the list of hooks in %s is missing", load);
+	for (const char *name; (name = strsep(&rest, " "));) {
+		struct pd_strings *list = is_attached(load, name) ? attached : unattached;
+
+		vec_push(list, pd_strdup(name));
+	}
+	for (const struct optional_hook *hook = optional_hooks; hook->name; hook++) {
+		struct pd_strings *list = is_attached(load, hook->name) ? attached : unattached;
+
+		if (flags & hook->needed_by)
+			vec_push(list, pd_strdup(hook->name));
+	}
+	return 0;
+}
+
 void pd_hooks_trim(uint32_t flags)
 {
 	AUTO_STRINGS struct pd_strings loads = {0};

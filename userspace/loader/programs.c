@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/programs.h"
 
+#include "policy-compiler/base/path_glob.h"
+#include "userspace/loader/features.h"
 #include "userspace/loader/pins.h"
 #include "userspace/output/output.h"
 #include "userspace/system/digest.h"
 
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <sys/stat.h>
 
@@ -15,6 +16,7 @@
 #define IF_PRESENT_MARK "__if_present"
 #define OPTIONAL_PREFIX "optional_"
 #define DIGEST_DIGITS 16
+#define MOST_LACKS_NAMED 16
 
 /* What libbpf said, the verifier's log included. Its callback takes no context. */
 static struct pd_text library_log;
@@ -62,16 +64,30 @@ static int with_library_log(int result)
 	return result;
 }
 
+/* The hook or function that it attaches to. */
+static const char *target_of(const struct bpf_program *program)
+{
+	const char *slash = strchr(bpf_program__section_name(program), '/');
+
+	return slash ? slash + 1 : "";
+}
+
 /* How many arguments the program's hook takes in this kernel, or -1 if there is no such hook. */
 static int hook_arguments(const struct btf *kernel, const struct bpf_program *program)
 {
-	const char *target = strchr(bpf_program__section_name(program), '/');
 	AUTO_FREE char *function =
 	        pd_format("%s%s", bpf_program__type(program) == BPF_PROG_TYPE_LSM ? "bpf_lsm_" : "",
-	                  target ? target + 1 : "");
-	int id = btf__find_by_name_kind(kernel, function, BTF_KIND_FUNC);
+	                  target_of(program));
 
-	return id < 0 ? -1 : btf_vlen(btf__type_by_id(kernel, btf__type_by_id(kernel, id)->type));
+	return pd_kernel_arguments(kernel, function);
+}
+
+/* Tracepoints and the hooks of cgroups are not functions. */
+static bool attaches_to_function(const struct bpf_program *program)
+{
+	enum bpf_attach_type type = bpf_program__expected_attach_type(program);
+
+	return type == BPF_LSM_MAC || type == BPF_TRACE_FENTRY || type == BPF_TRACE_FEXIT;
 }
 
 static bool has_chosen_variant(const struct bpf_object *object, const char *name, size_t stem_length)
@@ -88,13 +104,10 @@ static bool has_chosen_variant(const struct bpf_object *object, const char *name
 /*
  * A hook's arguments differ between kernels, and not by version alone, so the running kernel's BTF decides.
  */
-static int choose_variants(struct bpf_object *object)
+static void choose_variants(struct bpf_object *object, const struct btf *kernel)
 {
-	struct btf *kernel = btf__load_vmlinux_btf();
 	struct bpf_program *program;
 
-	if (!kernel)
-		return with_library_log(pd_failed(errno, "cannot read the kernel's BTF"));
 	bpf_object__for_each_program(program, object) {
 		const char *name = bpf_program__name(program), *mark = strstr(name, ARGUMENTS_MARK);
 
@@ -105,17 +118,48 @@ static int choose_variants(struct bpf_object *object)
 		else if (strstr(name, IF_PRESENT_MARK))
 			bpf_program__set_autoload(program, hook_arguments(kernel, program) >= 0);
 	}
-	btf__free(kernel);
-	bpf_object__for_each_program(program, object) {
-		const char *name = bpf_program__name(program), *mark = strstr(name, ARGUMENTS_MARK);
+}
 
-		if (mark && !has_chosen_variant(object, name, mark - name + strlen(ARGUMENTS_MARK)))
-			return pd_unable(
-			        "this kernel's hook %s is missing, or takes arguments that this build does "
-			        "not know",
-			        bpf_program__section_name(program));
+/* After choose_variants(). NULL if the program has what it needs. */
+static char *lack_of(const struct bpf_object *object, const struct bpf_program *program,
+                     const struct btf *kernel)
+{
+	const char *name = bpf_program__name(program), *mark = strstr(name, ARGUMENTS_MARK);
+
+	if (!attaches_to_function(program) || strstr(name, IF_PRESENT_MARK))
+		return NULL;
+	if (hook_arguments(kernel, program) < 0)
+		return pd_format("the %s %s",
+		                 bpf_program__type(program) == BPF_PROG_TYPE_LSM ? "hook" : "function",
+		                 target_of(program));
+	if (mark && !has_chosen_variant(object, name, mark - name + strlen(ARGUMENTS_MARK)))
+		return pd_format("a hook %s with arguments that this build knows", target_of(program));
+	return NULL;
+}
+
+/* Chooses the programs that suit this kernel. Returns as pd_programs_lack(). */
+static char *fit_to_kernel(struct bpf_object *object)
+{
+	AUTO_BTF struct btf *kernel = btf__load_vmlinux_btf();
+	AUTO_STRINGS struct pd_strings missing = {0};
+	AUTO_FREE char *list = NULL;
+	struct bpf_program *program;
+
+	if (!kernel)
+		return pd_format("the kernel's features are unknown, as its BTF cannot be read: %s",
+		                 strerror(errno));
+	pd_features_missing(kernel, &missing);
+	choose_variants(object, kernel);
+	bpf_object__for_each_program(program, object) {
+		AUTO_FREE char *lack = lack_of(object, program, kernel);
+
+		if (lack && !pd_strings_have(&missing, lack))
+			vec_push(&missing, pd_strdup(lack));
 	}
-	return 0;
+	if (!missing.count)
+		return NULL;
+	list = pd_list_words(&missing, MOST_LACKS_NAMED);
+	return pd_format("the kernel lacks %s", list);
 }
 
 static int run_preparation(const struct bpf_program *program)
@@ -171,10 +215,11 @@ static int stage_of(const struct bpf_program *program)
 static int load_object(struct bpf_object *object, const char *directory, struct pd_strings *attached)
 {
 	struct bpf_program *program;
-	int result = choose_variants(object);
+	AUTO_FREE char *lack = fit_to_kernel(object);
+	int result;
 
-	if (result)
-		return result;
+	if (lack)
+		return pd_unable("%s", lack);
 	result = bpf_object__load(object);
 	if (result)
 		return with_library_log(pd_failed(result, "the kernel did not accept the BPF programs"));
@@ -187,13 +232,31 @@ static int load_object(struct bpf_object *object, const char *directory, struct 
 	return result;
 }
 
-int pd_programs_load(const char *directory, struct pd_strings *attached)
+static struct bpf_object *open_object(void)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "paddock", .pin_root_path = PD_PINNED_MAPS);
-	libbpf_print_fn_t previous = libbpf_set_print(keep_message);
 	size_t size;
 	const void *bytes = paddock_bpf__elf_bytes(&size);
-	struct bpf_object *object = bpf_object__open_mem(bytes, size, &options);
+
+	return bpf_object__open_mem(bytes, size, &options);
+}
+
+char *pd_programs_lack(void)
+{
+	libbpf_print_fn_t previous = libbpf_set_print(NULL);
+	struct bpf_object *object = open_object();
+	char *lack = object ? fit_to_kernel(object)
+	                    : pd_format("the built-in BPF programs cannot be opened: %s", strerror(errno));
+
+	bpf_object__close(object);
+	libbpf_set_print(previous);
+	return lack;
+}
+
+int pd_programs_load(const char *directory, struct pd_strings *attached)
+{
+	libbpf_print_fn_t previous = libbpf_set_print(keep_message);
+	struct bpf_object *object = open_object();
 	int result = object ? load_object(object, directory, attached)
 	                    : with_library_log(pd_failed(errno, "cannot open the built-in BPF programs"));
 

@@ -11,6 +11,9 @@
 /* Tells one build of the programs from another. */
 const char *pd_programs_digest(void);
 
+/* NULL if the running kernel has every feature and hook that they need, else a sentence to be freed. */
+char *pd_programs_lack(void);
+
 /*
  * Loads them over the pinned maps, making any that are missing. Attaches all but the optional ones, pins them
  * in `directory` as hooks.h describes, and appends the names of those attached. Explains its failures.

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/requirements.h"
 
+#include "userspace/loader/boot_setting.h"
 #include "userspace/loader/pins.h"
+#include "userspace/loader/programs.h"
 #include "userspace/output/output.h"
 #include "userspace/system/cgroup.h"
 #include "userspace/system/namespaces.h"
 
 #include <glob.h>
 #include <linux/magic.h>
-#include <linux/version.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <sys/vfs.h>
@@ -21,51 +22,24 @@ static char *lacks_architecture(void)
 	return strcmp(system.machine, "x86_64") != 0 ? pd_format("this machine is %s", system.machine) : NULL;
 }
 
-static unsigned version_code(const char *text)
-{
-	unsigned long part[3] = {0};
-
-	for (size_t i = 0; i < ARRAY_SIZE(part); i++) {
-		char *end;
-
-		part[i] = strtoul(text, &end, 10);
-		if (*end != '.')
-			break;
-		text = end + 1;
-	}
-	return KERNEL_VERSION(part[0], part[1], part[2]);
-}
-
-/* Before 6.1.54 the kernel skipped an LSM program, and so allowed, if it was already running on that CPU. */
-static char *lacks_version(void)
-{
-	static const char debian[] = "Debian ";
-	struct utsname system;
-	const char *version;
-
-	uname(&system);
-	/* Debian's releases read 6.1.0-N, and the true version is in the build's description. */
-	version = strstr(system.version, debian);
-	version = version ? version + strlen(debian) : system.release;
-	if (version_code(version) >= KERNEL_VERSION(6, 1, 54) ||
-	    version_code(system.release) >= KERNEL_VERSION(6, 1, 54))
-		return NULL;
-	return pd_format("the kernel is %s, and before 6.1.54 a busy hook lets the call through",
-	                 system.release);
-}
-
 /* Without securityfs this cannot be told in advance, and is left to the probe. */
-static char *lacks_lsm(void)
+static char *needed_lsm_setting(void)
 {
 	AUTO_FREE char *active = pd_file_first_line("/sys/kernel/security/lsm");
 	AUTO_FREE char *padded = pd_format(",%s,", active ?: "bpf");
 
-	if (strstr(padded, ",bpf,"))
+	return strstr(padded, ",bpf,") ? NULL : pd_format("lsm=%s,bpf", active);
+}
+
+static char *lacks_lsm(void)
+{
+	AUTO_FREE char *setting = needed_lsm_setting();
+
+	if (!setting)
 		return NULL;
 	return pd_format(
-	        "bpf is not among the kernel's active security modules, so no hook would fire: it needs "
-	        "lsm=%s,bpf",
-	        active);
+	        "bpf is not among the kernel's active security modules, so no hook would fire: it needs %s",
+	        setting);
 }
 
 static char *lacks_btf(void)
@@ -110,10 +84,9 @@ static char *lacks_namespaces(void)
 
 const struct pd_requirement pd_requirements[] = {
         {"architecture", lacks_architecture, "paddock runs only on x86-64"},
-        {"kernel", lacks_version, "boot Linux 6.1.54 or later"},
-        {"bpf-lsm", lacks_lsm,
-         "put that lsm= setting on the kernel command line (GRUB_CMDLINE_LINUX in /etc/default/grub) and reboot; "
-         "the kernel needs CONFIG_BPF_LSM=y"},
+        {"kernel", pd_programs_lack,
+         "boot Linux 6.1.54 or later, or a kernel with its features, built with the options in docs/kernels.md"},
+        {"bpf-lsm", lacks_lsm, NULL},
         {"btf", lacks_btf, "boot a kernel built with CONFIG_DEBUG_INFO_BTF=y"},
         {"lockdown", lacks_kernel_reads, "boot with lockdown=integrity instead"},
         {"bpffs", lacks_bpffs, "mount -t bpf -o mode=700 bpf " PD_BPFFS},
@@ -123,17 +96,30 @@ const struct pd_requirement pd_requirements[] = {
         {0},
 };
 
+char *pd_requirement_remedy(const struct pd_requirement *requirement)
+{
+	AUTO_FREE char *setting = requirement->remedy ? NULL : needed_lsm_setting();
+
+	return requirement->remedy ? pd_strdup(requirement->remedy)
+	                           : pd_boot_setting_steps(setting ?: "lsm=bpf");
+}
+
 int pd_requirements_check(void)
 {
+	/* Reading the BTF would slow each container's start, and every load of the programs does so anyway.
+	 */
+	bool loaded = !access(PD_PINNED_MAPS, F_OK);
 	int result = 0;
 
 	for (const struct pd_requirement *requirement = pd_requirements; requirement->name; requirement++) {
-		AUTO_FREE char *lack = requirement->lack();
+		AUTO_FREE char *lack =
+		        loaded && requirement->lack == pd_programs_lack ? NULL : requirement->lack();
+		AUTO_FREE char *remedy = lack ? pd_requirement_remedy(requirement) : NULL;
 
 		if (!lack)
 			continue;
 		result = pd_unable("%s", lack);
-		pd_print_hint("%s", requirement->remedy);
+		pd_print_hint("%s", remedy);
 	}
 	return result;
 }

@@ -9,12 +9,14 @@ struct pd_requirement {
 	const char *name;
 	/* Returns NULL if it is met, else what is wrong, to be freed. */
 	char *(*lack)(void);
-	const char *remedy;
+	const char *remedy; /* NULL where it depends on the distribution */
 };
 
 /* Ends with a zeroed one. */
 extern const struct pd_requirement pd_requirements[];
 
+/* For one that is not met. To be freed. */
+char *pd_requirement_remedy(const struct pd_requirement *requirement);
 /* Explains each that is not met. */
 int pd_requirements_check(void);
 

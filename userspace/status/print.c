@@ -98,6 +98,8 @@ void pd_survey_print(const struct pd_survey *survey)
 	}
 	if (survey->hooks.attached && !survey->hooks.this_build)
 		puts("note: the attached programs are another build's; the next change puts this one's in their place");
+	vec_each(note, &survey->notes)
+		pd_print_line("note: %s", *note);
 	print_all_unmatched(&survey->unmatched);
 	vec_each(quarantine, &survey->quarantines) {
 		putchar('\n');
@@ -165,6 +167,7 @@ void pd_survey_print_json(const struct pd_survey *survey)
 
 	pd_json_add_bool(json, "enforcing", survey->enforcing);
 	pd_json_add_strings(json, "problems", &survey->problems);
+	pd_json_add_strings(json, "notes", &survey->notes);
 	pd_json_add_number(json, "generation", survey->live.generation);
 	pd_json_add_number(json, "hooks", survey->hooks.attached);
 	pd_json_add_bool(json, "this_build", survey->hooks.this_build);

@@ -5,6 +5,7 @@
 #include "userspace/loader/health.h"
 #include "userspace/loader/pins.h"
 #include "userspace/loader/requirements.h"
+#include "userspace/loader/slow_paths.h"
 #include "userspace/output/block_text.h"
 #include "userspace/output/output.h"
 #include "userspace/status/rules.h"
@@ -144,6 +145,7 @@ static int add_policy(struct pd_survey *survey)
 	if (result)
 		return result;
 	survey->hooks = pd_hooks_inspect(survey->live.image->flags, &known_already);
+	pd_slow_paths(&survey->notes);
 	add_boundaries(survey);
 	assign_instances(survey);
 	add_holders(survey);
@@ -185,5 +187,6 @@ void pd_survey_free(struct pd_survey *survey)
 	pd_instances_free(&survey->instances);
 	pd_unmatched_free(&survey->unmatched);
 	pd_strings_free(&survey->problems);
+	pd_strings_free(&survey->notes);
 	pd_live_close(&survey->live);
 }
