@@ -149,9 +149,10 @@ static void describe(struct request *request)
 		if (request->classifiers->builder->prunes) {
 			uint32_t number = describe_targets(request, &uses, &target_sets);
 
-			if (number == first_texts.count)
-				vec_push(&first_texts, *text);
-			tag = first_texts.items[number];
+			if (number < first_texts.count)
+				tag = first_texts.items[number];
+			else
+				vec_push(&first_texts, tag);
 		}
 		vec_push(&request->tags, tag);
 		pd_words_add(&request->key, (const uint32_t[]){*text, tag, deciding}, 3);
