@@ -4,7 +4,9 @@
 #include "policy-compiler/base/glob.h"
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/host/unit_files.h"
+#include "policy-compiler/language/annotation.h"
 #include "policy-compiler/language/engines.h"
+#include "userspace/loader/container_records.h"
 #include "userspace/loader/requirements.h"
 #include "userspace/status/aliases.h"
 #include "userspace/status/cgroup_search.h"
@@ -26,11 +28,10 @@ static bool is_exact(const char *glob)
 	return pd_glob_literal(glob, strlen(glob), &name);
 }
 
-/* Whether one of the block's selectors, or else one of its exceptions, covers the cgroup by name. */
-static bool is_covered(const struct pd_block *block, bool except, const char *cgroup)
+static bool is_excepted(const struct pd_block *block, const char *cgroup)
 {
 	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);)
-		if (selector.except == except && pd_selector_covers(selector.type, selector.text, cgroup))
+		if (selector.except && pd_selector_covers(selector.type, selector.text, cgroup))
 			return true;
 	return false;
 }
@@ -70,7 +71,7 @@ static const char *why_no_cgroup(struct pd_host *host, const struct pd_block *bl
 
 	pd_cgroups_matching(selector, &paths);
 	vec_each(path, &paths)
-		if (selector->except || !is_covered(block, true, *path))
+		if (selector->except || !is_excepted(block, *path))
 			return NULL;
 	if (paths.count)
 		return "an exception leaves out all that it matches now";
@@ -78,20 +79,39 @@ static const char *why_no_cgroup(struct pd_host *host, const struct pd_block *bl
 	                                        : "no cgroup matches it now";
 }
 
-/* No name shows an annotation, but an instance that no name accounts for must have been bound. */
-static const char *why_no_container(const struct pd_block *block, const struct pd_instances *instances)
+static bool has_term(const struct pd_container_record *record, const struct pd_annotation_term *term)
 {
-	bool by_name = false;
+	AUTO_FREE char *key = pd_strndup(term->key, term->key_length);
+	const char *value = json_object_get_string(json_object_object_get(record->annotations, key));
 
-	vec_each(instance, instances) {
-		if (instance->block != block)
-			continue;
-		if (!is_covered(block, false, instance->path))
+	return value && pd_glob_match(term->glob, term->glob_length, value, strlen(value));
+}
+
+static const char *why_no_container(const char *terms)
+{
+	AUTO_CONTAINER_RECORDS struct pd_container_records records = {0};
+	AUTO_STRINGS struct pd_strings told_elsewhere = {0};
+
+	pd_container_records_read(&records, &told_elsewhere);
+	vec_each(record, &records) {
+		struct pd_annotation_term term;
+		bool matches = record->annotations;
+
+		for (const char *rest = terms; rest && matches;)
+			matches = pd_annotation_take_term(&rest, &term) && has_term(record, &term);
+		if (matches)
 			return NULL;
-		by_name = true;
 	}
-	return by_name ? "no running container is selected by its annotations alone"
-	               : "no running container has these annotations";
+	return "no running container has these annotations";
+}
+
+static bool has_instance_over(const struct pd_block *block, const struct pd_instances *instances,
+                              const char *cgroup)
+{
+	vec_each(instance, instances)
+		if (instance->block == block && pd_path_below(cgroup, instance->path))
+			return true;
+	return false;
 }
 
 /* One kind of container that `containers: all` passes by. */
@@ -101,7 +121,8 @@ struct passed_by {
 };
 
 /* Level by level, so that the example is the one nearest the root, where no tenant can make cgroups. */
-static void find_passed_by(const struct pd_block *block, struct passed_by *kinds)
+static void find_passed_by(const struct pd_block *block, const struct pd_instances *instances,
+                           struct passed_by *kinds)
 {
 	AUTO_STRINGS struct pd_strings paths = {0};
 	size_t next = 0;
@@ -120,7 +141,7 @@ static void find_passed_by(const struct pd_block *block, struct passed_by *kinds
 				kind++;
 			if (kind == PD_OTHER_CONTAINERS)
 				pd_cgroup_children(path, &paths);
-			else if (!is_covered(block, false, path) && !is_covered(block, true, path) &&
+			else if (!has_instance_over(block, instances, path) && !is_excepted(block, path) &&
 			         !kinds[kind].count++)
 				kinds[kind].example = pd_strdup(path);
 		}
@@ -128,11 +149,12 @@ static void find_passed_by(const struct pd_block *block, struct passed_by *kinds
 }
 
 /* A tenant can make any number of such names, so each kind has one entry. */
-static void add_passed_by(struct pd_unmatched entry, struct pd_unmatched_list *unmatched)
+static void add_passed_by(struct pd_unmatched entry, const struct pd_instances *instances,
+                          struct pd_unmatched_list *unmatched)
 {
 	struct passed_by kinds[PD_OTHER_CONTAINERS] = {0};
 
-	find_passed_by(entry.block, kinds);
+	find_passed_by(entry.block, instances, kinds);
 	for (size_t kind = 0; kind < PD_OTHER_CONTAINERS; kind++) {
 		AUTO_FREE char *example = kinds[kind].example, *reason = NULL;
 
@@ -164,10 +186,10 @@ void pd_survey_selectors(const struct pd_block *block, const struct pd_instances
 			host = pd_host_new();
 		if (!pd_selector_names_containers(selector.type))
 			entry.reason = why_no_cgroup(host, block, &selector);
-		else if (selector.type == PD_SELECT_ANNOTATION && !selector.except)
-			entry.reason = why_no_container(block, instances);
+		else if (selector.type == PD_SELECT_ANNOTATION)
+			entry.reason = why_no_container(selector.text);
 		else if (!selector.except)
-			add_passed_by(entry, unmatched);
+			add_passed_by(entry, instances, unmatched);
 		if (!entry.reason)
 			continue;
 		if (unmatched->count < MOST_SPELLINGS)
