@@ -160,10 +160,10 @@ static void add_passed_by(struct pd_unmatched entry, const struct pd_instances *
 
 		if (!example)
 			continue;
-		entry.reason = reason =
-		        pd_format("it does not select the containers of %s, and %zu %s like one, such as %s",
-		                  pd_other_containers[kind].engine, kinds[kind].count,
-		                  pd_plural(kinds[kind].count, "cgroup looks", "cgroups look"), example);
+		reason = pd_format("it does not select the containers of %s, and %zu %s like one, such as %s",
+		                   pd_other_containers[kind].engine, kinds[kind].count,
+		                   pd_plural(kinds[kind].count, "cgroup looks", "cgroups look"), example);
+		entry.reason = reason;
 		pd_unmatched_add(unmatched, entry);
 	}
 }
@@ -193,7 +193,8 @@ void pd_survey_selectors(const struct pd_block *block, const struct pd_instances
 		if (!entry.reason)
 			continue;
 		if (unmatched->count < MOST_SPELLINGS)
-			entry.meant = meant = pd_selector_meant(host, &selector);
+			meant = pd_selector_meant(host, &selector);
+		entry.meant = meant;
 		pd_unmatched_add(unmatched, entry);
 	}
 }

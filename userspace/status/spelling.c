@@ -52,7 +52,7 @@ static char *unit_meant(struct pd_host *host, const char *glob)
 		vec_push(&stems, strcmp(strrchr(*unit, '.'), type) ? NULL : pd_strndup(*unit, end - *unit));
 	}
 	near = nearest(stem, &stems);
-	for (size_t i = 0; near && i < units.count; i++) {
+	for (size_t i = 0; near && i < stems.count; i++) {
 		const char *instance = !strchr(units.items[i], '@') ? "" : at ?: "@*";
 		AUTO_FREE char *name = pd_format("%s%s%s", near, instance, instance == at ? "" : type);
 
