@@ -5,7 +5,6 @@
 import contextlib
 import ctypes
 import errno
-import fcntl
 import os
 import resource
 import subprocess
@@ -14,12 +13,13 @@ import threading
 import tap
 from live_policy import (PINS, LiveCase, boundary_status, can_read, enter, entries, errno_in, figure, libbpf,
                          log_records, paddock, scaled)
+from pools import NOTES, POOLS, own_signals, sweep_closed_files
+from residents import libc, make_semaphore
 
-libc = ctypes.CDLL(None, use_errno=True)
-IPC_PRIVATE, CLONE_NEWIPC = 0, 0x08000000
+CLONE_NEWIPC = 0x08000000
 # No kernel address, cgroup ID or boundary ID is expected among these.
 JUNK = 1 << 40
-MOST_ENTRIES, LARGEST_VALUE = 20000, 1024
+MOST_ENTRIES, LARGEST_VALUE = 33000, 1024
 # A map's cache of free entries is refilled a moment later, so one failure does not show that it is dry.
 RETRIES = 5
 # More than the kernel's caches hold entries for.
@@ -46,17 +46,11 @@ def filled(name, stopped_by):
         os.close(fd)
 
 
-def make_semaphore():
-    if libc.semget(IPC_PRIVATE, 1, 0o600) < 0:
-        raise OSError(ctypes.get_errno(), "semget")
-
-
 def ask_for_sigio():
-    """The kernel sweeps made-up entries out of `signal_senders`, so only real ones can fill it."""
-    resource.setrlimit(resource.RLIMIT_NOFILE, (2 * MOST_ENTRIES, 2 * MOST_ENTRIES))
-    own = os.getpid()
-    for _ in range(MOST_ENTRIES):
-        fcntl.fcntl(os.eventfd(0), fcntl.F_SETOWN, own)
+    """The kernel sweeps made-up entries out of `signal_senders`, so this takes real ones until it is refused."""
+    resource.setrlimit(resource.RLIMIT_NOFILE, (2 * POOLS[NOTES], 2 * POOLS[NOTES]))
+    for _ in range(POOLS[NOTES]):
+        own_signals()
 
 
 def touch_from_many_threads(path, forbidden):
@@ -92,7 +86,7 @@ class Exhaustion(LiveCase):
     def make_cgroup(self):
         os.mkdir(self.inside / str(os.getpid()))
 
-    def check_maps(self, error, limited):
+    def check_maps(self, error, limited, sigio_reason):
         """Within `limited`, the kernel ends the filling of a map with `error`."""
         # The kernel reports any failure to make a cgroup's directory as ENOMEM.
         for name, action, code in (("ipc_owners", make_semaphore, errno.EPERM),
@@ -112,8 +106,9 @@ class Exhaustion(LiveCase):
         with self.subTest("signal_senders"), limited():
             self.assertEqual([errno_in(self.inside, ask_for_sigio), errno_in(self.outside, ask_for_sigio)],
                              [errno.EPERM, 0])
-        self.assertEqual({record["verb"] for record in log_records(self.name) if record["rule"] == "map-full"},
-                         {"ipc", "signal", "write"})
+        sweep_closed_files(self.inside)
+        refusals = {(record["verb"], record["rule"]) for record in log_records(self.name)}
+        self.assertLessEqual({("ipc", "map-full"), ("write", "map-full"), ("signal", sigio_reason)}, refusals)
         with self.subTest("accounts"), limited(), filled("accounts", error):
             self.assert_confined(self.cgroup("in-late"))
             self.assertTrue(can_read(self.outside, self.denied))
@@ -121,7 +116,14 @@ class Exhaustion(LiveCase):
 
     def test_full_maps(self):
         paddock("apply", self.policy_file)
-        self.check_maps(errno.E2BIG, contextlib.nullcontext)
+        self.check_maps(errno.E2BIG, contextlib.nullcontext, "over-share")
+        # With no room for a tenant's share, or for the charge, nothing can be noted.
+        for name in "shares", "charges":
+            with self.subTest(name), filled(name, errno.E2BIG):
+                late = self.cgroup(f"in-{name}")
+                self.assertEqual([errno_in(late, make_semaphore), errno_in(self.outside, make_semaphore)],
+                                 [errno.EPERM, 0])
+                self.assert_confined(late)
         with filled("counters", errno.E2BIG):
             self.assert_confined()
             self.apply(self.boundary("-more", deny={"read": self.allowed}))
@@ -144,7 +146,7 @@ class Exhaustion(LiveCase):
             finally:
                 (owner / "memory.max").write_text("max")
 
-        self.check_maps(errno.ENOMEM, starved)
+        self.check_maps(errno.ENOMEM, starved, "map-full")
         with self.subTest("task storage"):
             self.check_task_storage(starved)
 

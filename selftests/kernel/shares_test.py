@@ -1,0 +1,150 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""A hostile tenant uses up its share of each map that all share, and its neighbour notices nothing."""
+
+import contextlib
+import errno
+import itertools
+import os
+import resource
+import struct
+import subprocess
+
+import tap
+from live_policy import SOAK, LiveCase, can_read, errno_in, log_records, status_json, wait_for
+from pools import ACCOUNTS, AUDIT_NOTES, NOTES, POOLS, add_to_total, own_signals, sweep_closed_files
+from residents import Resident, checked, delegate, libc, make_semaphore
+
+CLONE_NEWIPC = 0x08000000
+SHARE, GUARANTEED, RECORDS_SHARE, LOG_SIZE = POOLS[NOTES] // 4, 64, 256, 2048
+
+serials = itertools.count()
+
+
+def make_queue():
+    name = f"/queue-{os.getpid()}-{next(serials)}".encode()
+    checked(libc.mq_open(name, os.O_CREAT | os.O_RDWR, 0o600, struct.pack("8q", 0, 1, 1, *[0] * 5)))
+    libc.mq_unlink(name)
+
+
+def make_cgroup(top):
+    os.mkdir(top / f"{os.getpid()}-{next(serials)}")
+
+
+def repeat(most, action, *arguments):
+    """How many succeed before the first refusal. The kernel reports a refused cgroup as ENOMEM."""
+    for count in range(most):
+        try:
+            action(*arguments)
+        except OSError as error:
+            assert error.errno in (errno.EPERM, errno.ENOMEM), error
+            return count
+    return most
+
+
+def be_denied(directory, count):
+    start = f"{directory}/{os.getpid()}-"
+    for i in range(count):
+        with contextlib.suppress(PermissionError):
+            os.mkdir(start + str(i))
+
+
+class Shares(LiveCase):
+    """`inside` is the neighbour. A hostile tenant has `bad`, or the cgroups that a user makes in `home`."""
+
+    def setUp(self):
+        super().setUp()
+        self.home = delegate(self.cgroup("home"))
+        rules = {"deny": {"read": self.denied, "write": f"{self.empty}/**"}, "waive": {"cgroups": "it makes some"}}
+        selected = [f"/{self.name}/{name}" for name in ("inside", "bad*", "home/*")]
+        self.boundaries = (self.boundary(select={"cgroups": selected}, **rules),
+                           self.boundary("-trial", select={"cgroups": f"/{self.name}/trial"}, mode="audit"))
+        self.apply(*self.boundaries)
+        self.assert_confined()
+        self.records = self.neighbours_records()
+        self.assertEqual(len(self.records), 1)
+        self.addCleanup(wait_for, lambda: not status_json(None)["problems"], "the shares to be given back")
+        self.addCleanup(sweep_closed_files, self.inside)
+        self.addCleanup(subprocess.run, ["ipcrm", "--all"], check=True)
+
+    def neighbours_records(self):
+        return [(record["object"], record["count"]) for record in log_records(self.name)
+                if record["cgroup"] == f"/{self.name}/inside"]
+
+    def half_taken(self, holding):
+        """Stands for other tenants, since thousands of cgroups take long to make. Returns the share that is left."""
+        if SOAK:
+            return POOLS[holding] // 4
+        add_to_total(holding, POOLS[holding] // 2)
+        self.addCleanup(add_to_total, holding, -POOLS[holding] // 2)
+        return GUARANTEED
+
+    def assert_only_they_suffer(self, *tenants):
+        neighbour = Resident(self, self.inside)
+        for action in [make_semaphore], [make_queue], [own_signals], [make_cgroup, self.inside]:
+            neighbour.call(*action)
+        self.assertEqual(self.neighbours_records(), self.records)
+        self.assert_confined()
+        self.apply(*self.boundaries)
+        named = [problem.partition(" is at its share")[0] for problem in status_json(1 if tenants else 0)["problems"]]
+        self.assertEqual(sorted(named), sorted(tenants))
+
+    def test_instances_that_make_each_kind_of_note(self):
+        """The first two take half of the pool, so the third gets only what is guaranteed."""
+        tenants = [Resident(self, self.cgroup(f"bad-{i}")) for i in range(3)]
+        actions = [make_semaphore], [own_signals], [make_cgroup, self.top / "bad-2"]
+        made = [tenant.call(repeat, 2 * SHARE, *action) for tenant, action in zip(tenants, actions)]
+        self.assertEqual((made[0], made[2]), (SHARE, GUARANTEED))
+        self.assertAlmostEqual(made[1], SHARE, delta=GUARANTEED)
+        refused = {record["cgroup"] for record in log_records(self.name) if record["rule"] == "over-share"}
+        self.assertEqual(refused, {f"/{self.name}/bad-{i}" for i in range(3)})
+        self.assert_only_they_suffer(*(f"the tenant {path}" for path in refused))
+
+    def test_a_user_whose_instances_make_cgroups(self):
+        share, made = self.half_taken(NOTES), 0
+        for cgroup in [self.cgroup(f"home/{i}") for i in range(4)]:
+            made += Resident(self, cgroup).call(repeat, share // 2, make_cgroup, cgroup)
+        self.assertEqual(made, share)
+        self.assert_only_they_suffer(f"user 1000 in /{self.name}/home")
+
+    def test_a_unit_that_restarts_and_leaves_objects_behind(self):
+        made = 0
+        for _ in range(6):
+            unit = Resident(self, self.cgroup("bad"))
+            made += unit.call(repeat, SHARE // 4, make_semaphore)
+            unit.end()
+            (self.top / "bad").rmdir()
+        self.assertEqual(made, SHARE)
+        self.assert_only_they_suffer(f"the tenant /{self.name}/bad")
+
+    def test_an_instance_in_audit_mode_is_refused_nothing_and_takes_nothing(self):
+        count = POOLS[NOTES] + POOLS[AUDIT_NOTES] + 1
+        self.assertEqual(Resident(self, self.cgroup("trial")).call(repeat, count, make_semaphore), count)
+        self.assert_only_they_suffer(f"the tenant /{self.name}/trial")
+
+    def test_a_user_with_more_instances_than_accounts(self):
+        share, task = self.half_taken(ACCOUNTS), Resident(self, None)
+        for i in range(share + 2):
+            (self.cgroup(f"home/{i}") / "cgroup.procs").write_text(str(task.pid))
+            self.assertFalse(task.may(os.open, self.denied, os.O_RDONLY))
+        self.assertFalse(can_read(self.cgroup("bad-but-late"), self.denied))
+        [instances] = [one["instances"] for one in status_json(1)["boundaries"] if one["name"] == self.name]
+        counted = [one["cgroup"].split("/")[2] for one in instances if one["denied"]]
+        self.assertEqual((counted.count("home"), counted.count("bad-but-late")), (share, 1))
+        self.assert_only_they_suffer(f"user 1000 in /{self.name}/home")
+
+    def test_floods_of_records_from_restarts_and_from_a_users_many_instances(self):
+        for i in range(LOG_SIZE // RECORDS_SHARE // 2 + 1):
+            for name in "bad", f"home/{i}":
+                errno_in(self.cgroup(name), lambda: be_denied(self.empty, RECORDS_SHARE))
+                (self.top / name).rmdir()
+        places = [record["cgroup"].split("/")[2] for record in log_records(self.name)]
+        self.assertEqual([places.count("bad"), places.count("home")], [RECORDS_SHARE] * 2)
+        self.assert_only_they_suffer()
+
+
+tap.require_guest()
+# The test removes every IPC object that it can see.
+assert libc.unshare(CLONE_NEWIPC) == 0
+resource.setrlimit(resource.RLIMIT_NOFILE, (4 * SHARE, 4 * SHARE))
+tap.main()

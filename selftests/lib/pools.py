@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The pools that the kernel divides among tenants."""
+
+import ctypes
+import fcntl
+import os
+from pathlib import Path
+
+from live_policy import PINS, errno_in, libbpf
+
+NOTES, AUDIT_NOTES, ACCOUNTS = range(3)
+POOLS = {NOTES: 14336, AUDIT_NOTES: 2048, ACCOUNTS: 16384}
+
+
+def own_signals() -> None:
+    fcntl.fcntl(os.eventfd(0), fcntl.F_SETOWN, os.getpid())
+
+
+def add_to_total(holding: int, amount: int) -> None:
+    """As if other tenants had taken that many."""
+    fd, all_tenants = libbpf.bpf_obj_get(bytes(PINS / "maps/shares")), ctypes.byref(ctypes.c_uint64(0))
+    held = (ctypes.c_uint32 * 1024)()
+    assert not libbpf.bpf_map_lookup_elem(fd, all_tenants, held)
+    held[holding] += amount
+    assert not libbpf.bpf_map_update_elem(fd, all_tenants, held, 0)
+    os.close(fd)
+
+
+def sweep_closed_files(confined: Path) -> None:
+    """The kernel looks for the notes of closed files only when it refuses a new one."""
+    def own_several() -> None:
+        # One may get the address of a closed file, and with it that file's note.
+        for _ in range(POOLS[NOTES]):
+            own_signals()
+
+    add_to_total(NOTES, POOLS[NOTES])
+    errno_in(confined, own_several)
+    add_to_total(NOTES, -POOLS[NOTES])
