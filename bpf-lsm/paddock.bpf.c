@@ -5,6 +5,7 @@
 #include "bpf-lsm/hooks/controls.h"
 #include "bpf-lsm/hooks/ipc.h"
 #include "bpf-lsm/hooks/launch.h"
+#include "bpf-lsm/hooks/mounts.h"
 #include "bpf-lsm/hooks/names.h"
 #include "bpf-lsm/hooks/opens.h"
 #include "bpf-lsm/hooks/packets.h"

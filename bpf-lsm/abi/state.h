@@ -225,8 +225,21 @@ static inline __attribute__((always_inline)) __u32 pd_share_limit(__u32 holding,
 
 /* Map `record_tenants`: the tenant of each of the log's slots, or 0. */
 
-/* Map `unmounted` is the set of kernel addresses of file systems that the host has unmounted, while they
- * live. */
+#define PD_FORMER_DEPTH 12
+#define PD_FORMER_COMPONENT_SIZE 72
+
+/*
+ * Map `unmounted`, by the kernel address of a file system: where the host last had it, for as long as it
+ * lives. A container can keep what the host has let go of, as when an automounted home expires.
+ */
+struct pd_former_mount {
+	__u64 root; /* the address of the mount's root dentry, only to be compared */
+	__u32 depth;
+	__u32 complete;                                            /* the path was short enough to keep */
+	char component[PD_FORMER_DEPTH][PD_FORMER_COMPONENT_SIZE]; /* the last comes first */
+	__u64 unused;
+};
+
 #define PD_MAX_UNMOUNTED 4096
 
 _Static_assert(sizeof(struct pd_control) == 64, "pinned layout");

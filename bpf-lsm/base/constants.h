@@ -38,7 +38,7 @@
 	X(CLONE_THREAD, 0x10000) X(CLONE_INTO_CGROUP, 0x200000000ULL) X(PF_IO_WORKER, 0x10) X(TS_COMPAT, 2) \
 	X(CAP_CHOWN, 0) X(CAP_DAC_OVERRIDE, 1) X(CAP_DAC_READ_SEARCH, 2) X(CAP_FOWNER, 3) X(CAP_FSETID, 4) \
 	X(CAP_LINUX_IMMUTABLE, 9) X(CAP_SYS_MODULE, 16) X(CAP_SYS_CHROOT, 18) X(CAP_SYS_ADMIN, 21) \
-	X(CAP_SYS_BOOT, 22) X(CAP_SYS_RESOURCE, 24) X(CAP_MKNOD, 27) X(CAP_SETFCAP, 31)
+	X(CAP_SYS_BOOT, 22) X(CAP_SYS_RESOURCE, 24) X(CAP_MKNOD, 27) X(CAP_SETFCAP, 31) X(CAP_PERFMON, 38)
 
 /* On x86-64, then for 32-bit programs. */
 #define PD_SYSTEM_CALLS(X) \
@@ -46,7 +46,7 @@
 	X(pivot_root, 155, 217) X(umount2, 166, 52) X(setns, 308, 346) \
 	X(kexec_load, 246, 283) X(add_key, 248, 286) X(request_key, 249, 287) X(keyctl, 250, 288) \
 	X(listxattr, 194, 232) X(llistxattr, 195, 233) X(flistxattr, 196, 234) \
-	X(open_tree, 428, 428) X(fspick, 433, 433) X(mount_setattr, 442, 442)
+	X(open_tree, 428, 428) X(fspick, 433, 433) X(process_madvise, 440, 440) X(mount_setattr, 442, 442)
 /* clang-format on */
 
 #define PD_DEFINE_CONSTANT(name, value) K_##name = (value),
@@ -62,7 +62,9 @@ enum {
 
 /* These are private to one source file of the kernel, or newer than some that we check against. */
 #define K_MQUEUE_MAGIC 0x19800202
+#define K_FUSE_DEV_IOC_BACKING_OPEN 0x4010e501
 #define K_NR_kexec_file_load 320
+#define K_NR_listxattrat 465
 #define K_NR_open_tree_attr 467
 #define K_X32_SYSCALL_BIT 0x40000000
 

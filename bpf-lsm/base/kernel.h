@@ -24,8 +24,8 @@ enum special_kfunc_type {
 };
 
 /*
- * The 2, 4 or 8 bytes at an address that the verifier knows only as a number, or 0 on a fault. Either way the
- * kernel handles the fault; a direct load costs about a tenth of the helper's call.
+ * The 1, 2, 4 or 8 bytes at an address that the verifier knows only as a number, or 0 on a fault. Either way
+ * the kernel handles the fault; a direct load costs about a tenth of the helper's call.
  *
  * The cast needs some structure's type, and the verifier then checks each load against that structure's
  * fields. new_utsname starts with an array of bytes, within which it admits a load of any size and takes
@@ -34,6 +34,7 @@ enum special_kfunc_type {
 PD_INLINE __u64 pd_peek(__u64 address, __u32 size)
 {
 	union {
+		__u8 one;
 		__u16 two;
 		__u32 four;
 		__u64 eight;
@@ -43,12 +44,13 @@ PD_INLINE __u64 pd_peek(__u64 address, __u32 size)
 		const volatile void *field =
 		        bpf_rdonly_cast((const void *)address, bpf_core_type_id_kernel(struct new_utsname));
 
-		return size == 2   ? *(const volatile __u16 *)field
+		return size == 1   ? *(const volatile __u8 *)field
+		       : size == 2 ? *(const volatile __u16 *)field
 		       : size == 4 ? *(const volatile __u32 *)field
 		                   : *(const volatile __u64 *)field;
 	}
 	bpf_probe_read_kernel(&value, size, (const void *)address);
-	return size == 2 ? value.two : size == 4 ? value.four : value.eight;
+	return size == 1 ? value.one : size == 2 ? value.two : size == 4 ? value.four : value.eight;
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and field names */
@@ -127,6 +129,15 @@ PD_INLINE __u64 pd_mount_of(__u64 vfsmount)
 PD_INLINE struct task_struct *pd_current(void)
 {
 	return bpf_get_current_task_btf();
+}
+
+/*
+ * As an address. A kernel built with Clang tags the field as RCU, and its verifier then refuses to follow it
+ * without a test for NULL.
+ */
+PD_INLINE __u64 pd_current_credentials(void)
+{
+	return PEEK(task_struct, bpf_get_current_task(), cred);
 }
 
 #endif

@@ -45,6 +45,11 @@ struct super_block {
 	void *s_fs_info;
 };
 
+/* Since 6.18. */
+struct super_block___chained {
+	struct mount *s_mounts;
+};
+
 struct inode_operations {
 	void *create;
 };
@@ -117,6 +122,21 @@ struct mnt_namespace {
 	struct mount *root;
 	__u64 seq;
 	__u64 event;
+};
+
+struct ns_common {
+	__u64 ns_id;
+};
+
+/* Since 6.18. */
+struct mnt_namespace___numbered {
+	struct ns_common ns;
+	_Bool is_anon;
+};
+
+/* Since 6.18. */
+struct mount___chained {
+	struct mount *mnt_next_for_sb;
 };
 
 struct mount {
@@ -195,6 +215,7 @@ struct hlist_node {
 struct linux_binprm {
 	struct file *file;
 	char buf[256];
+	unsigned int is_check : 1; /* since 6.14 */
 };
 
 struct vm_area_struct {
@@ -245,9 +266,14 @@ struct css_set {
 	struct cgroup *dfl_cgrp;
 };
 
+typedef struct {
+	__u64 val;
+} kernel_cap_t;
+
 struct cred {
 	kuid_t uid;
 	kuid_t fsuid;
+	kernel_cap_t cap_effective;
 };
 
 struct fs_struct {
@@ -294,6 +320,7 @@ struct kern_ipc_perm {
 
 struct shmid_kernel {
 	struct kern_ipc_perm shm_perm;
+	struct file *shm_file;
 	struct task_struct *shm_creator;
 	struct list_head shm_clist;
 };
@@ -343,11 +370,6 @@ struct msghdr {
 };
 
 struct sockaddr;
-
-/* Since 6.19, hooks get this in place of struct sockaddr. */
-struct sockaddr_unsized {
-	unsigned short sa_family;
-};
 
 struct sockaddr_un {
 	char sun_path[108];

@@ -47,7 +47,7 @@ PINNED_HASH(made_cgroups, __u8, PD_MAX_TRACKED);
 PINNED_HASH(shares, struct pd_share, PD_MAX_TENANTS);
 PINNED_HASH(charges, __u64, PD_MAX_TRACKED + PD_MAX_ACCOUNTS);
 PINNED_ARRAY(record_tenants, __u64, PD_EVENT_SLOTS, 0);
-PINNED_HASH(unmounted, __u8, PD_MAX_UNMOUNTED);
+PINNED_HASH(unmounted, struct pd_former_mount, PD_MAX_UNMOUNTED);
 
 struct image_map {
 	__uint(type, BPF_MAP_TYPE_ARRAY);

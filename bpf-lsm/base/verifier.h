@@ -39,20 +39,26 @@
  */
 #define PD_SAVE_STACK() barrier()
 
-/*
- * The same number, of which the verifier knows nothing. Paths that differ only in this number then look
- * alike, and it follows just one of them.
- */
-PD_INLINE __u64 pd_unknown(__u64 number)
+/* A pointer as a number, which is all that a global function may be given. Negating it drops its type. */
+PD_INLINE __u64 pd_address(const void *pointer)
 {
+	__u64 number = (__u64)pointer;
+
 	asm volatile("%0 = -%0\n\t%0 = -%0" : "+r"(number));
 	return number;
 }
 
-/* A pointer as a number, which is all that a global function may be given. */
-PD_INLINE __u64 pd_address(const void *pointer)
+/*
+ * The same number, of which the verifier knows nothing. Paths that differ only in this number then look
+ * alike, and it follows just one of them. It mixes the frame's address in and out again, since from 6.17 on
+ * the verifier can follow mere arithmetic.
+ */
+PD_INLINE __u64 pd_unknown(__u64 number)
 {
-	return pd_unknown((__u64)pointer);
+	__u64 unknown;
+
+	asm volatile("%1 = r10\n\t%1 = -%1\n\t%0 ^= %1\n\t%0 ^= %1" : "+r"(number), "=&r"(unknown));
+	return number;
 }
 
 /* 6.12 takes a hook's arguments never to be NULL, and removes a plain test. Other kernels demand one. */

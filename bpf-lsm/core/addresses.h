@@ -127,8 +127,8 @@ PD_INLINE bool pd_connect_fast_path(struct pd_check *check, const struct sock *s
 	__u32 protocol = sock->sk_protocol;
 	__be32 destination;
 
-	if (bpf_core_type_exists(struct sockaddr_unsized) || halves[0] != K_AF_INET ||
-	    (protocol != K_IPPROTO_TCP && protocol != K_IPPROTO_UDP) || sock->sk_type == K_SOCK_RAW)
+	if (halves[0] != K_AF_INET || (protocol != K_IPPROTO_TCP && protocol != K_IPPROTO_UDP) ||
+	    sock->sk_type == K_SOCK_RAW)
 		return false;
 	destination = READ_ONCE(*(const __be32 *)(halves + 2));
 	pd_set_verb(check, PD_CONNECT, PD_KIND_INET4);

@@ -58,11 +58,10 @@ PD_INLINE bool pd_locate_fast(struct pd_check *check, const struct vfsmount *mou
 	const struct mnt_namespace *namespace = pd_current()->nsproxy->mnt_ns;
 	struct pd_cached_mount *cached = pd_cached_mount(&check->subject, check->mount);
 
-	if (!HAS(mnt_namespace, seq) || !cached)
+	if (!pd_namespaces_have_serials() || !cached)
 		return false;
 	PD_SAVE_STACK();
-	return pd_mount_cache_find(cached, check, (struct pd_epoch){namespace->seq, namespace->event}) ||
-	       pd_locate_root(check, mount);
+	return pd_mount_cache_find(cached, check, pd_epoch_of(namespace)) || pd_locate_root(check, mount);
 }
 
 PD_INLINE bool pd_instance_plainly_allows(struct pd_check *check, const struct vfsmount *mount,

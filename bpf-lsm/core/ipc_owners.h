@@ -78,10 +78,8 @@ PD_FUNCTION int pd_add_maker(struct pd_check *check, const struct pd_ipc_owner *
 /* Whether the caller has an IPC namespace of its own, where a container confined late finds its objects. */
 PD_INLINE bool pd_has_private_ipc(void)
 {
-	const struct pd_control *live = pd_element(&control, 0);
-
-	return live && PEEK(nsproxy, PEEK(task_struct, live->init_task, nsproxy), ipc_ns) !=
-	                       (__u64)pd_current()->nsproxy->ipc_ns;
+	return pd_init_task() && PEEK(nsproxy, PEEK(task_struct, pd_init_task(), nsproxy), ipc_ns) !=
+	                                 (__u64)pd_current()->nsproxy->ipc_ns;
 }
 
 /* Returns false if only the cgroup in `peer` can tell. */

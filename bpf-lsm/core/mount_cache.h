@@ -6,7 +6,7 @@
 #ifndef PADDOCK_CORE_MOUNT_CACHE_H
 #define PADDOCK_CORE_MOUNT_CACHE_H
 
-#include "bpf-lsm/core/mounts.h"
+#include "bpf-lsm/core/late_mounts.h"
 
 #define PD_MOUNT_CACHE_BITS 11
 #define PD_MAX_WATCHED 16
@@ -22,6 +22,9 @@ struct pd_cached_mount {
 	__u64 mount;
 	__u64 policy; /* generation and block */
 	struct pd_epoch epoch;
+	/* If the location depends on the host's mounts too: where its namespace counts events, and the count.
+	 */
+	__u64 host_event_address, host_event;
 	struct pd_location location;
 	__u32 renames; /* the kernel's count, when the watched dentries were last seen unchanged */
 	__u16 watched_count;
@@ -101,6 +104,9 @@ PD_INLINE bool pd_mount_cache_find(struct pd_cached_mount *cached, struct pd_che
 	if (cached->mount != check->mount || cached->policy != pd_policy_of(&check->subject) ||
 	    cached->epoch.serial != epoch.serial || cached->epoch.event != epoch.event)
 		return false;
+	if (cached->host_event_address &&
+	    pd_peek(cached->host_event_address, sizeof(__u64)) != cached->host_event)
+		return false;
 	check->location = cached->location;
 	if (cached->watched_count || !cached->watches_all) {
 		renames = pd_rename_count();
@@ -142,12 +148,34 @@ PD_INLINE bool pd_watch(struct pd_cached_mount *cached, __u64 mount)
 	return false;
 }
 
-/* All zeroes on a kernel that lacks the serial, which turns the cache off. */
+/* Without one the cache is off. */
+PD_INLINE bool pd_namespaces_have_serials(void)
+{
+	return HAS(mnt_namespace, seq) || HAS(mnt_namespace___numbered, ns.ns_id);
+}
+
+/* For a task's namespace, on a kernel that has serials. */
+PD_INLINE struct pd_epoch pd_epoch_of(const struct mnt_namespace *namespace)
+{
+	if (HAS(mnt_namespace, seq))
+		return (struct pd_epoch){READ_ONCE(namespace->seq), READ_ONCE(namespace->event)};
+	return (struct pd_epoch){READ_ONCE(((const struct mnt_namespace___numbered *)namespace)->ns.ns_id),
+	                         READ_ONCE(namespace->event)};
+}
+
+/* For any mount's. A serial of 0 means that it has no epoch. */
 PD_INLINE struct pd_epoch pd_epoch_at(__u64 namespace)
 {
-	if (!HAS(mnt_namespace, seq))
-		return (struct pd_epoch){0};
-	return (struct pd_epoch){PEEK(mnt_namespace, namespace, seq), PEEK(mnt_namespace, namespace, event)};
+	struct pd_epoch epoch = {.event = PEEK(mnt_namespace, namespace, event)};
+
+	if (HAS(mnt_namespace, seq))
+		epoch.serial = PEEK(mnt_namespace, namespace, seq);
+	else if (HAS(mnt_namespace___numbered, ns.ns_id))
+		epoch.serial = PEEK(mnt_namespace___numbered, namespace, ns.ns_id);
+	/* Anonymous ones had no serial until the kernel gave them this flag. Their events are not counted. */
+	if (HAS(mnt_namespace___numbered, is_anon) && PEEK(mnt_namespace___numbered, namespace, is_anon))
+		epoch.serial = 0;
+	return epoch;
 }
 
 /* Empties the entry, to be finished with pd_seq_write_end(). Returns false if another task is writing it. */
@@ -161,12 +189,15 @@ PD_INLINE bool pd_mount_cache_claim(struct pd_cached_mount *cached, const struct
 	cached->epoch = epoch;
 	cached->watched_sum = cached->watched_count = 0;
 	cached->watches_all = true;
+	cached->host_event_address = 0;
 	return true;
 }
 
 /* What pd_begin_locating() returns: one of these, or neither. Beneath the first is the mount lock's count. */
 #define PD_ENTRY_CLAIMED (1ULL << 32)
 #define PD_CACHE_HIT (1ULL << 33)
+/* Added to that afterwards. */
+#define PD_SEARCHED_HOST (1ULL << 34)
 
 /* On a miss, notes all that the location depends on. That comes before the walk, so that no change is missed.
  */
@@ -179,7 +210,7 @@ PD_FUNCTION __u64 pd_begin_locating(struct pd_check *check)
 	if (!check)
 		return 0;
 	epoch = pd_epoch_at(PEEK(mount, check->mount, mnt_ns));
-	/* Detached mounts have no namespace, and anonymous namespaces no serial. */
+	/* Detached mounts have no namespace, and anonymous namespaces no epoch. */
 	cached = epoch.serial ? pd_cached_mount(&check->subject, check->mount) : NULL;
 	if (!cached)
 		return 0;
@@ -204,6 +235,11 @@ PD_FUNCTION int pd_end_locating(struct pd_check *check, __u64 begun)
 	cached = begun & PD_ENTRY_CLAIMED ? pd_cached_mount(&check->subject, check->mount) : NULL;
 	if (cached) {
 		cached->location = check->location;
+		if (begun & PD_SEARCHED_HOST && namespace != pd_host_namespace()) {
+			cached->host_event_address = pd_host_namespace() + OFFSET(mnt_namespace, event);
+			cached->host_event = pd_peek(cached->host_event_address, sizeof(__u64));
+		}
+		PD_FENCE();
 		/* An unmount changes the epoch just before it changes the mount. */
 		if (!check->location.failure && pd_mount_count() == (__u32)begun)
 			cached->mount = check->mount;
@@ -217,14 +253,21 @@ PD_FUNCTION int pd_end_locating(struct pd_check *check, __u64 begun)
 	return 0;
 }
 
-/* Sets the location to the root of the check's mount. Three calls in a row take less stack than nested ones.
+/* Sets the location to the root of the check's mount. Calls in a row take less stack than nested ones.
  */
 PD_INLINE void pd_locate(struct pd_check *check)
 {
 	__u64 begun = pd_begin_locating(check);
 
-	if (!(begun & PD_CACHE_HIT))
-		pd_walk_to_mount(pd_instance_table(&check->subject), &check->location, check->mount);
+	if (!(begun & PD_CACHE_HIT)) {
+		int search =
+		        pd_walk_to_mount(pd_instance_table(&check->subject), &check->location, check->mount);
+
+		if (search != PD_NO_SEARCH) {
+			pd_search_host(check, search);
+			begun |= PD_SEARCHED_HOST;
+		}
+	}
 	pd_end_locating(check, begun);
 }
 

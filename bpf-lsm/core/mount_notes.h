@@ -8,6 +8,7 @@
 #define PADDOCK_CORE_MOUNT_NOTES_H
 
 #include "bpf-lsm/core/instances.h"
+#include "bpf-lsm/core/mount_lists.h"
 #include "bpf-lsm/core/system_calls.h"
 #include "bpf-lsm/core/walk.h"
 
@@ -58,41 +59,32 @@ PD_INLINE __u64 pd_take_noted_mount(__u64 dentry)
 	return vfsmount && pd_could_write_through(pd_mount_of(vfsmount), dentry) ? vfsmount : 0;
 }
 
-#define PD_MAX_MOUNTS_SEARCHED 65536
-
-struct pd_mount_search {
+struct pd_only_mount {
 	__u64 dentry;
-	__u64 head, link;
-	__u64 found;
+	__u64 mount, found;
 };
 
-PD_LOOP_BODY(pd_try_mount, struct pd_mount_search, search)
+PD_LOOP_BODY(pd_try_only_mount, struct pd_only_mount, search)
 {
-	__u64 mount;
-
-	search->link = PEEK(list_head, search->link, next);
-	if (!search->link || search->link == search->head)
+	search->mount = pd_next_mount_in(pd_address(pd_current()->nsproxy->mnt_ns),
+	                                 PEEK(dentry, search->dentry, d_sb), search->mount);
+	if (search->mount <= PD_SEARCH_FAILED)
 		return true;
-	mount = search->link - OFFSET(mount, mnt_instance);
-	if (PEEK(mount, mount, mnt_ns) != (__u64)pd_current()->nsproxy->mnt_ns ||
-	    !pd_could_write_through(mount, search->dentry))
+	if (search->mount == search->found || !pd_could_write_through(search->mount, search->dentry))
 		return false;
 	if (search->found)
 		return true;
-	search->found = mount + OFFSET(mount, mnt);
+	search->found = search->mount;
 	return false;
 }
 
 /* The one writable vfsmount of the caller's that shows the dentry, or 0. */
 PD_FUNCTION __u64 pd_find_only_mount(__u64 dentry)
 {
-	struct pd_mount_search search = {.dentry = dentry};
+	struct pd_only_mount search = {.dentry = dentry};
 
-	if (!HAS(mount, mnt_instance))
-		return 0;
-	search.head = search.link = PEEK(dentry, dentry, d_sb) + OFFSET(super_block, s_mounts);
-	PD_LOOP(PD_MAX_MOUNTS_SEARCHED, pd_try_mount, &search);
-	return search.link == search.head ? search.found : 0;
+	PD_LOOP(PD_MAX_MOUNTS_SEARCHED, pd_try_only_mount, &search);
+	return !search.mount && search.found ? search.found + OFFSET(mount, mnt) : 0;
 }
 
 #endif

@@ -5,15 +5,27 @@
 
 #include "bpf-lsm/core/check.h"
 #include "bpf-lsm/core/walk.h"
+#include "bpf-lsm/match/host_paths.h"
 
 /* The fast path takes no file that lies deeper in its mount. */
 #define PD_FAST_DEPTH 12
 
-PD_INLINE __u64 pd_host_root(void)
+/* PID 1, whose root and namespaces are the host's. */
+PD_INLINE __u64 pd_init_task(void)
 {
 	const struct pd_control *live = pd_element(&control, 0);
 
-	return live ? PEEK(fs_struct, PEEK(task_struct, live->init_task, fs), root.dentry) : 0;
+	return live ? live->init_task : 0;
+}
+
+PD_INLINE __u64 pd_host_root(void)
+{
+	return PEEK(fs_struct, PEEK(task_struct, pd_init_task(), fs), root.dentry);
+}
+
+PD_INLINE __u64 pd_host_namespace(void)
+{
+	return PEEK(nsproxy, PEEK(task_struct, pd_init_task(), nsproxy), mnt_ns);
 }
 
 /* Advances one view over the components from `dentry`, or with none from the mount's root, up to `end`. */
@@ -121,14 +133,23 @@ PD_INLINE bool pd_came_with_parent(struct pd_walk *walk, __u64 mount, __u64 top)
 	       (PD_INFO_REACH_MOUNTED(state->info) && !(state->summary.allowed & PD_SUMMARY_OWN));
 }
 
+/* What is left to do after pd_walk_to_mount(). */
+enum pd_host_search {
+	PD_NO_SEARCH,
+	PD_SEARCH_HOST,           /* no `host` rule knows the file system: see late_mounts.h */
+	PD_SEARCH_HOST_OWN,       /* the same, and the mount lies beneath the workload's own root */
+	PD_SEARCH_HOST_NEVER_OWN, /* the same, and the mount came along with a guarded parent */
+};
+
 /* Takes all three views to the mount's root, and tells whether it shows the host's files to another root. */
 PD_FUNCTION int pd_walk_to_mount(pd_table table, struct pd_location *location, __u64 mount)
 {
 	struct pd_walk walk = {.scan.table = table};
 	__u64 top, base;
+	bool never_own;
 
 	if (!location || !pd_start_locating(table, location, mount))
-		return 0;
+		return PD_NO_SEARCH;
 	pd_walk_view(&walk, location, PD_VIEW_FS, mount, 0, (struct pd_end){.mount = mount});
 	pd_walk_view(&walk, location, PD_VIEW_VISIBLE, mount, 0, (struct pd_end){0});
 	top = walk.top;
@@ -138,16 +159,22 @@ PD_FUNCTION int pd_walk_to_mount(pd_table table, struct pd_location *location, _
 		location->flags |= PD_LOCATION_HOST_ROOT;
 	PD_SAVE_STACK();
 	base = pd_start_host_view(walk.scan.table, location, mount, top);
-	if (!base)
-		return 0;
-	pd_walk_view(&walk, location, PD_VIEW_HOST, mount, 0, (struct pd_end){.mount = base});
-	if (location->flags & PD_LOCATION_HOST_ROOT ||
-	    pd_climb(&walk, base, 0, pd_mount_root(top)) == PD_WALK_DONE)
-		return 0;
-	if (!(location->view[PD_VIEW_HOST].summary.allowed & PD_SUMMARY_OWN) ||
-	    pd_came_with_parent(&walk, mount, top))
+	if (base)
+		pd_walk_view(&walk, location, PD_VIEW_HOST, mount, 0, (struct pd_end){.mount = base});
+	if (location->flags & PD_LOCATION_HOST_ROOT)
+		return base == mount ? PD_NO_SEARCH : PD_SEARCH_HOST;
+	/* What lies beneath the workload's own root is its own. */
+	if (pd_climb(&walk, base ?: mount, 0, pd_mount_root(top)) == PD_WALK_DONE) {
+		if (!base)
+			return pd_serves_containers(location->magic) ? PD_NO_SEARCH : PD_SEARCH_HOST_OWN;
+		return base == mount ? PD_NO_SEARCH : PD_SEARCH_HOST;
+	}
+	never_own = pd_came_with_parent(&walk, mount, top);
+	if (base && (never_own || !(location->view[PD_VIEW_HOST].summary.allowed & PD_SUMMARY_OWN)))
 		location->flags |= PD_LOCATION_HOST_MOUNT;
-	return 0;
+	if (base == mount)
+		return PD_NO_SEARCH;
+	return never_own ? PD_SEARCH_HOST_NEVER_OWN : PD_SEARCH_HOST;
 }
 
 /* Takes each view from the mount's root down to the file. The walk is room to work in. */

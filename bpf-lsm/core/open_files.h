@@ -7,6 +7,7 @@
 #include "bpf-lsm/core/files.h"
 #include "bpf-lsm/core/ipc_owners.h"
 #include "bpf-lsm/core/keys.h"
+#include "bpf-lsm/core/proc_files.h"
 
 /* Returns true if the fast path allows it. If not, the check is ready for the full one. */
 PD_INLINE bool pd_set_open_file(struct pd_check *check, enum pd_verb verb, const struct file *file,
@@ -28,26 +29,18 @@ PD_INLINE bool pd_denies_open_file(struct pd_check *check, enum pd_verb verb, co
 	return !pd_set_open_file(check, verb, file, PD_TRY_FAST_PATH) && pd_denies(check, pd_match_file);
 }
 
-/* Sets `peer` to the cgroup of the process whose setting this /proc file is, such as its OOM score. */
-PD_FUNCTION int pd_find_process_written(struct pd_check *check, __u64 inode)
-{
-	char name[8] = {0};
-	__u64 link;
-
-	if (!check || check->conditions & PD_IF_PROC_SELF || pd_magic_of(check->dentry) != K_PROC_SUPER_MAGIC)
-		return false;
-	bpf_probe_read_kernel_str(name, sizeof(name), (void *)PEEK(dentry, check->dentry, d_name.name));
-	link = pd_peek(PEEK(proc_inode, inode - OFFSET(proc_inode, vfs_inode), pid) + OFFSET(pid, tasks),
-	               sizeof(link));
-	check->peer = pd_cgroup_of_task_at(link - OFFSET(task_struct, pid_links));
-	/* The kernel asks `ptrace` about that one. */
-	return link && !PD_IS_TEXT(name, "mem");
-}
-
 /* Access mode 3 can neither read nor write, but its ioctls can. */
 PD_INLINE bool pd_can_write(const struct file *file)
 {
 	return file->f_flags & K_O_ACCMODE;
+}
+
+/* For a file of proc whose path is allowed. Returns a hook's result. */
+PD_INLINE int pd_check_inspected(struct pd_check *check)
+{
+	__u64 cgroup = pd_find_process_inspected(check->dentry);
+
+	return pd_hook_result(cgroup && pd_denies_peer(check, PD_INSPECT, cgroup), K_EACCES);
 }
 
 /* Whether the task may have this descriptor. Returns a hook's result. */
@@ -65,13 +58,15 @@ PD_INLINE int pd_check_descriptor(struct pd_check *check, const struct file *fil
 	if (verb == PD_WRITE && pd_is_set_id(mode))
 		check->conditions = PD_IF_SET_ID;
 	if (pd_set_open_file(check, verb, file, choice))
-		return 0;
+		return check->location.magic == K_PROC_SUPER_MAGIC ? pd_check_inspected(check) : 0;
 	check->flags |= PD_CHECK_OPENS | (pd_is_directory(file->f_inode->i_mode) ? PD_CHECK_DIRECTORY : 0);
 	if (pd_denies_file(check))
 		return pd_hook_result(true, K_EACCES);
-	/* Two kinds of file stand for something that has a verb of its own. */
+	/* Some files stand for something that has a verb of its own. */
 	if (check->verb == PD_WRITE && pd_find_process_written(check, pd_address(file->f_inode)))
 		return pd_hook_result(pd_denies_peer(check, PD_SIGNAL, check->peer), K_EPERM);
+	if (file->f_inode->i_sb->s_magic == K_PROC_SUPER_MAGIC)
+		return pd_check_inspected(check);
 	return pd_hook_result(
 	        pd_is_queue(file->f_inode) && pd_denies_ipc(check, pd_address(file->f_inode), 0), K_EPERM);
 }

@@ -51,7 +51,7 @@ PD_INLINE const struct super_block *pd_root_file_system(void)
 PD_FUNCTION int pd_acts_for_root_overlay(void)
 {
 	const struct super_block *file_system = pd_root_file_system();
-	__u64 words[PD_OVERLAY_WORDS], borrowed = pd_address(pd_current()->cred);
+	__u64 words[PD_OVERLAY_WORDS], borrowed = pd_current_credentials();
 
 	if (file_system->s_magic != K_OVERLAYFS_SUPER_MAGIC ||
 	    pd_copy(words, sizeof(words), PEEK(super_block, pd_address(file_system), s_fs_info)))
@@ -82,7 +82,8 @@ PD_INLINE bool pd_is_overlay_at_work(__u32 capability)
 
 	if (!pd_has_borrowed_credentials() || !(PD_OVERLAY_CAPABILITIES >> (capability % 64) & 1))
 		return false;
-	return (!task->io_uring && !(task->flags & K_PF_IO_WORKER)) || pd_acts_for_root_overlay();
+	return (!(HAS(task_struct, io_uring) && task->io_uring) && !(task->flags & K_PF_IO_WORKER)) ||
+	       pd_acts_for_root_overlay();
 }
 
 /* It creates files with a copy of its credentials, and then looks for an xattr that it can do without. */

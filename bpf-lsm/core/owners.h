@@ -50,7 +50,7 @@ PD_FUNCTION int pd_owns(__u64 mount, __u32 stored)
 	if (count > PD_INLINE_EXTENTS)
 		mapping.extent = PEEK(uid_gid_map, map, forward);
 	PD_LOOP(count, pd_try_extent, &mapping);
-	return mapping.shown == pd_current()->cred->fsuid.val;
+	return mapping.shown == PEEK(cred, pd_current_credentials(), fsuid.val);
 }
 
 /* After pd_set_file(). A file that does not exist yet will be the task's. */

@@ -82,6 +82,14 @@ PD_INLINE int pd_match_peer_cgroup(struct pd_check *check)
 	return true;
 }
 
+/* On 7.x, either lets a task read another's memory map and environment after the ptrace hook has refused. */
+#define PD_OVERRIDING_CAPABILITIES (1ULL << K_CAP_PERFMON | 1ULL << K_CAP_SYS_ADMIN)
+
+PD_INLINE bool pd_overrides_inspect(__u32 capability)
+{
+	return PD_OVERRIDING_CAPABILITIES >> (capability % 64) & 1;
+}
+
 PD_INLINE bool pd_denies_peer(struct pd_check *check, enum pd_verb verb, __u64 cgroup)
 {
 	pd_set_verb(check, verb, PD_KIND_PEER);

@@ -8,13 +8,25 @@
 
 #include "bpf-lsm/core/mount_cache.h"
 
-/* A namespace's own root is the kernel's rootfs, and what tasks see as theirs is mounted over that. */
+PD_INLINE bool pd_is_first_over(__u64 mount, const struct mount *beneath)
+{
+	return (__u64)READ_ONCE(beneath->mnt_mounts.next) == mount + OFFSET(mount, mnt_child) &&
+	       PEEK(mount, mount, mnt_mountpoint) == (__u64)beneath->mnt.mnt_root;
+}
+
+/*
+ * A namespace's own root is an empty file system of the kernel's, and what tasks see as theirs is mounted
+ * over that. On 7.x, rootfs may lie between the two.
+ */
 PD_INLINE bool pd_covers_rootfs(__u64 mount, const struct mnt_namespace *namespace)
 {
-	const struct mount *rootfs = namespace->root;
+	__u64 parent;
 
-	return (__u64)READ_ONCE(rootfs->mnt_mounts.next) == mount + OFFSET(mount, mnt_child) &&
-	       PEEK(mount, mount, mnt_mountpoint) == (__u64)rootfs->mnt.mnt_root;
+	if (pd_is_first_over(mount, namespace->root))
+		return true;
+	parent = PEEK(mount, mount, mnt_parent);
+	return pd_is_first_over(parent, namespace->root) &&
+	       PEEK(mount, mount, mnt_mountpoint) == pd_mount_root(parent);
 }
 
 /* Returns false for any other mount, and while any mount is changing. */
@@ -29,7 +41,7 @@ static __noinline int pd_locate_root(struct pd_check *check, const struct vfsmou
 
 	if (mount->mnt_root != root)
 		return false;
-	epoch = (struct pd_epoch){READ_ONCE(namespace->seq), READ_ONCE(namespace->event)};
+	epoch = pd_epoch_of(namespace);
 	/* A change that the epoch counts is over once the lock is free. A later one ends the epoch. */
 	if (pd_mount_count() & 1 || !pd_covers_rootfs(check->mount, namespace))
 		return false;

@@ -45,7 +45,7 @@ int BPF_PROG(pd_file_send_sigiotask, const struct task_struct *target, const str
 enum pd_ioctl {
 	PD_IOCTL_PLAIN,
 	PD_IOCTL_WRITES,
-	PD_IOCTL_SUBVOLUME,
+	PD_IOCTL_MOUNTS,
 	PD_IOCTL_TYPES,
 	PD_IOCTL_SIGNALS,
 };
@@ -74,7 +74,8 @@ PD_FUNCTION int pd_ioctl_type(__u32 command)
 	case K_BTRFS_IOC_SUBVOL_CREATE_V2:
 	case K_BTRFS_IOC_SNAP_DESTROY:
 	case K_BTRFS_IOC_SNAP_DESTROY_V2:
-		return PD_IOCTL_SUBVOLUME;
+	case K_FUSE_DEV_IOC_BACKING_OPEN:
+		return PD_IOCTL_MOUNTS;
 	case K_TIOCSTI:
 	case K_TIOCLINUX:
 		return PD_IOCTL_TYPES;
@@ -96,8 +97,8 @@ PD_INLINE int pd_check_ioctl(const struct file *file, __u32 command)
 		return 0;
 	if (type == PD_IOCTL_SIGNALS)
 		return pd_hook_result(pd_denies_signal_setup(&check, file), K_EPERM);
-	/* A snapshot shows a tree under a new path, as a mount does. */
-	if (type == PD_IOCTL_SUBVOLUME)
+	/* A snapshot or FUSE passthrough shows files under a new path, as a mount does. */
+	if (type == PD_IOCTL_MOUNTS)
 		return pd_hook_result(pd_denies_number(&check, PD_KERNEL, PD_KERNEL_MOUNT), K_EPERM);
 	/* Typing into a terminal commands whoever reads it. Newer kernels ask for this capability too. */
 	if (type == PD_IOCTL_TYPES)

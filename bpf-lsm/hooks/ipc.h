@@ -22,15 +22,16 @@ PD_INLINE int pd_check_new_object(const struct kern_ipc_perm *object)
 
 /*
  * The cgroup of a segment's creator, while that lives; else 0. The hooks do not say what kind of object they
- * have. A segment links to its creator, and is linked from that task's list in turn; nothing else would pass
- * for both.
+ * have. Where a segment points to its file, the others hold a time. And a segment is linked into its
+ * creator's list, which alone would not tell: a message queue has a list in the same place.
  */
 PD_INLINE __u64 pd_creator_cgroup(__u64 object)
 {
 	__u64 creator = PEEK(shmid_kernel, object, shm_creator);
 
-	if (!creator || PEEK(list_head, PEEK(shmid_kernel, object, shm_clist.next), prev) !=
-	                        object + OFFSET(shmid_kernel, shm_clist))
+	if ((__s64)PEEK(shmid_kernel, object, shm_file) >= 0 || !creator ||
+	    PEEK(list_head, PEEK(shmid_kernel, object, shm_clist.next), prev) !=
+	            object + OFFSET(shmid_kernel, shm_clist))
 		return 0;
 	return pd_cgroup_of_task_at(creator);
 }

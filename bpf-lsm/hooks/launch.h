@@ -32,6 +32,20 @@ int BPF_PROG(pd_bprm_check, const struct linux_binprm *program)
 	return 0;
 }
 
+/* AT_EXECVE_CHECK asks whether a file may be executed, and stops before the hook above. Interpreters use it.
+ */
+SEC("lsm/bprm_creds_for_exec")
+int BPF_PROG(pd_exec_check, const struct linux_binprm *program)
+{
+	struct pd_check check;
+
+	if (!HAS(linux_binprm, is_check) || !BPF_CORE_READ_BITFIELD(program, is_check) ||
+	    !pd_check_begin(&check))
+		return 0;
+	pd_set_open_file(&check, PD_EXECUTE, program->file, PD_FULL_PATH);
+	return pd_hook_result(pd_denies(&check, pd_match_file), K_EACCES);
+}
+
 /* The exec can no longer fail, and the new program has yet to run. */
 SEC("lsm/bprm_committed_creds")
 int BPF_PROG(pd_bprm_committed, const struct linux_binprm *program)

@@ -5,6 +5,7 @@
 
 #include "bpf-lsm/core/keys.h"
 #include "bpf-lsm/core/overlay.h"
+#include "bpf-lsm/core/peers.h"
 #include "bpf-lsm/core/system_calls.h"
 
 /* The interface that a capability test stands for, where that has no hook or comes to it later. Else -1. */
@@ -31,7 +32,8 @@ PD_FUNCTION int pd_is_listing_xattrs(void)
 {
 	__u32 call = pd_system_call();
 
-	return PD_IS_CALL(call, listxattr) || PD_IS_CALL(call, llistxattr) || PD_IS_CALL(call, flistxattr);
+	return PD_IS_CALL(call, listxattr) || PD_IS_CALL(call, llistxattr) || PD_IS_CALL(call, flistxattr) ||
+	       (call & ~PD_COMPAT_CALL) == K_NR_listxattrat;
 }
 
 /* Reached only if the task has the capability, in whichever user namespace. */
@@ -47,6 +49,10 @@ int BPF_PROG(pd_capable, const struct cred *credentials, const struct user_names
 	if (options & K_CAP_OPT_NOAUDIT ||
 	    (capability == K_CAP_SYS_ADMIN && (pd_is_listing_xattrs() || pd_may_be_overlay_creating())))
 		check.flags = PD_CHECK_QUIET;
+	/* The target is unknown here, and the caller gets this far only if it may not inspect that one. */
+	if (pd_overrides_inspect(capability) && PD_IS_CALL(pd_system_call(), process_madvise) &&
+	    pd_denies_peer(&check, PD_INSPECT, 0))
+		return pd_hook_result(true, K_EPERM);
 	interface = pd_interface_behind(capability);
 	if (interface >= 0 && pd_denies_number(&check, PD_KERNEL, interface))
 		return pd_hook_result(true, K_EPERM);
@@ -71,7 +77,6 @@ PD_INLINE int pd_check_interface(enum pd_interface interface)
 	}
 
 PD_INTERFACE_HOOK(sb_mount, PD_KERNEL_MOUNT)
-PD_INTERFACE_HOOK(sb_umount, PD_KERNEL_MOUNT)
 PD_INTERFACE_HOOK(path_chroot, PD_KERNEL_CHROOT)
 PD_INTERFACE_HOOK(userns_create, PD_KERNEL_USERNS)
 PD_INTERFACE_HOOK(bpf, PD_KERNEL_BPF)

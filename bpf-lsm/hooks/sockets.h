@@ -174,7 +174,10 @@ int BPF_PROG(pd_unix_stream_connect, const struct sock *own, const struct sock *
 {
 	struct pd_check check;
 
-	return pd_hook_result(pd_check_begin(&check) && pd_denies_unix_peer(&check, own, other), K_EACCES);
+	/* The kernel connects from a crashing task to deliver its core dump. */
+	return pd_hook_result(pd_check_begin(&check) && !pd_is_kernel_socket(own) &&
+	                              pd_denies_unix_peer(&check, own, other),
+	                      K_EACCES);
 }
 
 /* Connecting a datagram socket, and each datagram. */

@@ -5,6 +5,7 @@
 #include <linux/fs.h>
 #include <linux/fscrypt.h>
 #include <linux/fsverity.h>
+#include <linux/fuse.h>
 #include <linux/magic.h>
 #include <linux/mman.h>
 #include <linux/mount.h>
@@ -35,4 +36,10 @@ SAME(K_X32_SYSCALL_BIT, __X32_SYSCALL_BIT, "__X32_SYSCALL_BIT")
 SAME(K_NR_kexec_file_load, __NR_kexec_file_load, "system call kexec_file_load")
 #ifdef __NR_open_tree_attr
 SAME(K_NR_open_tree_attr, __NR_open_tree_attr, "system call open_tree_attr")
+#endif
+#ifdef __NR_listxattrat
+SAME(K_NR_listxattrat, __NR_listxattrat, "system call listxattrat")
+#endif
+#ifdef FUSE_DEV_IOC_BACKING_OPEN
+SAME(K_FUSE_DEV_IOC_BACKING_OPEN, FUSE_DEV_IOC_BACKING_OPEN, "FUSE_DEV_IOC_BACKING_OPEN")
 #endif

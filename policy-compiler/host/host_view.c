@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/host/host_view.h"
 
+#include "bpf-lsm/match/host_paths.h"
 #include "policy-compiler/base/path_glob.h"
-#include "policy-compiler/language/words.h"
+#include "policy-compiler/language/file_systems.h"
 
 #include <string.h>
 
@@ -34,14 +35,9 @@ static bool is_scratch_area(const char *point)
  * here. */
 static bool serves_a_container(const struct pd_mounts *mounts, const struct pd_mount *mount)
 {
-	static const char *const types[] = {"overlay",  "fuse.fuse-overlayfs",
-	                                    "nsfs",     "proc",
-	                                    "sysfs",    "devpts",
-	                                    "devtmpfs", "mqueue",
-	                                    "cgroup",   "cgroup2",
-	                                    "bpf"};
-
-	if (pd_word_find(mount->type, types, ARRAY_SIZE(types)) >= 0)
+	/* These two share their magic with file systems that do hold the host's files. */
+	if (pd_serves_containers(pd_file_system_magic(mount->type)) ||
+	    !strcmp(mount->type, "fuse.fuse-overlayfs") || !strcmp(mount->type, "devtmpfs"))
 		return true;
 	if (!is_scratch_area(mount->point))
 		return false;
@@ -81,13 +77,17 @@ int pd_host_view_add(struct pd_host *host, const char *glob, bool guard, struct 
 {
 	AUTO_TEXT struct pd_text directory = {0};
 	const struct pd_mounts *mounts;
-	const struct pd_mount *above;
+	const struct pd_mount *above, *root;
 	int result = host->mounts(host, &mounts);
 
 	if (result)
 		return result;
 	pd_path_literal_start(glob, &directory);
 	above = pd_mount_of_path(mounts, directory.items);
+	/* A file system that is mounted later is found by its whole path, which starts here. */
+	root = pd_mount_of_path(mounts, "/");
+	if (root && root != above)
+		add_mount(host, root, &(struct pd_remainders){&glob, 1, 1}, false, view);
 	vec_each(mount, mounts) {
 		bool below = mount != above;
 		struct pd_remainders ends = {0};

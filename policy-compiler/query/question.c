@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/query/question.h"
 
+#include "bpf-lsm/match/host_paths.h"
 #include "policy-compiler/base/glob.h"
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/language/object_words.h"
@@ -200,32 +201,77 @@ static struct pd_query on_file_system(struct pd_query query, const struct pd_hos
 }
 
 /* Others' volumes look like the workload's own when they came along with a guarded parent. */
-static bool is_own_mount(const struct pd_question *question, const struct pd_host_name *name,
-                         const struct pd_block *block)
+static bool came_with_parent(const struct pd_question *question, const struct pd_block *block)
+{
+	const struct pd_host_name *parent = &question->host_names.items[1];
+	struct pd_query root;
+
+	if (question->host_names.count < 2 || !parent->root)
+		return false;
+	root = on_file_system(question->query, parent, parent->root);
+	return pd_evaluate_guarded_mount(block, &root);
+}
+
+static bool is_volume(const struct pd_question *question, const struct pd_host_name *name,
+                      const struct pd_block *block)
 {
 	struct pd_query root = on_file_system(question->query, name, name->file_mount);
-	const struct pd_host_name *parent = &question->host_names.items[1];
 
-	if (!pd_evaluate_own_mount(block, &root))
-		return false;
-	if (question->host_names.count < 2 || !parent->root)
-		return true;
-	root = on_file_system(question->query, parent, parent->root);
-	return !pd_evaluate_guarded_mount(block, &root);
+	return pd_evaluate_own_mount(block, &root);
+}
+
+static unsigned rank_of(const struct pd_question *question, const struct pd_host_name *name,
+                        const struct pd_block *block)
+{
+	struct pd_query root = on_file_system(question->query, name, name->file_mount);
+
+	return pd_evaluate_host_path_rank(block, &root);
+}
+
+/* The name by the nearest mount whose file system a `host` rule knows, or NULL. */
+static const struct pd_host_name *nearest_known(const struct pd_question *question,
+                                                const struct pd_block *block)
+{
+	vec_each(name, &question->host_names) {
+		struct pd_query query = on_file_system(question->query, name, name->file);
+
+		if (pd_evaluate_knows_file_system(block, &query))
+			return name;
+	}
+	return NULL;
+}
+
+/* Fills in the host's view of a file, as pd_walk_to_mount() and pd_search_host() do in the kernel. */
+static struct pd_query with_host_view(const struct pd_question *question, const struct pd_block *block)
+{
+	const struct pd_host_name *name = nearest_known(question, block);
+	bool outside = name && name->outside_root, own = name && is_volume(question, name, block);
+	struct pd_query query = question->query;
+
+	if (name != question->host_names.items && question->host_paths.count) {
+		unsigned best = name && !question->own_root ? rank_of(question, name, block) : 0;
+
+		outside = question->host_names.items->outside_root;
+		own = pd_serves_containers(query.fs_magic);
+		vec_each(path, &question->host_paths) {
+			own |= is_volume(question, path, block);
+			if (rank_of(question, path, block) > best) {
+				best = rank_of(question, path, block);
+				name = path;
+			}
+		}
+	}
+	if (name)
+		query = on_file_system(query, name, name->file);
+	if (outside && (!own || came_with_parent(question, block)))
+		query.conditions |= PD_IF_HOST_MOUNT;
+	return query;
 }
 
 struct pd_answer pd_question_ask(const struct pd_question *question, const struct pd_block *block)
 {
-	struct pd_query query = question->query;
+	struct pd_query query = with_host_view(question, block);
 
-	vec_each(name, &question->host_names) {
-		query = on_file_system(query, name, name->file);
-		if (!pd_evaluate_knows_file_system(block, &query))
-			continue;
-		if (name->outside_root && !is_own_mount(question, name, block))
-			query.conditions |= PD_IF_HOST_MOUNT;
-		break;
-	}
 	if (query.peer.type == PD_PEER_SELF)
 		query.peer.boundary[query.peer.count++] = block->id;
 	return pd_evaluate(block, &query);
@@ -235,6 +281,7 @@ void pd_question_free(struct pd_question *question)
 {
 	pd_strings_free(&question->strings);
 	vec_free(&question->host_names);
+	vec_free(&question->host_paths);
 	free(question->object);
 	*question = (struct pd_question){0};
 }

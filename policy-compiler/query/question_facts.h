@@ -30,7 +30,10 @@ struct pd_question {
 	struct pd_query query;
 	char *object;                        /* in the log's words: links resolved, a device by number */
 	VEC(struct pd_host_name) host_names; /* nearest first: which one counts depends on the boundary */
-	uint32_t mode;                       /* of the file, or 0 if there is none */
+	/* For a file system that the boundary does not know: each of the host's paths, from its root down. */
+	VEC(struct pd_host_name) host_paths;
+	bool own_root;
+	uint32_t mode; /* of the file, or 0 if there is none */
 	struct pd_strings strings;
 };
 

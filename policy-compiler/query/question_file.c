@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/query/question_file.h"
 
+#include "bpf-lsm/match/host_paths.h"
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/host/host_view.h"
 #include "policy-compiler/host/symlinks.h"
@@ -52,6 +53,41 @@ static struct pd_host_name identify(const struct pd_asker *asker, struct pd_host
 	return name;
 }
 
+/* From a path inside a file system, through a mount of the host's that shows it, to one inside the root's. */
+static const char *path_from_root(struct pd_question *question, const struct pd_mount *root,
+                                  const struct pd_mount *mount, const char *inner)
+{
+	const char *rest = pd_path_below(inner, mount->root);
+	AUTO_FREE char *path =
+	        pd_format("%s%s", *rest && !strcmp(mount->point, "/") ? "" : mount->point, rest);
+
+	return pd_question_keep(question, pd_mount_inner_path(root, path));
+}
+
+/* As bpf-lsm/core/late_mounts.h finds them. */
+static void add_host_paths(struct pd_question *question, const struct pd_asker *asker)
+{
+	const struct pd_host_name *own = question->host_names.items;
+	const struct pd_mounts *mounts;
+	const struct pd_mount *root;
+	unsigned tried = 0;
+
+	if ((question->own_root && !own->outside_root && pd_serves_containers(own->magic)) ||
+	    asker->host->mounts(asker->host, &mounts) || !(root = pd_mount_of_path(mounts, "/")))
+		return;
+	vec_each(mount, mounts) {
+		struct pd_host_name name;
+
+		if (mount->device != own->device || tried++ >= PD_MAX_HOST_MOUNTS ||
+		    !pd_path_below(own->file_mount, mount->root))
+			continue;
+		name = identify(asker, asker->host, root);
+		name.file = path_from_root(question, root, mount, own->file);
+		name.file_mount = path_from_root(question, root, mount, own->file_mount);
+		vec_push(&question->host_paths, name);
+	}
+}
+
 /* `bound` says that a container has the file mounted from the host, by itself. */
 static void place_on_mounts(struct pd_question *question, const struct pd_asker *asker, struct pd_host *view,
                             const char *path, bool bound)
@@ -81,6 +117,8 @@ static void place_on_mounts(struct pd_question *question, const struct pd_asker 
 		/* A workload's own root lends its name to nothing mounted in it. */
 		mount = mount == top || parent_of(mounts, mount) == top ? NULL : parent_of(mounts, mount);
 	}
+	question->own_root = asker->own_root || bound;
+	add_host_paths(question, asker);
 }
 
 static void take_node(struct pd_query *query, const struct pd_asker *asker, const struct pd_node *node)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/tables/evaluate.h"
 
+#include "bpf-lsm/match/host_paths.h"
 #include "bpf-lsm/match/select.h"
 
 static struct pd_state view_state(const struct pd_block *block, const struct pd_query *query,
@@ -128,6 +129,13 @@ bool pd_evaluate_guarded_mount(const struct pd_block *block, const struct pd_que
 {
 	return PD_INFO_REACH_MOUNTED(view_state(block, mount_root, PD_VIEW_HOST).info) &&
 	       !pd_evaluate_own_mount(block, mount_root);
+}
+
+unsigned pd_evaluate_host_path_rank(const struct pd_block *block, const struct pd_query *mount_root)
+{
+	struct pd_state state = view_state(block, mount_root, PD_VIEW_HOST);
+
+	return pd_host_path_rank(&state);
 }
 
 bool pd_evaluate_knows_file_system(const struct pd_block *block, const struct pd_query *query)

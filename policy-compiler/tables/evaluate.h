@@ -49,6 +49,8 @@ bool pd_evaluate_own_mount(const struct pd_block *block, const struct pd_query *
 
 /* Whether `host-mounts` may deny something beneath such a mount, which is not the workload's own. */
 bool pd_evaluate_guarded_mount(const struct pd_block *block, const struct pd_query *mount_root);
+/* See pd_host_path_rank(). */
+unsigned pd_evaluate_host_path_rank(const struct pd_block *block, const struct pd_query *mount_root);
 /* Whether a `host` rule knows the query's file system. If not, the mount continues its parent's path. */
 bool pd_evaluate_knows_file_system(const struct pd_block *block, const struct pd_query *query);
 

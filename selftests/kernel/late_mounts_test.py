@@ -1,0 +1,155 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""`host` rules and the `host-mounts` guard hold on file systems that are mounted after `apply`."""
+
+import ctypes
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import tap
+from live_policy import LiveCase, can_read, entries, log_records, paddock, wait_for
+
+libc = ctypes.CDLL(None, use_errno=True)
+CLONE_NEWNS, MS_BIND, MS_REC, MS_PRIVATE, MNT_DETACH = 0x20000, 0x1000, 0x4000, 0x40000, 2
+
+
+def must(result):
+    if result:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+def mount(source, point, kind=None, flags=0):
+    Path(point).mkdir(parents=True, exist_ok=True)
+    must(libc.mount(bytes(Path(source)), bytes(Path(point)), kind, flags, None))
+
+
+class Container:
+    """A task with a root of its own and the host's directory at /x, which reads /x/file on request."""
+
+    def __init__(self, case, source):
+        (asked, self.ask), (self.answer, answered) = os.pipe(), os.pipe()
+        self.pid = os.fork()
+        if not self.pid:
+            try:
+                self.serve(case, source, asked, answered)
+            finally:
+                os._exit(0)
+        os.close(asked)
+        os.close(answered)
+        case.addCleanup(self.end)
+        case.assertEqual(os.read(self.answer, 1), b".")
+
+    def serve(self, case, source, asked, answered):
+        must(libc.unshare(CLONE_NEWNS))
+        mount("none", "/", flags=MS_REC | MS_PRIVATE)
+        mount("root", case.empty, b"tmpfs")
+        mount(source, case.empty / "x", flags=MS_BIND)
+        os.chdir(case.empty)
+        procs = os.open(case.inside / "cgroup.procs", os.O_WRONLY)
+        must(libc.pivot_root(b".", b".") or libc.umount2(b".", MNT_DETACH))
+        os.write(procs, b"0")
+        os.write(answered, b".")
+        while os.read(asked, 1):
+            try:
+                os.close(os.open("/x/file", os.O_RDONLY))
+                os.write(answered, b"y")
+            except PermissionError:
+                os.write(answered, b"n")
+
+    def reads(self):
+        os.write(self.ask, b"?")
+        return {b"y": True, b"n": False}[os.read(self.answer, 1)]
+
+    def end(self):
+        if self.pid:
+            os.kill(self.pid, 9)
+            os.waitpid(self.pid, 0)
+            os.close(self.ask)
+            os.close(self.answer)
+        self.pid = 0
+
+
+class LateMounts(LiveCase):
+    def setUp(self):
+        super().setUp()
+        self.home = Path("/home") / self.name
+        self.apply(self.boundary(deny={"read": f"host {self.files}/vault/**"}))
+
+    def attach(self, source, point, kind=None, flags=0):
+        made = next(path for path in [*reversed(point.parents), point] if not path.exists())
+        mount(source, point, kind, flags)
+        self.addCleanup(shutil.rmtree, made)
+        self.addCleanup(libc.umount2, bytes(point), MNT_DETACH)
+        return point
+
+    def late(self, point):
+        self.attach("late", point, b"tmpfs")
+        (point / "below").mkdir()
+        for directory in point, point / "below":
+            (directory / "file").touch()
+        return point
+
+    def assert_verdict(self, source, allowed):
+        container = Container(self, source)
+        self.assertEqual([container.reads(), container.reads()], [allowed, allowed])
+        paddock("explain", "--pid", container.pid, "read", "/x/file", status=0 if allowed else 1)
+        return container
+
+    def test_a_home_is_guarded(self):
+        self.assert_verdict(self.late(self.home), False)
+        self.assert_verdict(self.home / "below", False)
+        self.assertEqual({record["guard"] for record in log_records(self.name)}, {"host-mounts"})
+
+    def test_one_inside_another_is_guarded(self):
+        self.assert_verdict(self.late(self.late(self.home) / "inner"), False)
+
+    def test_one_beneath_a_file_system_that_was_there(self):
+        self.attach("early", self.files / "vault", b"tmpfs")
+        self.apply(self.boundary(deny={"read": f"host {self.files}/vault/**"}))
+        self.assert_verdict(self.late(self.files / "vault/late"), False)
+
+    def test_a_users_own_rule_holds_and_covers_no_more(self):
+        self.assert_verdict(self.late(self.files / "vault/disk"), False)
+        self.assert_verdict(self.late(self.files / "data"), True)
+
+    def test_a_volume_is_the_containers_own_though_it_is_staged_in_a_guarded_place(self):
+        staged = self.late(Path("/var/lib/kubelet/plugins") / self.name)
+        self.assert_verdict(staged, False)
+        volume = Path("/var/lib/kubelet/pods") / self.name / "volumes/csi/data/mount"
+        self.assert_verdict(self.attach(staged, volume, flags=MS_BIND), True)
+
+    def test_a_later_mount_in_a_denied_place_is_noticed(self):
+        container = self.assert_verdict(self.late(self.files / "data"), True)
+        self.attach(self.files / "data", self.files / "vault/disk", flags=MS_BIND)
+        self.assertFalse(container.reads())
+
+    def test_another_path_under_the_hosts_root_is_denied(self):
+        self.attach(self.late(self.files / "vault/disk"), self.files / "elsewhere", flags=MS_BIND)
+        self.assertFalse(can_read(self.inside, self.files / "elsewhere/file"))
+        self.assertTrue(can_read(self.inside, self.late(self.files / "data") / "file"))
+        paddock("explain", self.files / "policy.yaml", "read", self.files / "elsewhere/file", status=1)
+
+    def test_verdicts_outlast_the_hosts_own_mount(self):
+        """As when an automounted directory expires, before the container has touched it."""
+        before = entries("unmounted")
+        points = self.home, self.files / "vault/disk", self.files / "data"
+        containers = [Container(self, self.late(point) / "below") for point in points]
+        subprocess.run(["umount", *points], check=True)
+        self.assertEqual([container.reads() for container in containers], [False, False, True])
+        self.apply(self.boundary(deny={"read": [f"host {self.files}/data/below/file"]}))
+        self.assertEqual([container.reads() for container in containers], [False, True, False])
+        for container in containers:
+            container.end()
+        wait_for(lambda: entries("unmounted") <= before, "the notes to go")
+
+    def test_a_former_path_that_was_too_deep_to_keep_is_denied(self):
+        point = self.late(self.files.joinpath(*"abcdefghijkl"))
+        container = self.assert_verdict(point, True)
+        subprocess.run(["umount", point], check=True)
+        self.assertFalse(container.reads())
+        self.assertEqual([record["rule"] for record in log_records(self.name)], ["host-path-lost"])
+
+
+tap.main()
