@@ -315,6 +315,7 @@ class Suggestions(LiveCase):
             self.assertTrue(errno_in(self.cgroup(name), call), name)
         paddock("quarantine", self.inside)
         try:
+            (self.inside / "cgroup.freeze").write_text("0")
             self.assertFalse(can_read(self.inside, self.allowed))
             found = self.suggestions()
         finally:
