@@ -153,14 +153,6 @@ static int compile(struct pd_parser *parser, struct pd_boundary *boundary)
 	                "%s", error.message);
 }
 
-/* Such a volume cannot be written, and an allow that misses its files fails closed. */
-static bool reaches_into_volumes(const struct pd_rule *rule)
-{
-	return (rule->effect == PD_DENY || rule->effect == PD_AUDIT || rule->effect == PD_QUIET) &&
-	       pd_verb_takes_files(rule->verb) && rule->verb != PD_WRITE &&
-	       rule->object.type == PD_OBJECT_PATHS;
-}
-
 /* The rule gets an array of its own, since other boundaries may share the one that it has. */
 static size_t add_projected_spellings(struct pd_parser *parser, struct pd_rule *rule)
 {
@@ -197,7 +189,8 @@ static bool compile_for_volumes(struct pd_parser *parser, struct pd_boundary *bo
 
 	for (size_t i = 0; i < model->rules.count; i++) {
 		plain[i] = model->rules.items[i];
-		if (*added <= MAX_PROJECTED_PATTERNS && reaches_into_volumes(&plain[i]))
+		if (*added <= MAX_PROJECTED_PATTERNS && plain[i].object.type == PD_OBJECT_PATHS &&
+		    pd_reaches_into_volumes(plain[i].effect, plain[i].verb))
 			*added += add_projected_spellings(parser, &model->rules.items[i]);
 	}
 	if (*added && *added <= MAX_PROJECTED_PATTERNS && !pd_compile(model, &boundary->block, &error))

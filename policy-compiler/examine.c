@@ -75,6 +75,21 @@ static bool has_effect_on_path(const struct inquiry *inquiry, enum pd_verb verb,
 	                                   .peer.type = PD_PEER_UNKNOWN});
 }
 
+static bool follows_into_volume(const struct inquiry *inquiry, const struct pd_strings *spellings,
+                                const char *target)
+{
+	AUTO_STRINGS struct pd_strings projected = {0};
+
+	if (!pd_reaches_into_volumes(inquiry->rule->effect, inquiry->rule->verb))
+		return false;
+	vec_each(spelling, spellings)
+		pd_projected_spellings(*spelling, false, &projected);
+	vec_each(glob, &projected)
+		if (pd_path_match(*glob, target))
+			return true;
+	return false;
+}
+
 static bool covers_target(const struct inquiry *inquiry, const struct pd_file_match *match)
 {
 	const struct pd_rule_note *rule = inquiry->rule;
@@ -92,8 +107,9 @@ static bool covers_target(const struct inquiry *inquiry, const struct pd_file_ma
 	 */
 	if (inquiry->examiner->container && !pd_verb_takes_files(rule->verb))
 		return true;
-	return askable ? has_effect_on_path(inquiry, rule->verb, match->resolved->path)
-	               : !inquiry->examiner->container;
+	if (askable)
+		return has_effect_on_path(inquiry, rule->verb, match->resolved->path);
+	return !inquiry->examiner->container || follows_into_volume(inquiry, &spellings, target);
 }
 
 static void blame_link(struct inquiry *inquiry, const struct pd_file_match *match)

@@ -2,11 +2,19 @@
 #include "policy-compiler/host/projected_volumes.h"
 
 #include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/language/verb_classes.h"
 
 #include <string.h>
 
 #define DATED "..[0-9]*"
 #define CURRENT "..data"
+
+/* Such a volume cannot be written, and an allow that misses its files fails closed. */
+bool pd_reaches_into_volumes(enum pd_effect effect, enum pd_verb verb)
+{
+	return (effect == PD_DENY || effect == PD_AUDIT || effect == PD_QUIET) && pd_verb_takes_files(verb) &&
+	       verb != PD_WRITE;
+}
 
 void pd_projected_spellings(const char *glob, bool root_may_be_volume, struct pd_strings *globs)
 {

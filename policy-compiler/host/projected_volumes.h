@@ -6,7 +6,10 @@
 #ifndef PADDOCK_PROJECTED_VOLUMES_H
 #define PADDOCK_PROJECTED_VOLUMES_H
 
-#include "policy-compiler/base/memory.h"
+#include "policy-compiler/language/model.h"
+
+/* Whether such a rule gets the further spellings. */
+bool pd_reaches_into_volumes(enum pd_effect effect, enum pd_verb verb);
 
 /* Appends the glob's spellings for each directory in it that could be such a volume. */
 void pd_projected_spellings(const char *glob, bool root_may_be_volume, struct pd_strings *globs);

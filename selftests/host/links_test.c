@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Whose links count, on made-up hosts: root's are followed, and a user's change nothing. */
+#include "policy-compiler/examine.h"
 #include "policy-compiler/host/facts.h"
 #include "policy-compiler/policy.h"
 #include "policy-compiler/tables/block.h"
@@ -214,6 +215,32 @@ TEST_F(links, a_deny_holds_in_a_projected_volume)
 	EXPECT_FALSE(may(WORLD, PD_EXECUTE, "/x/hooks/..2026_01_02_15_04_05.1/run"));
 	EXPECT_TRUE(may(WORLD, PD_READ, "/k/..2026_01_02_15_04_05.123456789/ca.crt"));
 	EXPECT_TRUE(may(WORLD, PD_READ, "/k/other/token"));
+}
+
+/* Whether `status` would list the boundary's first rule, were the host a container. */
+static bool misses_in_container(struct world *world)
+{
+	struct pd_examiner examiner = {&world->fake.host, block_of(world), .container = true, .links = true};
+	AUTO_EXAMINATION struct pd_examination found = {0};
+	AUTO_RULE_NOTE struct pd_rule_note note = {0};
+
+	if (pd_rule_note_parse(pd_block_note(block_of(world), PD_NOTE_RULE, NULL), &note))
+		pd_examine(&examiner, &note, &found);
+	return found.fault;
+}
+
+TEST_F(links, only_an_allow_misses_a_projected_file)
+{
+	put(WORLD, "/k", S_IFDIR | 01777, 0, NULL);
+	put(WORLD, "/k/..2026_01_02.1/token", S_IFREG | 0644, 0, NULL);
+	fake_link(HOST, "/k/..data", "..2026_01_02.1");
+	fake_link(HOST, "/k/token", "..data/token");
+	ASSERT_TRUE(load(WORLD, "deny: {read: /k/token}"));
+	EXPECT_FALSE(misses_in_container(WORLD));
+	ASSERT_TRUE(load(WORLD, "quiet: {read: /k/token}"));
+	EXPECT_FALSE(misses_in_container(WORLD));
+	ASSERT_TRUE(load(WORLD, "allow: {read: /k/token}"));
+	EXPECT_TRUE(misses_in_container(WORLD));
 }
 
 TEST_HARNESS_MAIN
