@@ -3,6 +3,7 @@
 """Who gets an entry pass, and who does not. `attempt` under a launcher's name stands in for one."""
 
 import os
+import shutil
 from pathlib import Path
 
 import tap
@@ -81,20 +82,36 @@ class Passes(WorkloadCase):
         self.run_bundle("crun", self.bundle("sleep", "0"), status=1)
         self.assertIn("execute /usr/bin/busybox", self.denials(), "the workload's own exec is judged")
 
-    def test_executor(self):
-        """From version 255, systemd starts each command through this file, by a descriptor that outlasts upgrades."""
+    def service(self, program, *steps):
+        return outcomes(run("systemd-run", "--pipe", f"--unit={self.name}", "--collect", "--service-type=exec",
+                            program, "read", self.denied, *steps, status=None, input=""))
+
+    def check_the_real_executor(self):
+        """It is cloned into the service's cgroup, where it can read its libraries only with a pass."""
+        self.apply(self.boundary(select={"units": f"{self.name}*.service"},
+                                 deny={"read": [self.denied, "/usr/lib/x86_64-linux-gnu/systemd/**"]}))
+        self.assertEqual(self.service(ATTEMPT), ["EACCES"])
+        self.addCleanup(shutil.move, shutil.copy(EXECUTOR, self.files), EXECUTOR)
+        EXECUTOR.unlink()
+        shutil.copy(ATTEMPT, EXECUTOR)
+        self.assertEqual(self.service(EXECUTOR), ["EACCES"], "the old file keeps the pass, and a second gets none")
+        self.assertEqual(self.denials(), {f"read {self.denied}"})
+
+    def check_a_stand_in_executor(self):
         executor = self.copy_of_attempt(EXECUTOR)
         self.apply(self.boundary(select={"units": f"{self.name}*.service"}))
-
-        def service(program, *steps):
-            return outcomes(run("systemd-run", "--pipe", f"--unit={self.name}", "--collect", "--service-type=exec",
-                                program, "read", self.denied, *steps, status=None, input=""))
-
-        self.assertEqual(service(executor, "exec", executor, "read", self.denied), ["ok", "EACCES"])
-        self.assertEqual(service(ATTEMPT, "exec", executor, "read", self.denied), ["EACCES", "EACCES"])
+        self.assertEqual(self.service(executor, "exec", executor, "read", self.denied), ["ok", "EACCES"])
+        self.assertEqual(self.service(ATTEMPT, "exec", executor, "read", self.denied), ["EACCES", "EACCES"])
         with executor.open() as pinned:
             executor.unlink()
-            self.assertEqual(service(f"/proc/{os.getpid()}/fd/{pinned.fileno()}"), ["ok"])
+            self.assertEqual(self.service(f"/proc/{os.getpid()}/fd/{pinned.fileno()}"), ["ok"])
+
+    def test_executor(self):
+        """From version 255, systemd starts each command through this file, by a descriptor that outlasts upgrades."""
+        if EXECUTOR.exists():
+            self.check_the_real_executor()
+        else:
+            self.check_a_stand_in_executor()
 
     def test_a_cgroup_named_like_a_trusted_unit(self):
         tenant, trusted = f"tenant{os.getpid()}.slice", f"{self.name}.service"

@@ -110,10 +110,11 @@ class Units(WorkloadCase):
             decoy.accept()[0].close()
 
     def test_postgresql_recovers_from_a_kill(self):
-        unit = "postgresql@15-main.service"
+        [version] = (path.name for path in Path("/etc/postgresql").iterdir())
+        unit = f"postgresql@{version}-main.service"
 
         def sql(*statements, status=0):
-            return run("/usr/lib/postgresql/15/bin/psql", "-qAt", *(f"--command={one}" for one in statements),
+            return run(f"/usr/lib/postgresql/{version}/bin/psql", "-qAt", *(f"--command={one}" for one in statements),
                        status=status, user="postgres", cwd="/").strip()
 
         self.start_shipped("postgresql", unit)
@@ -125,7 +126,8 @@ class Units(WorkloadCase):
                  "its death")
         systemctl("start", unit)
         self.assertEqual(sql("select * from kept", "drop table kept"), "42")
-        self.assertIn("automatic recovery in progress", Path("/var/log/postgresql/postgresql-15-main.log").read_text())
+        log = Path(f"/var/log/postgresql/postgresql-{version}-main.log")
+        self.assertIn("automatic recovery in progress", log.read_text())
         self.assertEqual(self.denials(), {"read /etc/shadow"})
 
         self.denied.write_text("secret")
