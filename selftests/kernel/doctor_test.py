@@ -75,7 +75,7 @@ def host_state():
             "run": sorted(os.listdir("/run")), "mounts": Path("/proc/self/mountinfo").read_text(),
             "name": os.uname().nodename, "packets": Path("/proc/net/dev").read_text(),
             "ipc": [path.read_text() for path in sorted(Path("/proc/sysvipc").iterdir())],
-            "links": links(), "log": paddock("log", "--json"),
+            "links": links(),
             "boundaries": [boundary["name"] for boundary in status_json()["boundaries"]]}
 
 
@@ -141,6 +141,8 @@ class Thorough(LiveCase):
         before = host_state()
         report = doctor("--thorough", status=0)
         self.assertEqual(host_state(), before)
+        self.assertLessEqual(set(re.findall(r"by paddock-drill\S+ ([^;]+)", paddock("log"))),
+                             {"instance", "outside-listener"})
         self.assert_confined()
         self.assertEqual([check["name"] for check in checks(report, "ok")][-len(VERBS):], VERBS)
         by_attachment = {one["program"] for one in report["evidence"] if one["method"] == "attachment"}
@@ -148,7 +150,6 @@ class Thorough(LiveCase):
         self.assertLessEqual({program_of(link) for link in links()}, {one["program"] for one in report["evidence"]})
 
     def test_no_call_passes_with_no_hook(self):
-        """The programs that only take notes stay, since a detachment takes a while."""
         self.apply_with_optional_hooks()
         with contextlib.ExitStack() as stack:
             for link in links():

@@ -32,7 +32,7 @@ static void add_for_every_verb(struct pd_text *text, const char *effect)
 		               pd_verb_class(verb) == PD_ON_DEVICES ? "[any, any make]" : "any");
 }
 
-/* With the guards waived, only the rule under test can deny. Being quiet, it raises no alarm in the log. */
+/* With the guards waived, only the rule under test can deny. Being quiet, it does not fill the log. */
 static void begin_boundary(struct pd_text *text, const char *cgroup, unsigned kept_guards)
 {
 	pd_text_printf(text, "---\nversion: 1\nboundary: " PD_DRILL "-%s\nwaive:\n",
