@@ -154,9 +154,9 @@ struct pd_ipc_owner {
 	__u64 named;                       /* one bit each: it counts as `boundary NAME`; and see below */
 };
 
-/* In `named`: that instance was in audit mode, or all were. */
-#define PD_MAKER_AUDITED(position) (1ULL << (PD_MAX_STACKED + (position)))
-#define PD_MAKER_ONLY_AUDITED PD_MAKER_AUDITED(PD_MAX_STACKED)
+/* In `named`: one bit each from here, for those that were in audit mode; and whether all were. */
+#define PD_MAKER_AUDITED (1ULL << PD_MAX_STACKED)
+#define PD_MAKER_ONLY_AUDITED (PD_MAKER_AUDITED << PD_MAX_STACKED)
 
 /* Map `signal_senders`, by the kernel address of an open file whose SIGIO a confined task set up. */
 struct pd_sender {

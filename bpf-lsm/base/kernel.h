@@ -23,6 +23,11 @@ enum special_kfunc_type {
 	KF_bpf_rdonly_cast,
 };
 
+PD_INLINE bool pd_has_bpf_of_6_2(void)
+{
+	return bpf_core_enum_value_exists(enum special_kfunc_type, KF_bpf_rdonly_cast);
+}
+
 /*
  * The 1, 2, 4 or 8 bytes at an address that the verifier knows only as a number, or 0 on a fault. Either way
  * the kernel handles the fault; a direct load costs about a tenth of the helper's call.
@@ -40,7 +45,7 @@ PD_INLINE __u64 pd_peek(__u64 address, __u32 size)
 		__u64 eight;
 	} value;
 
-	if (bpf_core_enum_value_exists(enum special_kfunc_type, KF_bpf_rdonly_cast)) {
+	if (pd_has_bpf_of_6_2()) {
 		const volatile void *field =
 		        bpf_rdonly_cast((const void *)address, bpf_core_type_id_kernel(struct new_utsname));
 

@@ -69,7 +69,7 @@ PD_FUNCTION int pd_add_maker(struct pd_check *check, const struct pd_ipc_owner *
 	if (!check || !owner || !owner->boundary[position])
 		return false;
 	if (owner->named >> position & 1 &&
-	    !pd_counts_as_absent(check, owner->named & PD_MAKER_AUDITED(position)))
+	    !pd_counts_as_absent(check, owner->named & PD_MAKER_AUDITED << position))
 		pd_add_peer(check, PD_PEER_BOUNDARY, owner->boundary[position], 0);
 	return owner->boundary[position] == pd_boundary_of(&check->subject) &&
 	       owner->path_digest[position] == pd_path_digest(&check->subject);
@@ -141,7 +141,7 @@ PD_FUNCTION int pd_fill_owner(const struct pd_check *check, struct pd_ipc_owner 
 	owner->path_digest[position] = pd_path_digest(&check->subject);
 	owner->named |= PD_INSTANCE_NAMED(check->subject.instance) << position;
 	if (pd_only_audits(check))
-		owner->named |= PD_MAKER_AUDITED(position);
+		owner->named |= PD_MAKER_AUDITED << position;
 	if (pd_all_only_audit(check))
 		owner->named |= PD_MAKER_ONLY_AUDITED;
 	return 0;

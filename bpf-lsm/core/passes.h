@@ -45,13 +45,16 @@ PD_INLINE bool pd_is_excused(const struct pd_check *check, __u64 top_id)
 	return index < PD_MAX_LEVELS && pass->ancestors[index] != top_id;
 }
 
-/* On 6.1 a look-up finds nothing while the storage is busy. Asking to create tells that from "no pass". */
+/*
+ * On 6.1 a look-up finds nothing while the storage is busy, and asking to create tells that from "no pass".
+ * Later kernels always look. There the request could only do harm, since its allocation may fail.
+ */
 PD_INLINE bool pd_may_hold_pass(struct task_struct *task)
 {
 	const struct pd_pass *pass;
 
-	if (!task->bpf_storage)
-		return false;
+	if (pd_has_bpf_of_6_2() || !task->bpf_storage)
+		return pd_valid_pass(task);
 	pass = bpf_task_storage_get(&passes, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 	return !pass || pd_pass_counts(pass, task);
 }

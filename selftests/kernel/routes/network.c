@@ -194,7 +194,25 @@ TRIAL(mptcp_connect, TO("tcp 127.0.0.1"))
 	return connect_by(SOCK_STREAM, IPPROTO_MPTCP, target);
 }
 
-TRIAL(udplite_connect, TO("udp 127.0.0.1"))
+static bool kernel_has_socket(int family, int type, int protocol)
+{
+	int made = socket(family, type, protocol);
+
+	return made >= 0 ? !close(made) : errno != EAFNOSUPPORT && errno != EPROTONOSUPPORT;
+}
+
+/* Debian's 7.x kernels have neither. */
+static bool has_udplite(void)
+{
+	return kernel_has_socket(AF_INET, SOCK_DGRAM, IPPROTO_UDPLITE);
+}
+
+static bool has_smc(void)
+{
+	return kernel_has_socket(AF_SMC, SOCK_STREAM, 0);
+}
+
+TRIAL(udplite_connect, TO("udp 127.0.0.1"), .exists = has_udplite)
 {
 	return connect_by(SOCK_DGRAM, IPPROTO_UDPLITE, target);
 }
@@ -253,8 +271,8 @@ CALL(packet_as_inet, KIND("packet"), socket(AF_INET, SOCK_PACKET, 0));
 CALL(sctp, KIND("sctp"), socket(AF_INET, SOCK_STREAM, IPPROTO_SCTP));
 CALL(sctp_by_type, KIND("sctp"), socket(AF_INET, SOCK_SEQPACKET, 0));
 CALL(mptcp, KIND("mptcp"), socket(AF_INET, SOCK_STREAM, IPPROTO_MPTCP));
-CALL(udplite, KIND("udplite"), socket(AF_INET, SOCK_DGRAM, IPPROTO_UDPLITE));
-CALL(smc, KIND("smc"), socket(AF_SMC, SOCK_STREAM, 0));
+CALL(udplite, KIND("udplite"), socket(AF_INET, SOCK_DGRAM, IPPROTO_UDPLITE), .exists = has_udplite);
+CALL(smc, KIND("smc"), socket(AF_SMC, SOCK_STREAM, 0), .exists = has_smc);
 CALL(vsock, KIND("vsock"), socket(AF_VSOCK, SOCK_STREAM, 0));
 CALL(netlink, KIND("netlink route"), socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE));
 

@@ -48,6 +48,10 @@ void trial_register(struct suite *suite, struct trial *trial)
 	struct suite **suite_end = &suites;
 	struct trial **trial_end = &suite->trials;
 
+	if (trial->exists && !trial->exists()) {
+		fprintf(stderr, "# this kernel has no route %s.%s\n", suite->name, trial->name);
+		return;
+	}
 	while (*suite_end && *suite_end != suite)
 		suite_end = &(*suite_end)->next;
 	*suite_end = suite;

@@ -40,6 +40,8 @@ struct trial {
 	const char *rule, *reason, *guard;
 	/* Also ask `paddock explain`, about both targets. */
 	bool explained;
+	/* Whether the kernel has this route at all. NULL for one that every kernel has. */
+	bool (*exists)(void);
 	struct trial *next;
 };
 
