@@ -5,11 +5,13 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
 import tap
-from live_policy import LiveCase, paddock, status_json
+from jobs import job_cgroups, keeper_of, state_of, traces
+from live_policy import LiveCase, paddock, status_json, wait_for
 from residents import Resident, checked, libc
 
 STORE, STATE = Path("/var/lib/paddock"), Path("/run/paddock")
@@ -100,6 +102,26 @@ class Damage(LiveCase):
         self.assert_named(record.parent)
         self.assert_confined(self.start_container("later"))
         self.assert_confined(container)
+
+    def test_an_abandoned_job_with_a_damaged_record_is_ended_and_not_set_free(self):
+        job = self.policy(self.boundary("-job", select=None), name="job.yaml")
+        options = {"cwd": self.empty, "stdin": subprocess.DEVNULL}
+        front = subprocess.Popen(["paddock", "run", job, "--", "sh", "-c", "echo; exec sleep 600"],
+                                 stdout=subprocess.PIPE, **options)
+        self.addCleanup(front.__exit__, None, None, None)
+        self.addCleanup(front.kill)
+        front.stdout.readline()
+        [cgroup], [record] = job_cgroups(), (STATE / "jobs").iterdir()
+        survivor, keeper = Resident(self, cgroup), keeper_of(front)
+        os.kill(keeper, signal.SIGSTOP)
+        front.kill()
+        front.wait()
+        os.kill(keeper, signal.SIGKILL)
+        wait_for(lambda: state_of(keeper) in ("", "Z"), "the keeper to die")
+        (record / "cgroup").write_text("")
+        self.assert_named(record)
+        paddock("run", job, "--", "true", **options)
+        self.assertEqual((state_of(survivor.pid), traces()), ("Z", []))
 
     def test_a_mount_that_does_not_answer_is_left_out_of_a_seal(self):
         self.apply(self.sealed)

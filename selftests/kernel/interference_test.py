@@ -10,6 +10,7 @@ import os
 import shutil
 import socket
 import struct
+import subprocess
 from pathlib import Path
 
 import tap
@@ -114,6 +115,7 @@ class Interference(LiveCase):
         self.select_containers(9)
         self.user.call(make_all, self.home, ["1" * 64])
         self.assertRegex(self.assert_commands_work(), "warning: more than 8 boundaries stack on 2 cgroups")
+        self.assertIn("note: more than 8 boundaries stack on 2 cgroups", paddock("status"))
         self.assertFalse(can_read(self.home / ("0" * 64), self.allowed))
 
     def test_a_cgroup_that_was_crowded_already_holds_up_no_other_change(self):
@@ -152,12 +154,14 @@ class Interference(LiveCase):
     def test_locks_that_a_confined_root_holds(self):
         self.install_hook()
         self.apply(self.boundary(), self.boundary("-web", select={"containers": "annotation tier=web"}))
-        directories = [RECORDS, STORE / "quarantines"]
+        directories = [RECORDS, RECORDS.with_name("jobs"), STORE / "quarantines"]
         for directory in directories:
             directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         Resident(self, self.inside).call(hold_locks, directories)
         container, _ = self.start_container()
         self.assert_confined(container)
+        job = self.policy(self.boundary("-job", select=None), name="job.yaml")
+        paddock("run", job, "--", "true", cwd=self.empty, stdin=subprocess.DEVNULL, timeout=PATIENCE)
         self.quarantine(self.inside)
 
     def test_a_socket_that_stays_locked_does_not_put_off_a_quarantine(self):

@@ -58,7 +58,7 @@ class Confined(LiveCase):
         paddock("apply", policy)
         paddock("bind", f"{self.name}-bound", self.top)
         for words in (["log"], ["status"], ["unload"], ["apply", policy], ["remove", self.name], ["seal", self.name],
-                      ["quarantine", self.inside]):
+                      ["quarantine", self.inside], ["drill", policy], ["doctor"], ["learn", "--", "true"]):
             self.assertIn(f"confined by the boundaries {self.name}-bound, {self.name}, in the cgroup "
                           f"/{self.name}/inside,", self.inside_says(*words))
 

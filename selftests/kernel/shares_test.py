@@ -140,6 +140,9 @@ class Shares(LiveCase):
                 (self.top / name).rmdir()
         places = [record["cgroup"].split("/")[2] for record in log_records(self.name)]
         self.assertEqual([places.count("bad"), places.count("home")], [RECORDS_SHARE] * 2)
+        [note] = [note for note in status_json()["notes"] if "most of the log" in note]
+        for tenant in f"the tenant /{self.name}/bad", f"user 1000 in /{self.name}/home":
+            self.assertIn(tenant, note)
         self.assert_only_they_suffer()
 
 

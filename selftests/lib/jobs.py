@@ -26,7 +26,9 @@ def traces() -> list[Path]:
 
 
 def keeper_of(front: subprocess.Popen[str]) -> int:
-    return int(Path(f"/proc/{front.pid}/task/{front.pid}/children").read_text())
+    children = Path(f"/proc/{front.pid}/task/{front.pid}/children").read_text().split()
+    [keeper] = [pid for pid in children if Path(f"/proc/{pid}/comm").read_text() == "paddock-keeper\n"]
+    return int(keeper)
 
 
 def state_of(pid: int) -> str:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/command.h"
 
+#include "userspace/loader/confinement.h"
 #include <ctype.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -113,6 +114,8 @@ void pd_call_parse(struct pd_call *call, const struct pd_option *options, size_t
 		pd_print_error("%s needs root", call->command->name);
 		fail(call, PD_EXIT_UNABLE);
 	}
+	if (call->command->needs_root && pd_confinement_check())
+		fail(call, PD_EXIT_UNABLE);
 }
 
 uint64_t pd_call_number(const struct pd_call *call, const char *option, const char *text, uint64_t least,

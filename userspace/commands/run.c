@@ -2,7 +2,7 @@
 #include "userspace/commands/subcommands.h"
 
 #include "userspace/commands/policy_files.h"
-#include "userspace/loader/requirements.h"
+#include "userspace/loader/change.h"
 #include "userspace/run/front.h"
 #include "userspace/run/mounts.h"
 #include "userspace/run/record.h"
@@ -48,7 +48,7 @@ static enum pd_exit run_job(struct pd_job *job, struct pd_policy *policy, struct
 	AUTO_CLOSE int signals = -1;
 
 	job->spec = &boundary->model.spec->run;
-	if ((job->spec->workdir && pd_job_mounts_check_workdir(job->workdir)) || pd_requirements_check())
+	if ((job->spec->workdir && pd_job_mounts_check_workdir(job->workdir)) || pd_change_check_host())
 		return PD_EXIT_RUN_FAILED;
 	pd_jobs_sweep();
 	signals = pd_front_catch_signals();

@@ -9,14 +9,20 @@
 #include "userspace/output/output.h"
 #include "userspace/system/cgroup.h"
 
-int pd_change_begin(struct pd_change *change)
+int pd_change_check_host(void)
 {
 	int result = pd_confinement_check();
 
 	/* Before the requirements, which would advise mounting yet another file system over the pins. */
 	if (!result && access(PD_PINNED_MAPS, F_OK))
 		result = pd_live_check_reach();
-	result = result ?: pd_requirements_check();
+	return result ?: pd_requirements_check();
+}
+
+int pd_change_begin(struct pd_change *change)
+{
+	int result = pd_change_check_host();
+
 	if (result)
 		return result;
 	change->lock = pd_pins_lock();

@@ -29,7 +29,9 @@ struct pd_change {
 	int records; /* the lock of container_records.h, if `annotation` selectors have needed it */
 };
 
-/* Checks that this host can enforce, waits for the lock, and starts from the live policy. */
+/* Whether this host can enforce, and this process can reach what is loaded. */
+int pd_change_check_host(void);
+/* Checks the host, waits for the lock, and starts from the live policy. */
 int pd_change_begin(struct pd_change *change);
 /* Drops only the lock: the change can still be read, but no longer committed. */
 void pd_change_unlock(struct pd_change *change);

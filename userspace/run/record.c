@@ -3,6 +3,7 @@
 
 #include "userspace/loader/change.h"
 #include "userspace/loader/commit.h"
+#include "userspace/loader/locks.h"
 #include "userspace/run/cgroup.h"
 #include "userspace/run/credentials.h"
 #include "userspace/system/cgroup.h"
@@ -21,6 +22,7 @@
 #define ID_MASK ((1U << 4 * PD_JOB_ID_DIGITS) - 1)
 #define CLAIM_ATTEMPTS 100
 #define END_PATIENCE_MS 120000
+#define RECORDS_LOCK PD_PINS "-jobs"
 
 static int open_record(const char *id)
 {
@@ -42,14 +44,21 @@ static int lock_record(const char *id)
 /* Held from making a record to locking it, so that a sweep cannot take it for abandoned. */
 static int lock_records(void)
 {
-	AUTO_CLOSE int records = -1;
+	return pd_bpffs_lock(RECORDS_LOCK);
+}
 
+static void unlock_records(int *lock)
+{
+	pd_bpffs_unlock(RECORDS_LOCK, lock);
+}
+
+/* Whatever else has the directory's name holds no record, and would keep every job from starting. */
+static int open_records(void)
+{
 	mkdir(PD_STATE_DIRECTORY, 0755);
+	unlink(PD_JOB_RECORDS);
 	mkdir(PD_JOB_RECORDS, 0700);
-	records = pd_directory_open(AT_FDCWD, PD_JOB_RECORDS);
-	if (records < 0)
-		return records;
-	return TEMP_FAILURE_RETRY(flock(records, LOCK_EX)) ? -errno : pd_take_fd(&records);
+	return pd_directory_open(AT_FDCWD, PD_JOB_RECORDS);
 }
 
 static int claim_at_random(struct pd_job *job, int records)
@@ -70,6 +79,7 @@ static int claim_at_random(struct pd_job *job, int records)
 int pd_job_claim(struct pd_job *job, const char *user)
 {
 	const struct passwd *entry = user ? getpwnam(user) : NULL;
+	CLEANUP(unlock_records) int lock = -1;
 	struct pd_job_user named = {0};
 	AUTO_CLOSE int records = -1;
 
@@ -77,7 +87,10 @@ int pd_job_claim(struct pd_job *job, const char *user)
 		return pd_refuse("there is no user %s", user);
 	if (entry)
 		named = (struct pd_job_user){entry->pw_uid, entry->pw_gid, .dynamic = false};
-	records = lock_records();
+	lock = lock_records();
+	if (lock < 0)
+		return lock;
+	records = open_records();
 	job->record = records < 0 ? records : -EEXIST;
 	for (int i = 0; i < CLAIM_ATTEMPTS && job->record == -EEXIST; i++)
 		job->record = claim_at_random(job, records);
@@ -86,62 +99,6 @@ int pd_job_claim(struct pd_job *job, const char *user)
 	if (user)
 		job->user = named;
 	return 0;
-}
-
-static int remove_boundary(const char *id)
-{
-	AUTO_FREE char *prefix = pd_format(PD_RUN_PREFIX "%s-", id);
-	AUTO_CHANGE struct pd_change change = {.quick = true};
-	AUTO_LIVE struct pd_live live = {0};
-	const struct pd_block *block = NULL;
-	int result = pd_live_open(&live);
-
-	if (result)
-		return result;
-	do
-		block = pd_live_next(&live, block);
-	while (block && strncmp(pd_block_name(block), prefix, strlen(prefix)) != 0);
-	if (!block)
-		return 0;
-	result = pd_change_begin(&change);
-	return !result && pd_change_remove(&change, pd_block_name(block)) ? pd_change_commit(&change)
-	                                                                  : result;
-}
-
-int pd_job_dispose(const char *id)
-{
-	AUTO_FREE char *path = pd_format(PD_JOB_RECORDS "/%s", id), *cgroup = NULL;
-	AUTO_CLOSE int record = open_record(id);
-	int result = 0, withdrawal;
-
-	if (record < 0)
-		return record == -ENOENT ? 0 : pd_failed(record, "cannot open %s", path);
-	if (!pd_file_read(record, "cgroup", PATH_MAX, &cgroup) && pd_run_owns(cgroup))
-		result = pd_job_cgroup_remove(cgroup);
-	withdrawal = pd_credentials_withdraw(record);
-	/* While anything of the job lives, its boundary must too. */
-	result = result ?: remove_boundary(id);
-	if (result) {
-		pd_print_hint("the next `paddock run` will try again to clean up after job %s", id);
-		return result;
-	}
-	result = pd_tree_remove(AT_FDCWD, path);
-	return result ? pd_failed(result, "cannot remove %s", path) : withdrawal;
-}
-
-void pd_jobs_sweep(void)
-{
-	AUTO_STRINGS struct pd_strings ids = {0};
-	AUTO_CLOSE int records = lock_records();
-
-	pd_directory_list(records, ".", &ids);
-	pd_close(&records);
-	vec_each(id, &ids) {
-		AUTO_CLOSE int record = lock_record(*id);
-
-		if (record >= 0)
-			pd_job_dispose(*id);
-	}
 }
 
 /* The job's ID, to be freed, or NULL. `length` becomes that of the path of the job's own cgroup. */
@@ -161,6 +118,89 @@ static char *job_of(const char *cgroup, size_t *length)
 		return NULL;
 	*length = end - cgroup;
 	return !*end || *end == '/' ? pd_strndup(id, PD_JOB_ID_DIGITS) : NULL;
+}
+
+static bool is_cgroup_of(const char *id, const char *cgroup)
+{
+	size_t length = 0;
+	AUTO_FREE char *owner = job_of(cgroup, &length);
+
+	return owner && !strcmp(owner, id) && !cgroup[length];
+}
+
+/* If the record was damaged, only the kernel still knows the job's cgroup. */
+static int remove_bound_cgroup(const char *id, const struct pd_live *live, const struct pd_block *block)
+{
+	AUTO_INSTANCES struct pd_instances instances = {0};
+	int result = 0;
+
+	for (uint32_t i = 0; i < live->image->bindings && !instances.count; i++) {
+		const struct pd_binding *binding = &pd_image_bindings(live->image)[i];
+
+		if (binding->boundary == block->id && pd_cgroup_exists(binding->cgroup))
+			result = pd_instances_find(live->image, &instances);
+	}
+	vec_each(instance, &instances) {
+		if (!result && instance->block == block && is_cgroup_of(id, instance->path))
+			result = pd_job_cgroup_remove(instance->path);
+	}
+	return result;
+}
+
+static int remove_boundary(const char *id)
+{
+	AUTO_FREE char *prefix = pd_format(PD_RUN_PREFIX "%s-", id);
+	AUTO_CHANGE struct pd_change change = {.quick = true};
+	AUTO_LIVE struct pd_live live = {0};
+	const struct pd_block *block = NULL;
+	int result = pd_live_open(&live);
+
+	if (result)
+		return result;
+	do
+		block = pd_live_next(&live, block);
+	while (block && strncmp(pd_block_name(block), prefix, strlen(prefix)) != 0);
+	if (!block)
+		return 0;
+	result = remove_bound_cgroup(id, &live, block) ?: pd_change_begin(&change);
+	return !result && pd_change_remove(&change, pd_block_name(block)) ? pd_change_commit(&change)
+	                                                                  : result;
+}
+
+int pd_job_dispose(const char *id)
+{
+	AUTO_FREE char *path = pd_format(PD_JOB_RECORDS "/%s", id), *cgroup = NULL;
+	AUTO_CLOSE int record = open_record(id);
+	int result = 0, withdrawal;
+
+	if (record < 0)
+		return record == -ENOENT ? 0 : pd_failed(record, "cannot open %s", path);
+	if (!pd_file_read(record, "cgroup", PATH_MAX, &cgroup) && is_cgroup_of(id, cgroup))
+		result = pd_job_cgroup_remove(cgroup);
+	withdrawal = pd_credentials_withdraw(record);
+	/* While anything of the job lives, its boundary must too. */
+	result = result ?: remove_boundary(id);
+	if (result) {
+		pd_print_hint("the next `paddock run` will try again to clean up after job %s", id);
+		return result;
+	}
+	result = pd_tree_remove(AT_FDCWD, path);
+	return result ? pd_failed(result, "cannot remove %s", path) : withdrawal;
+}
+
+void pd_jobs_sweep(void)
+{
+	AUTO_STRINGS struct pd_strings ids = {0};
+	int lock = lock_records();
+
+	pd_directory_list(AT_FDCWD, PD_JOB_RECORDS, &ids);
+	unlock_records(&lock);
+	vec_each(id, &ids) {
+		AUTO_CLOSE int record = lock_record(*id);
+
+		if (record >= 0)
+			pd_job_dispose(*id);
+	}
 }
 
 bool pd_run_owns(const char *cgroup)

@@ -8,7 +8,9 @@
 
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 
+#define LISTED_TENANTS (PD_EVENT_SLOTS / PD_EVENT_QUOTA)
 #define FILEID_KERNFS 0xfe
 
 static const struct pool {
@@ -119,11 +121,34 @@ static void inspect_pool(const struct shares *shares, const struct pool *pool, s
 	}
 }
 
-void pd_survey_shares(struct pd_strings *problems)
+static void inspect_log(const struct shares *shares, struct pd_strings *notes)
+{
+	AUTO_STRINGS struct pd_strings holders = {0};
+	AUTO_FREE char *listed = NULL;
+	struct pd_log_head head = {0};
+	uint32_t most = 0;
+
+	for (size_t i = 0; i < shares->count; i++)
+		most = MAX(most, shares->items[i].held[PD_HOLDS_RECORDS]);
+	pd_map_get("log_head", &(uint32_t){0}, &head);
+	if (!most || (most < PD_EVENT_QUOTA && head.slot < PD_EVENT_SLOTS))
+		return;
+	for (size_t i = 0; i < shares->count; i++) {
+		if (shares->items[i].held[PD_HOLDS_RECORDS] == most)
+			vec_push(&holders, holders.count < LISTED_TENANTS ? tenant_words(shares, i) : NULL);
+	}
+	listed = pd_list_words(&holders, LISTED_TENANTS);
+	vec_push(notes,
+	         pd_format("new records replace old ones; most of the log, %u %s%s, is held by %s", most,
+	                   pd_plural(most, "record", "records"), holders.count > 1 ? " each" : "", listed));
+}
+
+void pd_survey_shares(struct pd_strings *problems, struct pd_strings *notes)
 {
 	CLEANUP(shares_free) struct shares shares = {0};
 
 	read_shares(&shares);
 	for (size_t i = 0; i < ARRAY_SIZE(pools); i++)
 		inspect_pool(&shares, &pools[i], problems);
+	inspect_log(&shares, notes);
 }

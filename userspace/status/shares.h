@@ -5,7 +5,10 @@
 
 #include "policy-compiler/base/memory.h"
 
-/* Appends a problem for each tenant that is at its share, and for each pool that is used up. */
-void pd_survey_shares(struct pd_strings *problems);
+/*
+ * Appends a problem for each tenant that is at its share and each pool that is used up, and a note on who
+ * holds most of the log once records are being replaced.
+ */
+void pd_survey_shares(struct pd_strings *problems, struct pd_strings *notes);
 
 #endif

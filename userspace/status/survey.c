@@ -167,7 +167,7 @@ int pd_survey_take(struct pd_survey *survey)
 	pd_survey_loading(&survey->live, &survey->problems);
 	result = survey->live.image ? add_policy(survey) : 0;
 	if (!result)
-		pd_survey_tenants(&survey->live, &survey->instances, &survey->problems);
+		pd_survey_tenants(&survey->live, &survey->instances, &survey->problems, &survey->notes);
 	return result;
 }
 

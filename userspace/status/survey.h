@@ -25,7 +25,7 @@ struct pd_survey {
 	struct pd_live live;
 	bool enforcing;
 	struct pd_hooks hooks;
-	struct pd_strings notes;    /* what is slower than it could be; none is a finding */
+	struct pd_strings notes;    /* worth knowing, but no finding */
 	struct pd_strings problems; /* each is a finding, and the drift is among them */
 	struct pd_unmatched_list unmatched;
 	VEC(struct pd_surveyed) boundaries;

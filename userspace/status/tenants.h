@@ -5,8 +5,8 @@
 
 #include "userspace/loader/membership.h"
 
-/* Appends problems. It is called even if no policy is loaded: `live->image` is then NULL. */
+/* Appends problems and notes. It is called even if no policy is loaded: `live->image` is then NULL. */
 void pd_survey_tenants(const struct pd_live *live, const struct pd_instances *instances,
-                       struct pd_strings *problems);
+                       struct pd_strings *problems, struct pd_strings *notes);
 
 #endif
