@@ -144,6 +144,7 @@ PD_INLINE void pd_forget_cgroup(__u64 id)
 {
 	pd_close_account(id);
 	pd_forget_note(&made_cgroups, id);
+	pd_sweep_if_many_notes();
 }
 
 #endif

@@ -149,18 +149,33 @@ PD_FUNCTION int pd_fill_owner(const struct pd_check *check, struct pd_ipc_owner 
 
 /* Returns false, with the check's `refusal` set, if there is no room. Nothing else can reach the object yet.
  */
-PD_INLINE bool pd_note_maker(struct pd_check *check, __u64 object)
+PD_INLINE bool pd_store_maker(struct pd_check *check, __u64 object)
 {
 	struct pd_ipc_owner *owner;
 
-	check->refusal =
-	        pd_charge_note(check, object) ?: pd_store_note(&ipc_owners, object, pd_element(&blank, 0));
+	check->refusal = pd_store_note(&ipc_owners, object, pd_element(&blank, 0));
 	if (check->refusal)
 		return false;
 	owner = bpf_map_lookup_elem(&ipc_owners, &object);
 	pd_for_each_instance(check, position)
 		pd_fill_owner(check, owner, position);
 	return true;
+}
+
+/* The same, within the tenant's share. */
+PD_INLINE bool pd_note_maker(struct pd_check *check, __u64 object)
+{
+	check->refusal = pd_charge_note(check, object);
+	return !check->refusal && pd_store_maker(check, object);
+}
+
+/*
+ * A queue is made before it can be refused, and with no note a neighbour would take it for the host's. So in
+ * the host's namespace it is noted even beyond the share; the kernel's own limit on queues bounds those.
+ */
+PD_INLINE bool pd_note_queue_maker(struct pd_check *check, __u64 inode)
+{
+	return (!pd_charge_note(check, inode) || !pd_has_private_ipc()) && pd_store_maker(check, inode);
 }
 
 PD_INLINE void pd_forget_maker(__u64 object)

@@ -9,21 +9,6 @@
 
 #include "bpf-lsm/core/peers.h"
 
-PD_INLINE bool pd_is_closed(__u64 file)
-{
-	if (HAS(file___counted, f_count))
-		return !PEEK(file___counted, file, f_count.counter);
-	return (__s64)PEEK(file___referenced, file, f_ref.refcnt.counter) < 0;
-}
-
-/* An open file may be about to get its owner, so having none is not enough. */
-static long pd_sweep_sender(void *map, const __u64 *file, const struct pd_sender *sender, void *unused)
-{
-	if (pd_is_closed(*file))
-		pd_forget_note(map, *file);
-	return 0;
-}
-
 /* Returns 0, or the enum pd_reason why not. */
 PD_FUNCTION int pd_store_sender(const struct pd_check *check, __u64 file)
 {
@@ -62,9 +47,6 @@ PD_INLINE bool pd_note_sender(struct pd_check *check, __u64 file)
 {
 	pd_for_each_instance(check, position)
 		pd_consider_sender(check);
-	if (!pd_store_sender(check, file))
-		return true;
-	bpf_for_each_map_elem(&signal_senders, pd_sweep_sender, NULL, 0);
 	check->refusal = pd_store_sender(check, file);
 	return !check->refusal;
 }

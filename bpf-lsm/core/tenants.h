@@ -135,26 +135,71 @@ PD_INLINE int pd_charge(__u64 tenant, __u32 holding, __u64 key)
 	return refusal;
 }
 
-/* As pd_charge(), for a note. An earlier object may have left a charge at the same key. */
-PD_FUNCTION int pd_charge_note(const struct pd_check *check, __u64 key)
-{
-	const __u64 *earlier = bpf_map_lookup_elem(&charges, &key);
-	__u32 holding;
-
-	if (!check)
-		return PD_BY_UNREADABLE;
-	holding = pd_all_only_audit(check) ? PD_HOLDS_AUDIT_NOTES : PD_HOLDS_NOTES;
-	if (earlier && *earlier == (pd_open_share(check) | holding))
-		return 0;
-	pd_refund(key);
-	return pd_charge(pd_open_share(check), holding, key);
-}
-
 /* Removes a note, if there is one. */
 PD_INLINE void pd_forget_note(void *map, __u64 key)
 {
 	if (!bpf_map_delete_elem(map, &key))
 		pd_refund(key);
+}
+
+PD_INLINE bool pd_is_closed(__u64 file)
+{
+	if (HAS(file___counted, f_count))
+		return !PEEK(file___counted, file, f_count.counter);
+	return (__s64)PEEK(file___referenced, file, f_ref.refcnt.counter) < 0;
+}
+
+/* An open file may be about to get its owner, so having none is not enough. */
+static long pd_sweep_sender(void *map, const __u64 *file, const struct pd_sender *sender, void *unused)
+{
+	if (pd_is_closed(*file))
+		pd_forget_note(map, *file);
+	return 0;
+}
+
+/* Nothing runs when a file is closed, so the notes in `signal_senders` go only when room is wanted. */
+PD_INLINE void pd_sweep_senders(void)
+{
+	bpf_for_each_map_elem(&signal_senders, pd_sweep_sender, NULL, 0);
+}
+
+/* So that a tenant that is gone does not seem to hold its share. With few notes it is not worth the time. */
+PD_INLINE void pd_sweep_if_many_notes(void)
+{
+	const struct pd_share *all = pd_share_of(PD_ALL_TENANTS);
+
+	if (all && (all->held[PD_HOLDS_NOTES] > PD_NOTES_POOL / 8 ||
+	            all->held[PD_HOLDS_AUDIT_NOTES] > PD_AUDIT_NOTES_POOL / 8))
+		pd_sweep_senders();
+}
+
+PD_INLINE bool pd_is_at_share(__u64 tenant, __u32 holding)
+{
+	const struct pd_share *share = pd_share_of(tenant), *all = pd_share_of(PD_ALL_TENANTS);
+
+	return share && all &&
+	       share->held[holding % PD_HOLDINGS] >=
+	               pd_share_limit(holding, all->held[holding % PD_HOLDINGS]);
+}
+
+/* As pd_charge(), for a note. An earlier object may have left a charge at the same key. */
+PD_FUNCTION int pd_charge_note(const struct pd_check *check, __u64 key)
+{
+	const __u64 *earlier = bpf_map_lookup_elem(&charges, &key);
+	__u32 holding;
+	__u64 tenant;
+
+	if (!check)
+		return PD_BY_UNREADABLE;
+	holding = pd_all_only_audit(check) ? PD_HOLDS_AUDIT_NOTES : PD_HOLDS_NOTES;
+	tenant = pd_open_share(check);
+	if (earlier && *earlier == (tenant | holding))
+		return 0;
+	pd_refund(key);
+	if (pd_is_at_share(tenant, holding))
+		pd_sweep_senders();
+	/* Those refunds may have dropped the share. */
+	return pd_charge(pd_open_share(check), holding, key);
 }
 
 /* After pd_charge_note(). Returns 0, or PD_BY_MAP_FULL having refunded it. */

@@ -84,7 +84,7 @@ int BPF_PROG(pd_queue_made, const struct dentry *dentry)
 	__u64 inode = pd_address(pd_inode_of(dentry));
 	struct pd_check check;
 
-	if (!inode || !pd_check_begin(&check) || !pd_note_maker(&check, inode))
+	if (!inode || !pd_check_begin(&check) || !pd_note_queue_maker(&check, inode))
 		pd_forget_maker(inode);
 	return 0;
 }

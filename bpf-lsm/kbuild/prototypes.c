@@ -24,9 +24,11 @@ struct pd_unread;
 #define PART(name, part) (((struct hook_##name *)0)->part)
 #define ARGUMENTS(name) sizeof(PART(name, arguments))
 #define HAS_TYPE(value, type) __builtin_types_compatible_p(typeof(value), type)
+/* Some arguments were `unsigned long` and are now `u64`, which is the same in a register. */
 #define FITS_AT(name, part, type) \
 	(__builtin_types_compatible_p(type, UNREAD) || HAS_TYPE(PART(name, part), void (*)(type)) || \
-	 HAS_TYPE(PART(name, part), void (*)(const type)))
+	 HAS_TYPE(PART(name, part), void (*)(const type)) || \
+	 (__builtin_types_compatible_p(type, unsigned long) && HAS_TYPE(PART(name, part), void (*)(u64))))
 #define FITS_FIVE(name, returned, first, second, third, fourth, fifth, ...) \
 	(HAS_TYPE(PART(name, result), returned(*)(void)) && FITS_AT(name, at0, first) && \
 	 FITS_AT(name, at1, second) && FITS_AT(name, at2, third) && FITS_AT(name, at3, fourth) && \

@@ -67,7 +67,8 @@ class NewerKernels(LiveCase):
     def test_listing_xattrs_logs_nothing(self):
         os.setxattr(self.allowed, "trusted.decoy", b"1")
         self.apply()
-        result = errno_in(self.inside, lambda: must(libc.syscall(LISTXATTRAT, AT_FDCWD, bytes(self.allowed), 0, None, 0)))
+        path = bytes(self.allowed)
+        result = errno_in(self.inside, lambda: must(libc.syscall(LISTXATTRAT, AT_FDCWD, path, 0, None, 0)))
         self.assertEqual((result, self.records()), (0 if VERSION >= (6, 13) else errno.ENOSYS, []))
 
     def test_fuse_passthrough_needs_the_right_to_mount(self):
@@ -76,8 +77,8 @@ class NewerKernels(LiveCase):
         self.addCleanup(os.close, device)
         self.apply(self.boundary(waive={"privileges": "a test"}))
         request = struct.pack("iIQ", 0, 0, 0)
-        self.assertEqual(errno_in(self.inside, lambda: fcntl.ioctl(device, FUSE_DEV_IOC_BACKING_OPEN, request)), errno.EPERM)
-        self.assertEqual(self.records(), [("kernel", "mount")])
+        result = errno_in(self.inside, lambda: fcntl.ioctl(device, FUSE_DEV_IOC_BACKING_OPEN, request))
+        self.assertEqual((result, self.records()), (errno.EPERM, [("kernel", "mount")]))
 
     def test_no_capability_shows_an_outsiders_memory(self):
         self.apply(self.boundary(waive={"privileges": "a test", "debug-interfaces": "a test"}))

@@ -11,7 +11,7 @@ import struct
 import subprocess
 
 import tap
-from live_policy import SOAK, LiveCase, can_read, errno_in, log_records, status_json, wait_for
+from live_policy import SOAK, LiveCase, can_read, enter, errno_in, log_records, status_json, wait_for
 from pools import ACCOUNTS, AUDIT_NOTES, NOTES, POOLS, add_to_total, own_signals, sweep_closed_files
 from residents import Resident, checked, delegate, libc, make_semaphore
 
@@ -99,6 +99,30 @@ class Shares(LiveCase):
         refused = {record["cgroup"] for record in log_records(self.name) if record["rule"] == "over-share"}
         self.assertEqual(refused, {f"/{self.name}/bad-{i}" for i in range(3)})
         self.assert_only_they_suffer(*(f"the tenant {path}" for path in refused))
+
+    def test_closed_files_take_no_share(self):
+        share = self.half_taken(NOTES)
+        bad = self.cgroup("bad")
+        self.assertEqual(errno_in(bad, lambda: repeat(2 * share, own_signals)), 0)
+        self.assertEqual(errno_in(bad, make_semaphore), 0)
+
+    def test_a_queue_made_beyond_the_share_is_not_the_hosts(self):
+        def on_the_host(cgroup, call, *arguments):
+            def action():
+                checked(libc.setns(os.open("/proc/1/ns/ipc", os.O_RDONLY), CLONE_NEWIPC))
+                if cgroup:
+                    enter(cgroup)
+                checked(call(f"/{self.name}".encode(), *arguments))
+
+            return errno_in(None, action)
+
+        share, tenant = self.half_taken(NOTES), self.cgroup("bad")
+        self.addCleanup(on_the_host, None, libc.mq_unlink)
+        self.assertEqual(Resident(self, tenant).call(repeat, 2 * share, make_semaphore), share)
+        self.assertEqual(on_the_host(tenant, libc.mq_open, os.O_CREAT | os.O_RDWR, 0o600, None), 0)
+        self.assertEqual(on_the_host(self.inside, libc.mq_open, os.O_RDWR), errno.EPERM)
+        self.assertEqual([record["object"] for record in log_records(self.name) if record["verb"] == "ipc"
+                          and record["cgroup"] == f"/{self.name}/inside"], [f"boundary {self.name}"])
 
     def test_a_user_whose_instances_make_cgroups(self):
         share, made = self.half_taken(NOTES), 0

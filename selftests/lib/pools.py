@@ -27,7 +27,7 @@ def add_to_total(holding: int, amount: int) -> None:
 
 
 def sweep_closed_files(confined: Path) -> None:
-    """The kernel looks for the notes of closed files only when it refuses a new one."""
+    """While there are few notes, the kernel looks for those of closed files only when room is short."""
     def own_several() -> None:
         # One may get the address of a closed file, and with it that file's note.
         for _ in range(POOLS[NOTES]):
