@@ -27,7 +27,7 @@ struct pd_control {
 	 */
 	__u64 unreadable_index;
 	__u64 unreadable_selectors;
-	__u64 unused;
+	__u64 unnoted_unmounts; /* for which `unmounted` had no room */
 };
 
 /* Map `counters`, by boundary ID. The loader makes each entry before it publishes the boundary. */
@@ -154,9 +154,8 @@ struct pd_ipc_owner {
 	__u64 named;                       /* one bit each: it counts as `boundary NAME`; and see below */
 };
 
-/* In `named`: one bit each from here, for those that were in audit mode; and whether all were. */
+/* In `named`: one bit each from here, for those that were in audit mode. */
 #define PD_MAKER_AUDITED (1ULL << PD_MAX_STACKED)
-#define PD_MAKER_ONLY_AUDITED (PD_MAKER_AUDITED << PD_MAX_STACKED)
 
 /* Map `signal_senders`, by the kernel address of an open file whose SIGIO a confined task set up. */
 struct pd_sender {
@@ -228,15 +227,21 @@ static inline __attribute__((always_inline)) __u32 pd_share_limit(__u32 holding,
 #define PD_FORMER_DEPTH 12
 #define PD_FORMER_COMPONENT_SIZE 72
 
+struct pd_former_path {
+	__u32 depth;
+	__u32 complete;                                            /* it was short enough to keep */
+	char component[PD_FORMER_DEPTH][PD_FORMER_COMPONENT_SIZE]; /* the last comes first */
+};
+
 /*
- * Map `unmounted`, by the kernel address of a file system: where the host last had it, for as long as it
- * lives. A container can keep what the host has let go of, as when an automounted home expires.
+ * Map `unmounted`, by the kernel address of a directory that was the root of one of the host's mounts, and
+ * that the host no longer shows. A container can keep it, as when an automounted home expires.
  */
 struct pd_former_mount {
-	__u64 root; /* the address of the mount's root dentry, only to be compared */
-	__u32 depth;
-	__u32 complete;                                            /* the path was short enough to keep */
-	char component[PD_FORMER_DEPTH][PD_FORMER_COMPONENT_SIZE]; /* the last comes first */
+	__u64 file_system, inode; /* an address and a number, which tell the directory from a later one */
+	__u32 device, magic;
+	struct pd_former_path on_host;
+	struct pd_former_path inner; /* inside its file system: for user space, which knows no addresses */
 	__u64 unused;
 };
 

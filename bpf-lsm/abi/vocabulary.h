@@ -42,6 +42,7 @@ enum pd_reason {
 	PD_BY_UNREADABLE,     /* a table or a kernel object could not be read */
 	PD_BY_OVER_SHARE,     /* the tenant holds all that it may of something shared: see struct pd_share */
 	PD_BY_HOST_PATH_LOST, /* the host has unmounted the file system, so `host` rules cannot tell */
+	PD_BY_HOST_PATHS_DIFFER, /* since `apply` the host has mounted it in places with different rules */
 	PD_REASONS,
 };
 

@@ -60,6 +60,7 @@ struct inode {
 	const struct inode_operations *i_op;
 	struct super_block *i_sb;
 	unsigned int i_nlink;
+	unsigned long i_ino;
 	__u32 i_rdev;
 	__u32 i_generation;
 	void *i_private;

@@ -143,7 +143,9 @@ PD_INLINE bool pd_denies_new_cgroup(struct pd_check *check, __u64 parent, __u64 
 PD_INLINE void pd_forget_cgroup(__u64 id)
 {
 	pd_close_account(id);
-	pd_forget_note(&made_cgroups, id);
+	/* During an upgrade, the other build's program may have removed the note and left its charge. */
+	bpf_map_delete_elem(&made_cgroups, &id);
+	pd_refund(id);
 	pd_sweep_if_many_notes();
 }
 

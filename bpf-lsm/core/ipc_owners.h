@@ -48,31 +48,51 @@ PD_LOOP_BODY(pd_try_block, struct pd_finding_block, finding)
 	return false;
 }
 
-/* Names the object's maker for the log. Only a stranger's object gets here. */
-PD_INLINE void pd_name_maker(struct pd_check *check, __u64 id)
+/* The first line of the block of the boundary with this ID, or 0. */
+PD_FUNCTION __u32 pd_find_block(__u32 generation, __u64 id)
 {
 	struct pd_finding_block finding = {.id = id, .line = 1};
 
-	finding.image = pd_table_at(check->subject.generation, 0);
-	finding.end = pd_index_table(check->subject.generation);
+	finding.image = pd_table_at(generation, 0);
+	finding.end = pd_index_table(generation);
 	PD_LOOP(PD_MAX_BOUNDARIES, pd_try_block, &finding);
-	if (finding.line < finding.end) {
-		check->peer_type = PD_PEER_BOUNDARY;
-		check->peer_block = finding.line;
-	}
+	return finding.line < finding.end ? finding.line : 0;
 }
 
-/* Adds the rules for one of the maker's instances. Returns whether it is the asking one. */
+/* What was made in audit mode counts as its boundary's once that enforces. */
+PD_INLINE bool pd_maker_is_absent(const struct pd_check *check, __u64 id, bool audited)
+{
+	const struct pd_block *block;
+	__u32 line;
+
+	if (!pd_counts_as_absent(check, audited))
+		return false;
+	line = pd_find_block(check->subject.generation, id);
+	block = line ? pd_line(pd_table_at(check->subject.generation, line), PD_LINE_BLOCK) : NULL;
+	return !block || block->flags & PD_BLOCK_AUDIT_MODE;
+}
+
+/* Adds the rules for one of the maker's instances, and updates `peer_type`, which starts as PD_PEER_HOST. */
 PD_FUNCTION int pd_add_maker(struct pd_check *check, const struct pd_ipc_owner *owner, __u32 position)
 {
+	__u64 id;
+
 	position %= PD_MAX_STACKED;
-	if (!check || !owner || !owner->boundary[position])
-		return false;
-	if (owner->named >> position & 1 &&
-	    !pd_counts_as_absent(check, owner->named & PD_MAKER_AUDITED << position))
-		pd_add_peer(check, PD_PEER_BOUNDARY, owner->boundary[position], 0);
-	return owner->boundary[position] == pd_boundary_of(&check->subject) &&
-	       owner->path_digest[position] == pd_path_digest(&check->subject);
+	id = owner ? owner->boundary[position] : 0;
+	if (!check || !id || pd_maker_is_absent(check, id, owner->named & PD_MAKER_AUDITED << position))
+		return 0;
+	if (check->peer_type == PD_PEER_HOST)
+		check->peer_type = PD_PEER_UNKNOWN;
+	if (id == pd_boundary_of(&check->subject) &&
+	    owner->path_digest[position] == pd_path_digest(&check->subject))
+		check->peer_type = PD_PEER_SELF;
+	if (!(owner->named >> position & 1))
+		return 0;
+	pd_add_peer(check, PD_PEER_BOUNDARY, id, 0);
+	/* For the log, which only a stranger's object reaches. */
+	if (check->peer_type == PD_PEER_UNKNOWN && !check->peer_block)
+		check->peer_block = pd_find_block(check->subject.generation, id);
+	return 0;
 }
 
 /* Whether the caller has an IPC namespace of its own, where a container confined late finds its objects. */
@@ -87,27 +107,24 @@ PD_FUNCTION int pd_match_maker(struct pd_check *check)
 {
 	const struct pd_ipc_owner *owner;
 	__u64 object;
-	int self = false;
 
 	if (!check)
 		return true;
 	object = check->ipc_object;
 	owner = bpf_map_lookup_elem(&ipc_owners, &object);
 	pd_match_begin(check);
+	check->peer_type = PD_PEER_HOST;
+	check->peer_block = 0;
 	PD_ROLLED
 	for (__u32 position = 0; position < PD_MAX_STACKED; position++)
-		self |= pd_add_maker(check, owner, position);
-	if (owner && !self && pd_counts_as_absent(check, owner->named & PD_MAKER_ONLY_AUDITED))
-		owner = NULL;
-	if (!owner && check->peer)
+		pd_add_maker(check, owner, position);
+	if (check->peer_type == PD_PEER_HOST && check->peer)
 		return false;
-	if (owner)
-		check->peer_type = self ? PD_PEER_SELF : PD_PEER_UNKNOWN;
-	else
-		check->peer_type = pd_has_private_ipc() ? PD_PEER_SELF : PD_PEER_HOST;
+	if (check->peer_type == PD_PEER_HOST && pd_has_private_ipc())
+		check->peer_type = PD_PEER_SELF;
 	pd_add_peer(check, check->peer_type, 0, 0);
-	if (owner && !self && owner->named & 1)
-		pd_name_maker(check, owner->boundary[0]);
+	if (check->peer_type == PD_PEER_UNKNOWN && check->peer_block)
+		check->peer_type = PD_PEER_BOUNDARY;
 	return true;
 }
 
@@ -142,8 +159,6 @@ PD_FUNCTION int pd_fill_owner(const struct pd_check *check, struct pd_ipc_owner 
 	owner->named |= PD_INSTANCE_NAMED(check->subject.instance) << position;
 	if (pd_only_audits(check))
 		owner->named |= PD_MAKER_AUDITED << position;
-	if (pd_all_only_audit(check))
-		owner->named |= PD_MAKER_ONLY_AUDITED;
 	return 0;
 }
 

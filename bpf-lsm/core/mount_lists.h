@@ -24,31 +24,44 @@ PD_INLINE __u64 pd_next_mount_of(__u64 file_system, __u64 mount)
 }
 
 struct pd_mount_search {
-	__u64 file_system, namespace;
+	__u64 dentry, namespace;
 	__u64 mount;
+	__u64 ancestor; /* of the dentry, while climbing to see whether the mount shows it; else 0 */
 	__u64 complete;
 };
 
 PD_LOOP_BODY(pd_try_mount, struct pd_mount_search, search)
 {
-	search->mount = pd_next_mount_of(search->file_system, search->mount);
-	/* A mount that was just removed leads nowhere, so start again. */
-	if (search->mount && PEEK(mount, search->mount, mnt.mnt_sb) != search->file_system) {
-		search->mount = 0;
-		return false;
+	__u64 file_system = PEEK(dentry, search->dentry, d_sb), parent;
+
+	if (search->ancestor) {
+		search->complete = search->ancestor == PEEK(mount, search->mount, mnt.mnt_root);
+		parent = PEEK(dentry, search->ancestor, d_parent);
+		search->ancestor = parent == search->ancestor ? 0 : parent;
+		return search->complete != 0;
 	}
-	if (search->mount && PEEK(mount, search->mount, mnt_ns) != search->namespace)
-		return false;
-	search->complete = true;
-	return true;
+	search->mount = pd_next_mount_of(file_system, search->mount);
+	if (!search->mount) {
+		search->complete = true;
+		return true;
+	}
+	/* A mount that was just removed leads nowhere, so start again. */
+	if (PEEK(mount, search->mount, mnt.mnt_sb) != file_system)
+		search->mount = 0;
+	else if (PEEK(mount, search->mount, mnt_ns) == search->namespace)
+		search->ancestor = search->dentry;
+	return false;
 }
 
 #define PD_SEARCH_FAILED 1
 
-/* As pd_next_mount_of(), among those in one namespace; or PD_SEARCH_FAILED. It may repeat earlier ones. */
-PD_FUNCTION __u64 pd_next_mount_in(__u64 namespace, __u64 file_system, __u64 mount)
+/*
+ * The namespace's first mount that shows the dentry, or its next after `mount`; 0 at the end, or
+ * PD_SEARCH_FAILED. It may repeat earlier ones.
+ */
+PD_FUNCTION __u64 pd_next_mount_showing(__u64 dentry, __u64 namespace, __u64 mount)
 {
-	struct pd_mount_search search = {file_system, namespace, mount, false};
+	struct pd_mount_search search = {.dentry = dentry, .namespace = namespace, .mount = mount};
 
 	PD_LOOP(PD_MAX_MOUNTS_SEARCHED, pd_try_mount, &search);
 	return search.complete ? search.mount : PD_SEARCH_FAILED;

@@ -66,8 +66,8 @@ struct pd_only_mount {
 
 PD_LOOP_BODY(pd_try_only_mount, struct pd_only_mount, search)
 {
-	search->mount = pd_next_mount_in(pd_address(pd_current()->nsproxy->mnt_ns),
-	                                 PEEK(dentry, search->dentry, d_sb), search->mount);
+	search->mount = pd_next_mount_showing(search->dentry, pd_address(pd_current()->nsproxy->mnt_ns),
+	                                      search->mount);
 	if (search->mount <= PD_SEARCH_FAILED)
 		return true;
 	if (search->mount == search->found || !pd_could_write_through(search->mount, search->dentry))

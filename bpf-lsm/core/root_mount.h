@@ -49,8 +49,11 @@ static __noinline int pd_locate_root(struct pd_check *check, const struct vfsmou
 		root_generation = PEEK(inode, pd_address(pd_inode_of(root)), i_generation);
 	if (!pd_start_location(pd_instance_table(&check->subject), &check->location, magic))
 		return false;
-	pd_start_view(pd_instance_table(&check->subject), &check->location.view[PD_VIEW_HOST], PD_VIEW_HOST,
-	              file_system->s_dev, magic, root_generation);
+	/* One that the tables do not know may have a path on the host. */
+	if (!pd_start_view(pd_instance_table(&check->subject), &check->location.view[PD_VIEW_HOST],
+	                   PD_VIEW_HOST, file_system->s_dev, magic, root_generation) &&
+	    !pd_serves_containers(magic))
+		return false;
 	check->location.flags |= PD_LOCATION_ROOT;
 	cached = pd_cached_mount(&check->subject, check->mount);
 	if (cached && pd_mount_cache_claim(cached, &check->subject, epoch)) {

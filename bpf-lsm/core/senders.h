@@ -59,7 +59,8 @@ PD_INLINE void pd_forget_sender(__u64 file)
 /* Denies only if the sender cannot be noted. */
 PD_INLINE bool pd_denies_signal_setup(struct pd_check *check, const struct file *file)
 {
-	if (pd_note_sender(check, pd_address(file)))
+	/* An outsider would leave the note as it is. If the call sets the owner, the next hook notes that. */
+	if (pd_all_only_audit(check) || pd_note_sender(check, pd_address(file)))
 		return false;
 	pd_set_verb(check, PD_SIGNAL, PD_KIND_PEER);
 	check->peer_type = PD_PEER_UNKNOWN;

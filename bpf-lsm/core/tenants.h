@@ -42,12 +42,23 @@ PD_INLINE __u32 pd_tenant_level(const struct pd_check *check)
 	return level > PD_USER_SLICE_LEVEL && PD_IS_TEXT(name, "user.slice") ? PD_USER_SLICE_LEVEL : level;
 }
 
+/* The kernel's hash covers the whole name, but is the same for `al` and `ba`. So the start goes in too. */
+PD_INLINE __u64 pd_mix_name(__u64 digest, __u64 node)
+{
+	__u64 start[6] = {0};
+
+	pd_copy_text(start, sizeof(start) - 1, PEEK(kernfs_node, node, name));
+	for (__u32 i = 0; i < sizeof(start) / sizeof(*start); i++)
+		digest = pd_mix(digest, start[i]);
+	return pd_mix(digest, PEEK(kernfs_node, node, hash));
+}
+
 /*
  * Returns the key of the subject's tenant, having made its share if there is room.
  *
  * The search stops at a cgroup above the instance that a user owns, since that user can make any number
  * beneath it. The instance's own owner says nothing: runtimes give many containers the same one. No tenant
- * chooses the names in its own path, so the kernel's hashes of them will do for a digest.
+ * chooses the names in its own path, so its digest needs no key.
  */
 PD_FUNCTION __u64 pd_open_share(const struct pd_check *check)
 {
@@ -60,7 +71,7 @@ PD_FUNCTION __u64 pd_open_share(const struct pd_check *check)
 	PD_ROLLED
 	for (__u32 level = 1; level <= PD_MAX_LEVELS; level++) {
 		node = PEEK(cgroup, pd_ancestor(check->subject.cgroup, level), kn);
-		digest = pd_mix(digest, PEEK(kernfs_node, node, hash));
+		digest = pd_mix_name(digest, node);
 		if (level >= pd_unknown(levels) || (uid = pd_cgroup_owner(node)))
 			break;
 	}
@@ -80,16 +91,17 @@ PD_INLINE struct pd_share *pd_share_of(__u64 tenant)
 
 /*
  * Takes one from what the tenant holds, and drops a share that holds nothing. A charge made in that instant
- * is lost, which errs by one in the tenant's favour.
+ * is lost, so its refund finds nothing to take.
  */
 PD_INLINE void pd_give_back(__u64 tenant, __u32 holding)
 {
 	struct pd_share *share = pd_share_of(tenant);
 	__u32 held = 0;
 
-	if (!share || !share->held[holding % PD_HOLDINGS])
+	if (!share)
 		return;
-	__sync_fetch_and_add(&share->held[holding % PD_HOLDINGS], -1);
+	if (!__sync_fetch_and_add(&share->held[holding % PD_HOLDINGS], -1))
+		__sync_fetch_and_add(&share->held[holding % PD_HOLDINGS], 1);
 	for (int i = 0; i < PD_HOLDINGS; i++)
 		held |= share->held[i];
 	if (!held && tenant != PD_ALL_TENANTS)
@@ -115,7 +127,8 @@ PD_FUNCTION int pd_refund(__u64 key)
  */
 PD_INLINE int pd_charge(__u64 tenant, __u32 holding, __u64 key)
 {
-	struct pd_share *share = pd_share_of(tenant), *all = pd_share_of(PD_ALL_TENANTS);
+	/* A refund in another task may just have dropped the share. */
+	struct pd_share *share = pd_open_entry(&shares, &tenant), *all = pd_share_of(PD_ALL_TENANTS);
 	__u64 charge = tenant | holding;
 	int refusal = PD_BY_MAP_FULL;
 	__u32 held, total;

@@ -4,7 +4,7 @@
 #define PADDOCK_HOOKS_MOUNTS_H
 
 #include "bpf-lsm/core/keys.h"
-#include "bpf-lsm/core/late_mounts.h"
+#include "bpf-lsm/core/unmounts.h"
 
 SEC("lsm/sb_umount")
 int BPF_PROG(pd_sb_umount, const struct vfsmount *mount)
@@ -20,7 +20,7 @@ int BPF_PROG(pd_sb_umount, const struct vfsmount *mount)
 SEC("lsm/sb_free_security")
 int BPF_PROG(pd_file_system_freed, const struct super_block *file_system)
 {
-	pd_forget_unmount(pd_address(file_system));
+	pd_sweep_unmounts(pd_address(file_system));
 	return 0;
 }
 

@@ -11,17 +11,53 @@
 
 #include <linux/magic.h>
 
-/* The most mounts of one file system on the host that are looked at. */
-#define PD_MAX_HOST_MOUNTS 8
+/* How much the rules have to say at and beneath a path. */
+enum pd_host_rank {
+	PD_NO_HOST_PATH,
+	PD_RANK_UNRULED,
+	PD_RANK_ALLOWED,
+	PD_RANK_GUARDED, /* only under PD_IF_HOST_MOUNT */
+	PD_RANK_RESTRICTED,
+};
 
-/* Of several paths to one mount, the first with the highest rank counts. */
 PD_INLINE __u32 pd_host_path_rank(const struct pd_state *state)
 {
 	if (PD_INFO_REACH(state->info))
-		return 4;
+		return PD_RANK_RESTRICTED;
 	if (PD_INFO_REACH_MOUNTED(state->info))
-		return 3;
-	return state->outcome || state->transitions ? 2 : 1;
+		return PD_RANK_GUARDED;
+	return state->outcome || state->transitions ? PD_RANK_ALLOWED : PD_RANK_UNRULED;
+}
+
+/* What the host's paths to one mount come to. All zeroes is none. */
+struct pd_host_paths {
+	__u8 rank;     /* of the one that counts, which is the first with the highest */
+	__u8 left_out; /* the highest rank among the others whose rules are different */
+	__u8 own;      /* one of them is a volume's */
+	__u8 unused[5];
+};
+
+/* Returns whether the path takes the place of `chosen`. */
+PD_INLINE bool pd_add_host_path(struct pd_host_paths *paths, const struct pd_state *chosen,
+                                const struct pd_state *state)
+{
+	__u32 rank = pd_host_path_rank(state), lower = rank < paths->rank ? rank : paths->rank;
+
+	paths->own |= state->summary.allowed & PD_SUMMARY_OWN;
+	if (lower > paths->left_out &&
+	    (state->transitions != chosen->transitions || state->outcome != chosen->outcome))
+		paths->left_out = lower;
+	if (rank <= paths->rank)
+		return false;
+	paths->rank = rank;
+	return true;
+}
+
+/* A view has one state. If that would leave out another path's restrictions, every access is denied. */
+PD_INLINE bool pd_host_paths_differ(const struct pd_host_paths *paths, bool host_mount)
+{
+	return paths->rank == PD_RANK_RESTRICTED &&
+	       paths->left_out >= (host_mount ? PD_RANK_GUARDED : PD_RANK_RESTRICTED);
 }
 
 /* A container's root or its view of the kernel is not the host's files, wherever the host mounts it too. */

@@ -77,6 +77,7 @@ const char *const pd_reason_names[PD_REASONS] = {
         [PD_BY_UNREADABLE] = "unreadable",
         [PD_BY_OVER_SHARE] = "over-share",
         [PD_BY_HOST_PATH_LOST] = "host-path-lost",
+        [PD_BY_HOST_PATHS_DIFFER] = "host-paths-differ",
 };
 
 static const char *const reason_meanings[PD_REASONS] = {
@@ -94,6 +95,8 @@ static const char *const reason_meanings[PD_REASONS] = {
         [PD_BY_UNREADABLE] = "a table or a kernel object could not be read",
         [PD_BY_OVER_SHARE] = "the tenant has used up its share of a table that all instances share",
         [PD_BY_HOST_PATH_LOST] = "the host has unmounted this file system, so its path there is unknown",
+        [PD_BY_HOST_PATHS_DIFFER] =
+                "since the boundary was applied, the host has mounted this in places with different rules",
 };
 
 const char *pd_word_at(unsigned number, const char *const *names, size_t count)

@@ -220,12 +220,12 @@ static bool is_volume(const struct pd_question *question, const struct pd_host_n
 	return pd_evaluate_own_mount(block, &root);
 }
 
-static unsigned rank_of(const struct pd_question *question, const struct pd_host_name *name,
-                        const struct pd_block *block)
+static struct pd_state state_at(const struct pd_question *question, const struct pd_host_name *name,
+                                const struct pd_block *block)
 {
 	struct pd_query root = on_file_system(question->query, name, name->file_mount);
 
-	return pd_evaluate_host_path_rank(block, &root);
+	return pd_evaluate_host_state(block, &root);
 }
 
 /* The name by the nearest mount whose file system a `host` rule knows, or NULL. */
@@ -247,24 +247,29 @@ static struct pd_query with_host_view(const struct pd_question *question, const 
 	const struct pd_host_name *name = nearest_known(question, block);
 	bool outside = name && name->outside_root, own = name && is_volume(question, name, block);
 	struct pd_query query = question->query;
+	struct pd_host_paths paths = {0};
 
 	if (name != question->host_names.items && question->host_paths.count) {
-		unsigned best = name && !question->own_root ? rank_of(question, name, block) : 0;
+		struct pd_state chosen = name ? state_at(question, name, block) : (struct pd_state){0};
 
-		outside = question->host_names.items->outside_root;
-		own = pd_serves_containers(query.fs_magic);
+		paths.rank = question->own_root ? PD_NO_HOST_PATH : pd_host_path_rank(&chosen);
 		vec_each(path, &question->host_paths) {
-			own |= is_volume(question, path, block);
-			if (rank_of(question, path, block) > best) {
-				best = rank_of(question, path, block);
+			struct pd_state state = state_at(question, path, block);
+
+			if (pd_add_host_path(&paths, &chosen, &state)) {
+				chosen = state;
 				name = path;
 			}
 		}
+		outside = question->host_names.items->outside_root;
+		own = paths.own || pd_serves_containers(query.fs_magic);
 	}
 	if (name)
 		query = on_file_system(query, name, name->file);
 	if (outside && (!own || came_with_parent(question, block)))
 		query.conditions |= PD_IF_HOST_MOUNT;
+	if (pd_host_paths_differ(&paths, query.conditions & PD_IF_HOST_MOUNT))
+		query.failure = PD_BY_HOST_PATHS_DIFFER;
 	return query;
 }
 

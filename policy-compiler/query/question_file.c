@@ -70,7 +70,6 @@ static void add_host_paths(struct pd_question *question, const struct pd_asker *
 	const struct pd_host_name *own = question->host_names.items;
 	const struct pd_mounts *mounts;
 	const struct pd_mount *root;
-	unsigned tried = 0;
 
 	if ((question->own_root && !own->outside_root && pd_serves_containers(own->magic)) ||
 	    asker->host->mounts(asker->host, &mounts) || !(root = pd_mount_of_path(mounts, "/")))
@@ -78,8 +77,7 @@ static void add_host_paths(struct pd_question *question, const struct pd_asker *
 	vec_each(mount, mounts) {
 		struct pd_host_name name;
 
-		if (mount->device != own->device || tried++ >= PD_MAX_HOST_MOUNTS ||
-		    !pd_path_below(own->file_mount, mount->root))
+		if (mount->device != own->device || !pd_path_below(own->file_mount, mount->root))
 			continue;
 		name = identify(asker, asker->host, root);
 		name.file = path_from_root(question, root, mount, own->file);
@@ -128,8 +126,7 @@ static void take_node(struct pd_query *query, const struct pd_asker *asker, cons
 
 	if (creates || (node->mode && asker->knows_user && node->uid == asker->uid))
 		query->conditions |= PD_IF_OWNED;
-	if (query->verb == PD_WRITE && S_ISREG(node->mode) &&
-	    ((node->mode & S_ISUID) || ((node->mode & S_ISGID) && (node->mode & S_IXGRP))))
+	if (query->verb == PD_WRITE && S_ISREG(node->mode) && node->mode & (S_ISUID | S_ISGID))
 		query->conditions |= PD_IF_SET_ID;
 	/* The log has `write` on a node only for its mode or its name. */
 	if ((!S_ISCHR(node->mode) && !S_ISBLK(node->mode)) || !opens || asker->as_logged)

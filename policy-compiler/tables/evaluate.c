@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/tables/evaluate.h"
 
-#include "bpf-lsm/match/host_paths.h"
 #include "bpf-lsm/match/select.h"
 
 static struct pd_state view_state(const struct pd_block *block, const struct pd_query *query,
@@ -97,7 +96,7 @@ static void match_query(const struct pd_block *block, const struct pd_query *que
 
 struct pd_answer pd_evaluate(const struct pd_block *block, const struct pd_query *query)
 {
-	struct pd_match match = {.conditions = query->conditions};
+	struct pd_match match = {.conditions = query->conditions, .failure = query->failure};
 	struct pd_verdict verdict;
 
 	match_query(block, query, &match);
@@ -131,11 +130,9 @@ bool pd_evaluate_guarded_mount(const struct pd_block *block, const struct pd_que
 	       !pd_evaluate_own_mount(block, mount_root);
 }
 
-unsigned pd_evaluate_host_path_rank(const struct pd_block *block, const struct pd_query *mount_root)
+struct pd_state pd_evaluate_host_state(const struct pd_block *block, const struct pd_query *mount_root)
 {
-	struct pd_state state = view_state(block, mount_root, PD_VIEW_HOST);
-
-	return pd_host_path_rank(&state);
+	return view_state(block, mount_root, PD_VIEW_HOST);
 }
 
 bool pd_evaluate_knows_file_system(const struct pd_block *block, const struct pd_query *query)

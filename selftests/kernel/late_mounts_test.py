@@ -144,6 +144,28 @@ class LateMounts(LiveCase):
             container.end()
         wait_for(lambda: entries("unmounted") <= before, "the notes to go")
 
+    def test_each_of_many_homes_on_one_file_system(self):
+        """As one NFS export's are. The container has the last, and others expire after it."""
+        export = self.late(self.files / "export")
+        for user in range(12):
+            shutil.copytree(export / "below", export / str(user))
+            self.attach(export / str(user), self.home / str(user), flags=MS_BIND)
+        subprocess.run(["umount", export], check=True)
+        container = self.assert_verdict(self.home / "11", False)
+        subprocess.run(["umount", self.home / "11", self.home / "0"], check=True)
+        self.assertFalse(container.reads())
+        self.assertEqual({record["guard"] for record in log_records(self.name)}, {"host-mounts"})
+
+    def test_two_places_with_different_rules_are_denied_until_the_next_apply(self):
+        rules = self.boundary(deny={"read": [f"host {self.files}/{name}/below/**" for name in "ab"],
+                                    "write": f"host {self.files}/b/file"})
+        self.apply(rules)
+        self.attach(self.late(self.files / "a"), self.files / "b", flags=MS_BIND)
+        container = self.assert_verdict(self.files / "a", False)
+        self.assertEqual([record["rule"] for record in log_records(self.name)], ["host-paths-differ"])
+        self.apply(rules)
+        self.assertTrue(container.reads())
+
     def test_a_former_path_that_was_too_deep_to_keep_is_denied(self):
         point = self.late(self.files.joinpath(*"abcdefghijkl"))
         container = self.assert_verdict(point, True)
