@@ -45,6 +45,7 @@ static int map_current_image(int control_map, int tables, struct pd_live *live)
 			break;
 		pd_live_close(live);
 	}
+	live->unnoted_unmounts = control->unnoted_unmounts;
 	live->failed_open = (struct pd_failed_open){control->unreadable_index, control->unreadable_selectors};
 	munmap(control, sizeof(*control));
 	if (result)

@@ -19,6 +19,7 @@ struct pd_live {
 	const struct pd_image *image; /* NULL when nothing is loaded; it stays whole through later changes */
 	uint64_t generation;
 	size_t mapped;
+	uint64_t unnoted_unmounts;
 	struct pd_failed_open failed_open;
 };
 

@@ -163,6 +163,12 @@ int pd_survey_take(struct pd_survey *survey)
 		add_lacks(survey);
 	add_failed_open(survey, survey->live.failed_open.unreadable_index, "the policy's index");
 	add_failed_open(survey, survey->live.failed_open.unreadable_selectors, "the policy's selectors");
+	if (survey->live.unnoted_unmounts)
+		vec_push(
+		        &survey->problems,
+		        pd_format(
+		                "the kernel had no room to remember %ju of the host's unmounts, so `host` rules may miss a container that still has such a directory; the count stays until a reboot or `paddock unload`",
+		                (uintmax_t)survey->live.unnoted_unmounts));
 	add_quarantines(survey);
 	pd_survey_loading(&survey->live, &survey->problems);
 	result = survey->live.image ? add_policy(survey) : 0;
