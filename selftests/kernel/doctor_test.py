@@ -174,8 +174,8 @@ class Thorough(LiveCase):
     def test_each_hook_is_missed(self):
         self.apply_with_optional_hooks()
         if SOAK:
-            paddock("quarantine", self.cgroup("quarantined"))
-            self.addCleanup(paddock, "recover", "--without-seal", self.top / "quarantined")
+            paddock("quarantine", self.inside)
+            self.addCleanup(paddock, "recover", "--without-seal", self.inside)
         for link in links() if SOAK else random.Random(os.uname().release).sample(links(), SAMPLE):
             with self.subTest(link.name):
                 self.assert_noticed(link)
