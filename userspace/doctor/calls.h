@@ -22,6 +22,7 @@ struct pd_doctor_call {
 	int (*run)(const struct pd_decoy *decoy);
 	const char *denied_in; /* a cgroup, if not the verb's own */
 	int denial;            /* an errno, if not EACCES or EPERM */
+	bool no_control;       /* every kernel has it, and without its program an outsider would fail too */
 	bool traced;           /* the kernel skips its program now and then, so it gets several tries */
 };
 

@@ -203,7 +203,7 @@ const struct pd_doctor_call pd_process_calls[] = {
         {PD_SIGNAL, "pd_task_setpgid", "set a process group", .run = set_process_group},
         {PD_SIGNAL, "pd_file_fcntl", "turn SIGIO on", .prepare = own_pipe, .run = turn_on_and_cause_sigio},
         {PD_SIGNAL, "pd_file_set_fowner", "cause SIGIO after a change of owner", .prepare = hand_pipe_over,
-         .run = cause_sigio},
+         .run = cause_sigio, .no_control = true},
         {PD_SIGNAL, "pd_file_send_sigiotask", "cause SIGIO", .prepare = own_pipe,
          .run = turn_on_and_cause_sigio},
         {PD_IPC, "pd_shm_alloc", "make shared memory", .run = make_segment},

@@ -38,10 +38,12 @@ static struct pd_trial try_call(const struct pd_doctor_call *call)
 {
 	AUTO_FREE char *denying =
 	        call->denied_in ? pd_strdup(call->denied_in) : pd_denying_cgroup(call->verb);
-	struct pd_attempted allowed = call_in(call, PD_ALLOWING), denied = call_in(call, denying), control;
+	struct pd_attempted allowed = call_in(call, PD_ALLOWING), denied = call_in(call, denying);
+	struct pd_attempted control = {true, 0};
 
 	/* Where an allowed call fails, an unconfined one tells whether that is the kernel's own answer. */
-	control = allowed.error ? call_in(call, PD_DRILL_CONTROL) : allowed;
+	if (allowed.error && !call->no_control)
+		control = call_in(call, PD_DRILL_CONTROL);
 	if (!control.ran || is_denial(call, control))
 		return (struct pd_trial){call, PD_TRIAL_UNMADE, control.error};
 	if (!is_same(allowed, control))
