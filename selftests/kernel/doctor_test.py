@@ -138,11 +138,11 @@ class Thorough(LiveCase):
 
     def test_proves_every_verb_and_leaves_nothing(self):
         self.apply()
-        before = host_state()
+        before, logged = host_state(), paddock("log").splitlines()
         report = doctor("--thorough", status=0)
         self.assertEqual(host_state(), before)
-        self.assertLessEqual(set(re.findall(r"by paddock-drill\S+ ([^;]+)", paddock("log"))),
-                             {"instance", "outside-listener"})
+        new_records = set(paddock("log").splitlines()) - set(logged)
+        self.assertEqual([line for line in new_records if not re.search(r": (instance|outside-listener)\b", line)], [])
         self.assert_confined()
         self.assertEqual([check["name"] for check in checks(report, "ok")][-len(VERBS):], VERBS)
         by_attachment = {one["program"] for one in report["evidence"] if one["method"] == "attachment"}
