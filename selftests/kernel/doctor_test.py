@@ -176,7 +176,9 @@ class Thorough(LiveCase):
         if SOAK:
             paddock("quarantine", self.inside)
             self.addCleanup(paddock, "recover", "--without-seal", self.inside)
-        for link in links() if SOAK else random.Random(os.uname().release).sample(links(), SAMPLE):
+        chosen = links() if SOAK else random.Random(os.uname().release).sample(links(), SAMPLE)
+        # Those that free notes go last, since a stale note can stand in for one that was never taken.
+        for link in sorted(chosen, key=lambda link: program_of(link) in UNSEEN):
             with self.subTest(link.name):
                 self.assert_noticed(link)
         self.assertTrue(doctor(status=0)["ok"])
