@@ -21,7 +21,8 @@ SOAK_churn := capacity_test.py Churn
 SOAK_capacity := capacity_test.py Capacity
 SOAK_exhaustion := exhaustion_test.py
 SOAK_flood := log_test.py Log.test_a_flood_does_not_push_out_a_neighbour
-SOAK_TARGETS := $(addprefix soak-,swaps kills upgrades churn capacity exhaustion flood)
+SOAK_hooks := doctor_test.py Thorough.test_each_hook_is_missed
+SOAK_TARGETS := $(addprefix soak-,swaps kills upgrades churn capacity exhaustion flood hooks)
 
 .PHONY: soak $(SOAK_TARGETS)
 soak: $(SOAK_TARGETS)

@@ -29,6 +29,7 @@ class Drill(LiveCase):
 
     def test_the_guards_hold_and_nothing_is_left(self):
         self.apply()
+        stored = set(Path("/var/lib/paddock").glob("*/*"))
         results = self.drill([self.boundary()], status=0)
         self.assertEqual(kinds(having(results, "held", "tried")), GUARDS - {"metadata"} | {"recovery"})
         self.assertLessEqual(GUARDS, kinds(having(results, "held", "tables")))
@@ -36,7 +37,7 @@ class Drill(LiveCase):
         status = status_json()
         self.assertEqual(([one["name"] for one in status["boundaries"]], status["quarantines"]), ([self.name], []))
         left = [CGROUPS / "paddock-drill", Path("/run/paddock-drill"), *Path("/var/lib/paddock").glob("*/*")]
-        self.assertEqual([path for path in left if path.exists()], [])
+        self.assertEqual([path for path in left if path.exists() and path not in stored], [])
         self.assert_confined()
 
     def test_a_waived_guard_is_named_and_every_attempt_can_succeed(self):

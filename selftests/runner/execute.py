@@ -12,7 +12,8 @@ from report import Report
 from tap_parser import KselftestSplitter, Tally, parse
 
 LOGS = Path("build/test-logs")
-TEST_SECONDS = 600
+# It only ends a test that hangs. Lint with nothing remembered needs half of it on a slow machine.
+TEST_SECONDS = 1200
 BOOT_SECONDS = 120
 TIMED_OUT = 124
 
