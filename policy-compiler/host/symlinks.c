@@ -24,6 +24,8 @@ struct walk {
 	struct pd_strings followed;
 	bool open_to_users; /* one may change a directory on the way, and so all that lies beyond */
 	bool matched;       /* a wildcard led here */
+	bool replaceable;   /* as `open_to_users`, before the last name */
+	bool went_upward;   /* through a link to a directory above itself */
 	int error;
 	bool stopped; /* further names are only appended */
 };
@@ -78,16 +80,31 @@ bool pd_node_takes_users_files(const struct pd_node *directory)
 	return directory->uid || directory->mode & (S_IWGRP | S_IWOTH);
 }
 
-/* A sticky directory keeps users from replacing root's entries, but they can move a link of root's into it.
- */
-static bool could_be_planted(const struct search *search, const struct walk *walk, const struct pd_node *link)
+static bool parent_takes_users_files(struct pd_host *host, const struct walk *walk)
 {
 	size_t length = strrchr(walk->path.items, '/') - walk->path.items;
 	AUTO_FREE char *directory = pd_strndup(walk->path.items, length ?: 1);
 	struct pd_node node;
 
-	return link->uid || walk->open_to_users || search->host->inspect(search->host, directory, &node) ||
-	       pd_node_takes_users_files(&node);
+	return host->inspect(host, directory, &node) || pd_node_takes_users_files(&node);
+}
+
+/* A sticky directory keeps users from replacing root's entries, but they can move a link of root's into it.
+ */
+static bool could_be_planted(const struct search *search, const struct walk *walk, const struct pd_node *link)
+{
+	return link->uid || walk->open_to_users || parent_takes_users_files(search->host, walk);
+}
+
+/* The only device node that needs no privilege is the whiteout, 0:0. */
+static bool could_be_users_work(struct pd_host *host, const struct walk *walk)
+{
+	const struct pd_node *node = &walk->node;
+
+	if (!walk->path.count ||
+	    ((S_ISCHR(node->mode) || S_ISBLK(node->mode)) && (node->major || node->minor)))
+		return false;
+	return walk->replaceable || (node->uid && parent_takes_users_files(host, walk));
 }
 
 static void enter_all(const struct search *search, struct walk *walk, const char *path);
@@ -112,19 +129,24 @@ static void enter(const struct search *search, struct walk *walk, const char *na
 		walk->stopped = true;
 	} else if (!S_ISLNK(node.mode)) {
 		walk->node = node;
+		walk->replaceable = walk->open_to_users;
 		walk->open_to_users |=
 		        node.uid || ((node.mode & (S_IWGRP | S_IWOTH)) && !(node.mode & S_ISVTX));
 	} else if (search->only_trusted && could_be_planted(search, walk, &node)) {
+		search->links->met_users = true;
 		if (!walk->matched)
 			remember(&search->links->untrusted, walk->path.items);
 		walk->stopped = true;
 	} else {
-		vec_push(&walk->followed, pd_strdup(walk->path.items));
+		char *link = pd_strdup(walk->path.items);
+
+		vec_push(&walk->followed, link);
 		do
 			go_up(walk);
 		while (node.target[0] == '/' && walk->path.count);
 		walk->node = (struct pd_node){.mode = S_IFDIR};
 		enter_all(search, walk, node.target);
+		walk->went_upward |= !walk->path.count || pd_path_below(link, walk->path.items);
 	}
 }
 
@@ -145,6 +167,8 @@ static void record(struct pd_links *links, const struct walk *walk, const char *
 
 	if (!pd_strings_have(&links->globs, glob))
 		vec_push(&links->globs, pd_strdup(glob));
+	if (walk->went_upward && !pd_strings_have(&links->upward, glob))
+		vec_push(&links->upward, pd_strdup(glob));
 	vec_each(link, &walk->followed)
 		if (!pd_strings_have(&links->followed, *link))
 			vec_push(&links->followed, pd_strdup(*link));
@@ -160,7 +184,11 @@ static void follow_matches(const struct search *search, const struct walk *walk,
 	int result;
 
 	/* No link there would be followed, and its size is the user's choice. */
-	if (walk->open_to_users || !S_ISDIR(walk->node.mode) || pd_node_takes_users_files(&walk->node))
+	if (walk->open_to_users || pd_node_takes_users_files(&walk->node)) {
+		search->links->met_users = true;
+		return;
+	}
+	if (!S_ISDIR(walk->node.mode))
 		return;
 	result = search->host->list_at_most(search->host, path_of(walk), *search->budget, &listing);
 	if (hides_links(result))
@@ -168,7 +196,7 @@ static void follow_matches(const struct search *search, const struct walk *walk,
 	if (result)
 		return;
 	vec_each(entry, listing) {
-		CLEANUP(walk_free) struct walk branch = {.matched = true};
+		CLEANUP(walk_free) struct walk branch = {.matched = true, .went_upward = walk->went_upward};
 
 		if (!*search->budget || search->links->globs.count >= PD_MAX_LINK_TARGETS) {
 			note_unseen(search->links, path_of(walk), -E2BIG);
@@ -184,6 +212,8 @@ static void follow_matches(const struct search *search, const struct walk *walk,
 		enter(search, &branch, entry->name, strlen(entry->name));
 		if (!branch.open_to_users || branch.followed.count > walk->followed.count)
 			follow(search, &branch, rest, walk->followed.count);
+		else
+			search->links->met_users = true;
 	}
 }
 
@@ -211,6 +241,7 @@ void pd_links_free(struct pd_links *links)
 {
 	pd_strings_free(&links->globs);
 	pd_strings_free(&links->followed);
+	pd_strings_free(&links->upward);
 	free(links->untrusted);
 	free(links->unseen);
 	*links = (struct pd_links){0};
@@ -228,6 +259,7 @@ struct pd_resolved pd_path_resolve(struct pd_host *host, const char *path, bool 
 	        .error = walk.error,
 	        .linked = walk.followed.count,
 	        .open_to_users = walk.open_to_users,
+	        .made_by_user = !any_links && could_be_users_work(host, &walk),
 	        .untrusted = links.untrusted ? pd_strdup(links.untrusted) : NULL,
 	        .unseen = links.unseen ? pd_strdup(links.unseen) : NULL,
 	};
@@ -244,7 +276,7 @@ char *pd_links_resolve(struct pd_host *host, const char *path, struct pd_node *n
 {
 	AUTO_RESOLVED struct pd_resolved resolved = pd_path_resolve(host, path, host->as_tasks_see_it);
 
-	*node = resolved.node;
+	*node = resolved.made_by_user ? (struct pd_node){0} : resolved.node;
 	/* With the mode of a file of their own, users could bring the guard `set-id` down on it. */
 	if (!host->as_tasks_see_it && resolved.open_to_users)
 		node->mode &= ~(S_ISUID | S_ISGID);

@@ -14,6 +14,8 @@
 struct pd_links {
 	struct pd_strings globs;    /* what the glob also covers */
 	struct pd_strings followed; /* the links on the way there */
+	struct pd_strings upward;   /* those globs that come of a link to a directory above itself */
+	bool met_users;             /* some link or directory was left alone because users may change it */
 	char *untrusted;            /* the first link that was left alone, unless a wildcard led to it */
 	char *unseen;               /* a place that could not be searched */
 	int unseen_error;
@@ -33,6 +35,7 @@ struct pd_resolved {
 	int error;           /* of the last look-up */
 	bool linked;         /* some link was followed */
 	bool open_to_users;  /* one of them may change it, or a directory on the way */
+	bool made_by_user;   /* one of them could have put the node there */
 	char *untrusted, *unseen;
 };
 
@@ -42,7 +45,8 @@ void pd_resolved_free(struct pd_resolved *resolved);
 
 #define AUTO_RESOLVED CLEANUP(pd_resolved_free)
 
-/* The path, to be freed, and the node. Users' links count only if the host is `as_tasks_see_it`. */
+/* The path, to be freed, and the node. What users could have made counts only if the host is
+ * `as_tasks_see_it`. */
 char *pd_links_resolve(struct pd_host *host, const char *path, struct pd_node *node);
 
 /* Whether somebody other than root may add entries to the directory. */

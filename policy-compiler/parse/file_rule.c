@@ -26,6 +26,15 @@ struct builder {
 	struct pd_strings globs; /* as in struct pd_rule_note */
 };
 
+static pd_link_reviewer *reviewer;
+static void *reviewers_context;
+
+void pd_file_rule_set_reviewer(pd_link_reviewer *review, void *context)
+{
+	reviewer = review;
+	reviewers_context = context;
+}
+
 static void builder_free(struct builder *builder)
 {
 	vec_free(&builder->written);
@@ -39,7 +48,7 @@ static bool is_shipped(const struct builder *builder)
 	return builder->rule->at.source->shipped;
 }
 
-static bool widens(const struct pd_rule *rule)
+bool pd_rule_widens(const struct pd_rule *rule)
 {
 	return rule->effect == PD_ALLOW || rule->effect == PD_LIFT || rule->effect == PD_OWN;
 }
@@ -98,7 +107,7 @@ static int add_host(struct builder *builder, struct pd_path_patterns *patterns, 
 		        "cannot identify the %s mounted at %s, so the guards do not know its files under other names",
 		        view.unidentified->type, view.unidentified->point);
 	/* A stale exception only denies more, and the guard's own facts cover the same mounts. */
-	if (!guard || !widens(builder->rule))
+	if (!guard || !pd_rule_widens(builder->rule))
 		pd_note_add(builder->parser, builder->set, PD_NOTE_FACT,
 		            pd_fact_make(guard ? PD_FACT_GUARD_MOUNTS : PD_FACT_MOUNTS, glob,
 		                         view.lasting.items));
@@ -122,8 +131,10 @@ static int add_links(struct builder *builder, const char *glob)
 	AUTO_TEXT struct pd_text answer = {0};
 	struct pd_parser *parser = builder->parser;
 	size_t before = builder->linked.count;
+	bool watched;
 
 	pd_links_find(parser->host, glob, &parser->look_up_budget, &links);
+	watched = reviewer && reviewer(reviewers_context, builder->rule, glob, &links);
 	if (links.globs.count)
 		pd_path_add_spellings(&spellings, glob);
 	vec_each(target, &links.globs) {
@@ -140,7 +151,7 @@ static int add_links(struct builder *builder, const char *glob)
 	}
 	vec_each(link, &links.followed)
 		if (builder->linked.count > before &&
-		    (is_shipped(builder) ? builder->rule->effect == PD_ALLOW : widens(builder->rule)))
+		    (is_shipped(builder) ? builder->rule->effect == PD_ALLOW : pd_rule_widens(builder->rule)))
 			vec_push(&builder->followed, pd_strdup(*link));
 	if (is_shipped(builder)) {
 		pd_file_rule_tell_silent_mount(parser, &links);
@@ -150,7 +161,7 @@ static int add_links(struct builder *builder, const char *glob)
 	/* A link that appears later takes a file out from under a deny, so there even "none" is worth
 	 * recording. */
 	pd_fact_add_links(&answer, glob, &links.globs);
-	if ((answer.count || !widens(builder->rule)) && links.unseen_error != -E2BIG)
+	if ((answer.count || watched || !pd_rule_widens(builder->rule)) && links.unseen_error != -E2BIG)
 		pd_note_add(parser, builder->set, PD_NOTE_FACT,
 		            pd_fact_make(PD_FACT_TRUSTED_LINKS, glob, answer.items));
 	pd_file_rule_tell_links(parser, builder->rule, glob, &links);
@@ -219,7 +230,7 @@ static int take_prefixes(struct builder *builder, const char **text)
 	if (pd_verb_takes_files(rule->verb) && take_keyword(text, "fs"))
 		return take_file_system(builder, text);
 	builder->visible = !take_keyword(text, "host");
-	builder->host = !builder->visible || (!pd_verb_takes_files(rule->verb) && !widens(rule));
+	builder->host = !builder->visible || (!pd_verb_takes_files(rule->verb) && !pd_rule_widens(rule));
 	if (!builder->visible && rule->effect == PD_ALLOW)
 		return pd_wrong(&builder->place, "allow the path under which the workload sees it",
 		                "'host' is only for deny, audit, quiet and a waiver's 'only'");

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/parse/sources.h"
 
+#include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/parse/boundary.h"
 #include "policy-compiler/parse/yaml_shapes.h"
 
@@ -53,16 +54,31 @@ static int take_boundary(void *context, const struct pd_yaml *root)
 	return 0;
 }
 
+static bool leads_to(struct pd_host *host, const char *path, const char *other)
+{
+	AUTO_FREE char *one = NULL, *two = NULL;
+
+	return !host->locate(host, path, &one) && !host->locate(host, other, &two) && !strcmp(one, two);
+}
+
+bool pd_source_may_mask(struct pd_host *host, const char *path)
+{
+	AUTO_FREE char *local = pd_format(PD_LOCAL_BOUNDARIES "/%s", basename(path));
+	AUTO_STRINGS struct pd_strings packaged = {0};
+
+	return leads_to(host, path, "/dev/null") ||
+	       (!host->list_files(host, PD_PACKAGED_BOUNDARIES, &packaged) &&
+	        pd_strings_have(&packaged, basename(path)) && leads_to(host, path, local));
+}
+
 static int add_source(struct adding *adding, const struct pd_source *source, size_t length)
 {
 	struct pd_diagnostics *diagnostics = adding->parser->diagnostics;
 	int result = pd_yaml_read(source, length, diagnostics, take_boundary, adding);
 
-	/*
-	 * Commenting a file out is a common way to switch it off, and must not stop the others. An empty one
-	 * is the way to mask a packaged file.
-	 */
-	if (!result && !adding->documents && (length || !adding->from_directory)) {
+	/* Commenting a file out is a common way to switch it off, and must not stop the others. */
+	if (!result && !adding->documents &&
+	    (length || !adding->from_directory || !pd_source_may_mask(adding->parser->host, source->name))) {
 		pd_diagnose(diagnostics, adding->from_directory ? PD_SEVERITY_WARNING : PD_SEVERITY_ERROR,
 		            (struct pd_position){source, 1, 1}, "the file holds no boundary");
 		pd_suggest(diagnostics, "the least is 'version: 1' and 'boundary: NAME'");

@@ -5,6 +5,10 @@
 
 #include "policy-compiler/base/memory.h"
 
+#define PD_LOCAL_BOUNDARIES "/etc/paddock/boundaries.d"
+#define PD_PACKAGED_BOUNDARIES "/usr/share/paddock/boundaries.d"
+
+struct pd_host;
 struct pd_parser;
 
 struct pd_source_file {
@@ -20,6 +24,9 @@ struct pd_source_files {
 void pd_source_files_free(struct pd_source_files *files);
 
 #define AUTO_SOURCE_FILES CLEANUP(pd_source_files_free)
+
+/* Whether the file is empty on purpose, if it is empty. A crash or a full disk empties files too. */
+bool pd_source_may_mask(struct pd_host *host, const char *path);
 
 /* As the functions of policy.h. */
 int pd_sources_list(struct pd_parser *parser, const char *directory, struct pd_source_files *files);

@@ -152,6 +152,17 @@ TEST_F(links, a_users_link_changes_nothing)
 	}
 }
 
+TEST_F(links, a_users_node_fails_no_expectation)
+{
+	static const char policy[] = "allow: {read: /home/u/**, write: owned /tmp/**}\n"
+	                             "expect: {allowed: {read: /home/u/f, write: /tmp/x}}";
+
+	put(WORLD, "/home/u/f", S_IFCHR | 0644, USER, NULL);
+	EXPECT_TRUE(load(WORLD, policy));
+	put(WORLD, "/tmp/x", S_IFREG | 0644, USER, NULL);
+	EXPECT_TRUE(load(WORLD, policy));
+}
+
 TEST_F(links, a_users_link_names_no_device)
 {
 	fake_put(HOST, "/dev/kvm", (struct pd_node){S_IFCHR, 0, 10, 232, NULL}, NULL);

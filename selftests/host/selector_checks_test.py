@@ -53,12 +53,15 @@ class Selectors(Case):
                 done = self.select(selectors)
                 self.assertEqual((done.returncode, done.stderr), (0, ""))
 
-    def test_an_empty_file_in_a_directory_is_a_mask(self):
+    def test_a_link_to_dev_null_is_a_mask_and_an_empty_file_is_warned_of(self):
         self.write("d/a.YAML", HEAD)
-        self.write("d/b.yaml", "")
         (self.dir / "d/c.yaml").symlink_to("/dev/null")
         done = self.paddock("check", "--strict", "d")
         self.assertEqual((done.returncode, done.stderr, done.stdout[:8]), (0, "", "test: ok"))
+        self.write("d/b.yaml", "")
+        done = self.paddock("check", "--strict", "d")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("holds no boundary", done.stderr)
 
 
 tap.main()

@@ -38,8 +38,8 @@ class Refresh(LiveCase):
         self.assertIn("would replace", paddock("apply", "--refresh", "--dry-run"))
         self.assertEqual(self.readable(), [False, True, True])
         self.assertIn(f"replaced {self.name}\n", paddock("apply", "--refresh"))
-        self.assertEqual(self.readable(), [True, False, True])
-        self.assertEqual([one["name"] for one in status_json()["boundaries"]], [self.name, f"{self.name}-other"])
+        self.assertEqual(self.readable(), [False, False, True])
+        self.assertEqual([one["name"] for one in status_json(1)["boundaries"]], [self.name, f"{self.name}-other"])
 
     def test_it_keeps_a_quarantine_and_brings_nothing_back(self):
         paddock("quarantine", "--absent", f"{self.name}/inside/held")

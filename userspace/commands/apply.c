@@ -56,6 +56,9 @@ static int apply_policy(const struct pd_apply_request *request, struct pd_host *
 		return result;
 	if (!request->dry_run) {
 		store_versions(host, files, &plan.change);
+		vec_each(step, &plan.steps)
+			if (!step->after)
+				pd_versions_note_removal(pd_block_name(step->before));
 		forget_unapplied(request, read);
 	}
 	pd_plan_report(&plan);

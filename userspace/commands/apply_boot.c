@@ -80,6 +80,9 @@ static void add_candidate(struct boot *boot, const struct pd_source_file *file)
 
 	if (pd_policy_compile(policy)) {
 		reject(&candidate, pd_policy_status(policy), first_error(&policy->diagnostics));
+	} else if (candidate.snapshot.cut_short && pd_version_of(&boot->versions, &candidate.snapshot)) {
+		reject(&candidate, PD_EXIT_BAD_INPUT,
+		       pd_strdup("the file is empty; delete it if that is meant"));
 	} else {
 		pd_warn_of_run_blocks(policy);
 		vec_each(boundary, &policy->boundaries)
@@ -144,18 +147,33 @@ static void reject_namesakes(struct boot *boot)
 static bool declares(const struct pd_kept_file *file, const char *boundary)
 {
 	AUTO_FREE char *line = pd_format("boundary: %s", boundary);
-	const char *found = strstr(file->content.items ?: "", line);
 
-	return found && strchr(" \r\n", found[strlen(line)]);
+	for (const char *found = file->content.items ?: ""; (found = strstr(found, line)); found++)
+		if (strchr(" \r\n", found[strlen(line)]))
+			return true;
+	return false;
 }
 
-/* The file may have been applied through another link, or from another place before it was put here. */
-static bool is_kin(const struct pd_version *version, const struct pd_kept_file *file)
+/*
+ * The file may have been applied through another link, or from another place before it was put here. Once a
+ * policy is loaded, whatever it lacks of such a version has been removed.
+ */
+static bool may_borrow(const struct boot *boot, const struct pd_version *version,
+                       const struct pd_kept_file *file, const char *boundary)
+{
+	if (pd_version_lost(version, boundary))
+		return false;
+	if (file->absolute && !strcmp(file->absolute, pd_record_get(&version->record, "absolute") ?: ""))
+		return true;
+	return !boot->plan.change.live.image && declares(file, boundary);
+}
+
+static bool is_kin(const struct boot *boot, const struct pd_version *version, const struct pd_kept_file *file)
 {
 	vec_each(field, &version->record.fields)
-		if (!strcmp(field->key, "boundary") && declares(file, field->value))
+		if (!strcmp(field->key, "boundary") && may_borrow(boot, version, file, field->value))
 			return true;
-	return file->absolute && !strcmp(file->absolute, pd_record_get(&version->record, "absolute") ?: "");
+	return false;
 }
 
 static const struct pd_version *last_version(const struct boot *boot, const struct candidate *candidate)
@@ -165,7 +183,7 @@ static const struct pd_version *last_version(const struct boot *boot, const stru
 	if (last)
 		return last;
 	vec_each(version, &boot->versions)
-		if (is_kin(version, &candidate->snapshot.files.items[0]) &&
+		if (is_kin(boot, version, &candidate->snapshot.files.items[0]) &&
 		    (!last || strcmp(pd_record_get(&version->record, "time"),
 		                     pd_record_get(&last->record, "time")) > 0))
 			last = version;
@@ -177,6 +195,7 @@ static void fall_back(const struct boot *boot, struct candidate *candidate)
 	/* An expectation may fail because of the host, and then it would fail for this version too. */
 	const struct pd_policy_options options = {.skip_expectations = true};
 	const struct pd_version *version = last_version(boot, candidate);
+	bool own = version == pd_version_of(&boot->versions, &candidate->snapshot);
 	AUTO_POLICY struct pd_policy *policy = NULL;
 
 	if (!version || version->record.fault)
@@ -189,7 +208,9 @@ static void fall_back(const struct boot *boot, struct candidate *candidate)
 	}
 	/* After a restart of the unit, what is loaded may be newer than what is stored. */
 	vec_each(boundary, &policy->boundaries)
-		if (!definer_of(boot, candidate, (*boundary)->block) &&
+		if ((own || may_borrow(boot, version, &candidate->snapshot.files.items[0],
+		                       (*boundary)->model.name)) &&
+		    !definer_of(boot, candidate, (*boundary)->block) &&
 		    !pd_live_find(&boot->plan.change.live, (*boundary)->model.name))
 			pd_blocks_take(&candidate->blocks, *boundary);
 	candidate->fallback = version;
@@ -252,7 +273,14 @@ static void admit_all(struct boot *boot)
 
 static char *describe_fault(const struct boot *boot, const struct candidate *candidate, const char *path)
 {
-	if (candidate->blocks.count)
+	const char *source =
+	        candidate->blocks.count ? pd_record_get(&candidate->fallback->record, "path") : NULL;
+
+	if (source && strcmp(source, path) != 0)
+		return pd_format(
+		        "%s was not applied at boot, and what %s said of its boundaries at %s is in force: %s",
+		        path, source, pd_record_get(&candidate->fallback->record, "time"), candidate->fault);
+	if (source)
 		return pd_format("%s was not applied at boot, and its version of %s is in force: %s", path,
 		                 pd_record_get(&candidate->fallback->record, "time"), candidate->fault);
 	return pd_format("%s was not applied at boot, and %s: %s", path,

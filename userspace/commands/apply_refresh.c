@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/apply_refresh.h"
 
+#include "userspace/commands/apply_links.h"
 #include "userspace/commands/policy_files.h"
 #include "userspace/output/block_text.h"
 #include "userspace/status/aliases.h"
 #include "userspace/status/survey.h"
 #include "userspace/system/host.h"
-#include "userspace/versions/store.h"
 
 static bool has_drifted(struct pd_host *host, const struct pd_block *block)
 {
@@ -43,6 +43,7 @@ struct refresh {
 	struct pd_live live;
 	VEC(const struct pd_block *) drifted;
 	struct pd_blocks fresh;
+	bool declined; /* some change was left to the administrator */
 };
 
 static void refresh_free(struct refresh *refresh)
@@ -52,30 +53,43 @@ static void refresh_free(struct refresh *refresh)
 	pd_blocks_free(&refresh->fresh);
 }
 
+/* Returns whether this version accounts for the boundary. */
+static bool compile_one(struct refresh *refresh, struct pd_host *host, const struct pd_version *version,
+                        const struct pd_block *loaded)
+{
+	CLEANUP(pd_link_review_free) struct pd_link_review review = {host, &refresh->live, .loaded = loaded};
+	AUTO_POLICY struct pd_policy *policy = pd_link_review_parse(&review, version);
+	struct pd_boundary *boundary;
+
+	if (review.declined) {
+		pd_print_error("boundary %s is not refreshed: %s. If that is meant, apply its file again",
+		               pd_block_name(loaded), review.declined);
+		refresh->declined = true;
+		return true;
+	}
+	if (pd_policy_compile(policy)) {
+		pd_diagnostics_print(&policy->diagnostics);
+		return false;
+	}
+	boundary = pd_policy_find(policy, pd_block_name(loaded));
+	if (!boundary || !has_same_rules(boundary->block, loaded))
+		return false;
+	if (review.kept)
+		pd_print_warning("in boundary %s, %s. Applying its file again ends that",
+		                 pd_block_name(loaded), review.kept);
+	if (!pd_block_equal(boundary->block, loaded))
+		pd_blocks_take(&refresh->fresh, boundary);
+	return true;
+}
+
 /* Takes out of `drifted` those that this version accounts for. */
 static void compile_again(struct refresh *refresh, struct pd_host *host, const struct pd_version *version)
 {
-	AUTO_POLICY struct pd_policy *policy = NULL;
-
 	for (size_t i = refresh->drifted.count; i-- > 0;) {
 		const struct pd_block *loaded = refresh->drifted.items[i];
-		struct pd_boundary *boundary;
 
-		if (!pd_version_holds(version, loaded))
-			continue;
-		if (!policy) {
-			policy = pd_version_parse(host, version, NULL);
-			if (pd_policy_compile(policy)) {
-				pd_diagnostics_print(&policy->diagnostics);
-				return;
-			}
-		}
-		boundary = pd_policy_find(policy, pd_block_name(loaded));
-		if (!boundary || !has_same_rules(boundary->block, loaded))
-			continue;
-		if (!pd_block_equal(boundary->block, loaded))
-			pd_blocks_take(&refresh->fresh, boundary);
-		refresh->drifted.items[i] = refresh->drifted.items[--refresh->drifted.count];
+		if (pd_version_holds(version, loaded) && compile_one(refresh, host, version, loaded))
+			refresh->drifted.items[i] = refresh->drifted.items[--refresh->drifted.count];
 	}
 }
 
@@ -122,5 +136,5 @@ enum pd_exit pd_apply_refresh(const struct pd_apply_request *request)
 		pd_print_error(
 		        "boundary %s cannot be refreshed from a stored version, so apply its file again",
 		        pd_block_name(*block));
-	return refresh.drifted.count ? PD_EXIT_FINDING : PD_EXIT_DONE;
+	return refresh.drifted.count || refresh.declined ? PD_EXIT_FINDING : PD_EXIT_DONE;
 }

@@ -12,6 +12,8 @@
 
 /* Enough for a pod. A workload that may make namespaces could otherwise keep the caller busy for hours. */
 #define MAX_NAMESPACES 8
+/* Thousands of ordinary lines. A workload that may mount chooses the size. */
+#define MAX_MOUNT_TABLE (1U << 20)
 
 static char *namespace_of(pid_t pid)
 {
@@ -32,8 +34,13 @@ static const struct pd_mount *root_mount(struct pd_host *host)
 static void add_root(struct pd_host *host, pid_t pid, struct pd_roots *roots)
 {
 	const struct pd_mount *hosts = root_mount(host), *its;
+	AUTO_FREE char *path = pd_format("/proc/%d/mountinfo", pid), *table = NULL;
 	struct pd_host *view;
 
+	if (pd_file_read(AT_FDCWD, path, MAX_MOUNT_TABLE, &table) == -EFBIG) {
+		roots->too_many_mounts = true;
+		return;
+	}
 	if (pd_host_of_process(pid, &view))
 		return;
 	its = root_mount(view);

@@ -8,6 +8,7 @@
 /* All zeroes is empty. */
 struct pd_roots {
 	bool shares_hosts;
+	bool too_many_mounts;      /* in some namespace, which is left out */
 	VEC(struct pd_host *) own; /* one for each mount namespace with another root, up to a few */
 };
 

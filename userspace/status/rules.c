@@ -1,15 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/status/rules.h"
 
+#include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/examine.h"
+#include "policy-compiler/host/matches.h"
+#include "policy-compiler/language/words.h"
+#include "policy-compiler/tables/evaluate.h"
 #include "policy-compiler/language/verb_classes.h"
 #include "policy-compiler/tables/block.h"
 #include "userspace/status/roots.h"
 #include "userspace/system/clock.h"
 #include "userspace/system/host.h"
 
+#include <string.h>
+
 /* Each container that does not answer halves the wait for the next, down to this. */
 #define LEAST_PATIENCE_MS 375
+#define MAX_LISTED_LINKS 8 /* for one rule */
 
 struct loaded_rule {
 	struct pd_rule_note note;
@@ -72,6 +79,80 @@ static void survey_peer(struct boundary *boundary, struct loaded_rule *rule)
 		report(boundary, rule, NULL, reason, NULL);
 }
 
+struct link_search {
+	struct boundary *boundary;
+	struct loaded_rule *rule;
+	const char *glob;
+	unsigned count;
+};
+
+static bool covers(const struct link_search *search, const char *path)
+{
+	const struct pd_rule_note *note = &search->rule->note;
+	const struct pd_query query = {note->verb,
+	                               pd_verb_takes_files(note->verb) ? PD_KIND_FILE : PD_KIND_UNIX_PATH,
+	                               pd_verb_right(note->verb),
+	                               PD_IF_OWNED,
+	                               .path[PD_VIEW_VISIBLE] = path,
+	                               .peer.type = PD_PEER_UNKNOWN};
+	struct pd_answer answer = pd_evaluate(search->boundary->block, &query);
+
+	return pd_path_match(search->glob, path) || !answer.allowed ||
+	       (note->effect == PD_AUDIT && answer.audited);
+}
+
+static bool list_if_not_followed(void *context, const struct pd_file_match *match)
+{
+	struct link_search *search = context;
+	AUTO_RESOLVED struct pd_resolved trusted = {0};
+	AUTO_FREE char *reason = NULL;
+
+	if (!match->resolved->linked || covers(search, match->resolved->path))
+		return true;
+	trusted = pd_path_resolve(search->boundary->survey->host, match->named, false);
+	if (!trusted.untrusted || search->count++ >= MAX_LISTED_LINKS)
+		return true;
+	reason = pd_format(
+	        "%s leads to %s through a link that a user other than root could have planted, and those "
+	        "are not followed",
+	        match->named, match->resolved->path);
+	report(search->boundary, search->rule, NULL, reason, NULL);
+	return true;
+}
+
+/* pd_examine() speaks of a user's link only where the rule spells it out. */
+static void survey_matched_links(struct boundary *boundary, struct pd_examiner *examiner,
+                                 struct loaded_rule *rule)
+{
+	struct link_search links = {boundary, .rule = rule};
+
+	vec_each(name, &rule->note.names) {
+		size_t share = examiner->budget < PD_MAX_SEARCHED ? examiner->budget : PD_MAX_SEARCHED;
+		struct pd_file_search search = {examiner->host, true, share, list_if_not_followed,
+		                                .context = &links};
+		const char *tree = strstr(*name, "/**");
+		AUTO_FREE char *start = pd_strndup(*name, tree ? (size_t)(tree - *name) : strlen(*name));
+		AUTO_TEXT struct pd_text literal = {0};
+		AUTO_RESOLVED struct pd_resolved spelt = {0};
+
+		if (!*start || !*pd_path_literal_start(start, &literal))
+			continue;
+		spelt = pd_path_resolve(examiner->host, literal.items, false);
+		if (spelt.untrusted)
+			continue;
+		links.glob = *name;
+		pd_file_search_run(&search, start);
+		examiner->budget -= share - search.budget;
+		free(search.unseen);
+	}
+	if (links.count > MAX_LISTED_LINKS) {
+		AUTO_FREE char *reason =
+		        pd_format("it matches %u more such links", links.count - MAX_LISTED_LINKS);
+
+		report(boundary, rule, NULL, reason, NULL);
+	}
+}
+
 /* Returns false if some file system could not be asked. */
 static bool survey_path(struct boundary *boundary, struct pd_examiner *examiner, struct loaded_rule *rule,
                         const char *instance)
@@ -88,6 +169,9 @@ static bool survey_path(struct boundary *boundary, struct pd_examiner *examiner,
 
 		report(boundary, rule, instance, reason, NULL);
 	}
+	if (!examiner->container && rule->note.subject != PD_SUBJECT_FS_PATH &&
+	    (rule->note.effect == PD_DENY || rule->note.effect == PD_AUDIT))
+		survey_matched_links(boundary, examiner, rule);
 	return !found.timed_out;
 }
 
@@ -117,7 +201,22 @@ static void survey_container(struct boundary *boundary, struct pd_host *root, co
 	*silent += !answers;
 }
 
-static bool selects_only_containers(const struct pd_block *block)
+static void report_unexamined(struct boundary *boundary, const char *instance)
+{
+	bool reported = false;
+
+	vec_each(rule, &boundary->rules) {
+		if (!is_about_workloads_files(&rule->note))
+			continue;
+		if (!reported)
+			report(boundary, rule, instance,
+			       "its mount table is too large, so this container was not examined for any rule",
+			       NULL);
+		reported = rule->accounted_for = true;
+	}
+}
+
+bool pd_selects_only_containers(const struct pd_block *block)
 {
 	bool some = false;
 
@@ -143,11 +242,13 @@ static bool survey_containers(struct boundary *boundary, const struct pd_instanc
 			continue;
 		pd_roots_find(boundary->survey->host, instance->path, &roots);
 		on_host |= roots.shares_hosts;
-		in_container |= roots.own.count > 0;
+		in_container |= roots.own.count > 0 || roots.too_many_mounts;
+		if (roots.too_many_mounts)
+			report_unexamined(boundary, instance->path);
 		vec_each(root, &roots.own)
 			survey_container(boundary, *root, instance->path);
 	}
-	return on_host || (!in_container && !selects_only_containers(boundary->block));
+	return on_host || (!in_container && !pd_selects_only_containers(boundary->block));
 }
 
 void pd_survey_rules(struct pd_rule_survey *survey, const struct pd_block *block,

@@ -19,4 +19,6 @@ struct pd_rule_survey {
 void pd_survey_rules(struct pd_rule_survey *survey, const struct pd_block *block,
                      const struct pd_instances *instances);
 
+bool pd_selects_only_containers(const struct pd_block *block);
+
 #endif

@@ -80,6 +80,9 @@ struct pd_policy *pd_snapshot_parse(struct pd_host *host, struct pd_snapshot *sn
 	pd_snapshot_push(host, snapshot);
 	pd_policy_add_file(policy, file);
 	pd_snapshot_pop(host);
+	snapshot->cut_short = snapshot->files.count && !snapshot->files.items[0].error &&
+	                      !snapshot->files.items[0].content.count &&
+	                      !pd_source_may_mask(host, file->path);
 	vec_each(boundary, &policy->boundaries)
 		vec_push(&snapshot->boundaries, pd_strdup((*boundary)->model.name));
 	return policy;

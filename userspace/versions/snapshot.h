@@ -16,6 +16,7 @@ struct pd_kept_file {
 struct pd_snapshot {
 	VEC(struct pd_kept_file) files; /* a boundary file, then what it includes */
 	struct pd_strings boundaries;   /* the names that it defines */
+	bool cut_short;                 /* the boundary file is empty, and is no mask */
 	bool closed;                    /* no other file exists for it */
 	struct pd_snapshot *outer;      /* private */
 };

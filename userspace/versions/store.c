@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A record has `path`, each `boundary`, then `name`, `absolute` and `text` for each file, and last `time`. */
+/* A record has `path`, each `boundary`, then `name`, `absolute` and `text` for each file, then `time`, and
+ * last each boundary that was `removed` since. */
 #include "userspace/versions/store.h"
 
 #include "policy-compiler/base/unicode.h"
@@ -115,12 +116,22 @@ bool pd_version_equals(const struct pd_version *version, const struct pd_snapsho
 	return !strcmp(stored->key, "time");
 }
 
-bool pd_version_defines(const struct pd_version *version, const char *boundary)
+static bool has_field(const struct pd_version *version, const char *key, const char *value)
 {
 	vec_each(field, &version->record.fields)
-		if (!strcmp(field->key, "boundary") && !strcmp(field->value, boundary))
+		if (!strcmp(field->key, key) && !strcmp(field->value, value))
 			return true;
 	return false;
+}
+
+bool pd_version_defines(const struct pd_version *version, const char *boundary)
+{
+	return has_field(version, "boundary", boundary);
+}
+
+bool pd_version_lost(const struct pd_version *version, const char *boundary)
+{
+	return has_field(version, "removed", boundary);
 }
 
 bool pd_version_holds(const struct pd_version *version, const struct pd_block *block)
@@ -156,9 +167,10 @@ void pd_version_store(const struct pd_versions *versions, const struct pd_snapsh
 	AUTO_RECORD struct pd_record record = {0};
 	int result = 0;
 
-	if (!snapshot->boundaries.count && stored) {
+	if (!snapshot->boundaries.count && stored && !snapshot->cut_short) {
 		result = pd_record_remove(KIND, stored->name);
-	} else if (snapshot->boundaries.count && (!stored || !pd_version_equals(stored, snapshot))) {
+	} else if (snapshot->boundaries.count && (!stored || !pd_version_equals(stored, snapshot) ||
+	                                          pd_record_get(&stored->record, "removed"))) {
 		describe(snapshot, &record);
 		pd_record_add_time(&record);
 		result = pd_record_write(KIND, name_for(snapshot).hex, &record);
@@ -167,6 +179,25 @@ void pd_version_store(const struct pd_versions *versions, const struct pd_snapsh
 		pd_print_warning("this version of %s cannot be stored in " PD_STORE
 		                 " (%s), so a boot cannot fall back on it, nor a refresh follow the host",
 		                 snapshot->files.items[0].name, strerror(-result));
+}
+
+void pd_versions_note_removal(const char *boundary)
+{
+	AUTO_VERSIONS struct pd_versions versions = {0};
+
+	pd_versions_read(&versions);
+	vec_each(version, &versions) {
+		int result;
+
+		if (!pd_version_defines(version, boundary) || pd_version_lost(version, boundary))
+			continue;
+		pd_record_add(&version->record, "removed", boundary);
+		result = pd_record_write(KIND, version->name, &version->record);
+		if (result)
+			pd_print_warning("the removal of %s cannot be stored in " PD_STORE
+			                 " (%s), so a boot may fall back on it",
+			                 boundary, strerror(-result));
+	}
 }
 
 static bool is_in_use(const struct pd_version *version, const struct pd_change *change)

@@ -34,6 +34,8 @@ const struct pd_version *pd_version_of(const struct pd_versions *versions,
                                        const struct pd_snapshot *snapshot);
 bool pd_version_equals(const struct pd_version *version, const struct pd_snapshot *snapshot);
 bool pd_version_defines(const struct pd_version *version, const char *boundary);
+/* Whether the administrator has removed that boundary since. */
+bool pd_version_lost(const struct pd_version *version, const char *boundary);
 /* Whether it is a version of the block's file, and has that boundary. */
 bool pd_version_holds(const struct pd_version *version, const struct pd_block *block);
 /* Reads a sound version into a policy, which is to be compiled or freed. */
@@ -42,6 +44,7 @@ struct pd_policy *pd_version_parse(struct pd_host *host, const struct pd_version
 
 /* These only warn of a failure, since the policy is in force whether or not it can be stored. */
 void pd_version_store(const struct pd_versions *versions, const struct pd_snapshot *snapshot);
+void pd_versions_note_removal(const char *boundary);
 /* Drops the versions of files that have gone, unless the change still has a boundary from them. */
 void pd_versions_tidy(const struct pd_versions *versions, const struct pd_change *change);
 
