@@ -130,11 +130,9 @@ static unsigned distance(const char *a, const char *b)
 	return cost[rows][columns];
 }
 
-void pd_suggest_word(struct pd_diagnostics *diagnostics, const char *wrong, const char *const *words,
-                     size_t count)
+const char *pd_nearest_word(const char *wrong, const char *const *words, size_t count)
 {
-	AUTO_TEXT struct pd_text all = {0};
-	size_t length = strlen(wrong), listed = 0;
+	size_t length = strlen(wrong);
 	unsigned best = length < 5 ? 2 : 3;
 	const char *nearest = NULL;
 
@@ -143,13 +141,27 @@ void pd_suggest_word(struct pd_diagnostics *diagnostics, const char *wrong, cons
 
 		if (!words[i])
 			continue;
+		if (!strcmp(wrong, words[i]))
+			return words[i];
 		edits = length >= 3 && !strncasecmp(wrong, words[i], length) ? 1 : distance(wrong, words[i]);
 		if (edits < best) {
 			best = edits;
 			nearest = words[i];
 		}
-		pd_text_printf(&all, "%s%s", listed++ ? ", " : "", words[i]);
 	}
+	return nearest;
+}
+
+void pd_suggest_word(struct pd_diagnostics *diagnostics, const char *wrong, const char *const *words,
+                     size_t count)
+{
+	const char *nearest = pd_nearest_word(wrong, words, count);
+	AUTO_TEXT struct pd_text all = {0};
+	size_t listed = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (words[i])
+			pd_text_printf(&all, "%s%s", listed++ ? ", " : "", words[i]);
 	if (nearest)
 		pd_suggest(diagnostics, "did you mean '%s'?", nearest);
 	else if (listed && listed <= MOST_WORDS_LISTED)

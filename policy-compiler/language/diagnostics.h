@@ -41,7 +41,9 @@ void pd_diagnose(struct pd_diagnostics *diagnostics, enum pd_severity severity, 
                  const char *format, ...) PRINTF_LIKE(4);
 /* Gives the latest diagnostic its suggestion. */
 void pd_suggest(struct pd_diagnostics *diagnostics, const char *format, ...) PRINTF_LIKE(2);
-/* Suggests the word nearest to `wrong`, or else lists them if they are few. NULL entries are skipped. */
+/* The word that `wrong` is likeliest to stand for, or NULL if none is near. NULL entries are skipped. */
+const char *pd_nearest_word(const char *wrong, const char *const *words, size_t count);
+/* Suggests that word, or else lists them if they are few. */
 void pd_suggest_word(struct pd_diagnostics *diagnostics, const char *wrong, const char *const *words,
                      size_t count);
 

@@ -16,7 +16,6 @@ static bool has_drifted(struct pd_host *host, const struct pd_block *block)
 	if (!strncmp(pd_block_name(block), PD_RESERVED_PREFIX, strlen(PD_RESERVED_PREFIX)))
 		return false;
 	pd_survey_drift(host, block, &drift);
-	pd_alias_drift(host, block, &drift);
 	return drift.count;
 }
 

@@ -2,7 +2,6 @@
 #include "userspace/commands/subcommands.h"
 
 #include "userspace/loader/health.h"
-#include "userspace/status/aliases.h"
 #include "userspace/status/print.h"
 #include "userspace/status/prometheus.h"
 #include "userspace/status/survey.h"
@@ -50,7 +49,6 @@ static void find_enforcers(const struct pd_live *live, const char *boundary, con
 			continue;
 		vec_push(names, pd_strdup(pd_block_name(*block)));
 		pd_survey_drift(host, *block, problems);
-		pd_alias_drift(host, *block, problems);
 	}
 	if (!names->count)
 		vec_push(problems, pd_format("no boundary%s%s in enforce mode %s%s", boundary ? " " : "",

@@ -8,7 +8,6 @@
 #include "policy-compiler/language/engines.h"
 #include "userspace/loader/container_records.h"
 #include "userspace/loader/requirements.h"
-#include "userspace/status/aliases.h"
 #include "userspace/status/cgroup_search.h"
 #include "userspace/status/spelling.h"
 #include "userspace/system/host.h"
@@ -240,17 +239,7 @@ static void add_stored_faults(struct pd_strings *problems)
 
 void pd_survey_loading(const struct pd_live *live, struct pd_strings *problems)
 {
-	AUTO_HOST struct pd_host *host = pd_host_new();
-
 	if (!live->image && pd_switched_off_at_boot())
 		vec_push(problems, pd_strdup("the kernel's command line has paddock=off"));
 	add_stored_faults(problems);
-	for (const struct pd_block *block = NULL; (block = pd_live_next(live, block));) {
-		AUTO_STRINGS struct pd_strings drift = {0};
-
-		pd_alias_drift(host, block, &drift);
-		vec_each(change, &drift)
-			vec_push(problems, pd_format("boundary %s must be applied again: %s",
-			                             pd_block_name(block), *change));
-	}
 }

@@ -9,21 +9,11 @@
 #include "userspace/status/cgroup_search.h"
 #include "userspace/system/cgroup.h"
 
-#include <stdio.h>
 #include <string.h>
 
-/* As the compiler would suggest it. To be freed; NULL if none is near. */
-static char *nearest(const char *wrong, const struct pd_strings *words)
+static const char *nearest(const char *wrong, const struct pd_strings *words)
 {
-	CLEANUP(pd_diagnostics_free) struct pd_diagnostics asked = {0};
-	char *word = NULL;
-
-	vec_each(known, words)
-		if (*known && !strcmp(*known, wrong))
-			return pd_strdup(wrong);
-	pd_diagnose(&asked, PD_SEVERITY_NOTE, (struct pd_position){0}, "%s", wrong);
-	pd_suggest_word(&asked, wrong, (const char *const *)words->items, words->count);
-	return sscanf(asked.list.items[0].suggestion, "did you mean '%m[^']'", &word) == 1 ? word : NULL;
+	return pd_nearest_word(wrong, (const char *const *)words->items, words->count);
 }
 
 static char *as_unit(const char *name)
@@ -37,8 +27,8 @@ static char *unit_meant(struct pd_host *host, const char *glob)
 {
 	AUTO_STRINGS struct pd_strings units = {0}, stems = {0};
 	const char *at = strchr(glob, '@'), *type = strrchr(glob, '.') ?: "";
-	AUTO_FREE char *stem = pd_strndup(glob, at ? (size_t)(at - glob) : strlen(glob) - strlen(type)),
-	               *near = NULL;
+	AUTO_FREE char *stem = pd_strndup(glob, at ? (size_t)(at - glob) : strlen(glob) - strlen(type));
+	const char *near;
 
 	pd_unit_files_list(host, &units);
 	vec_each(unit, &units) {
@@ -74,7 +64,8 @@ static char *cgroup_meant(struct pd_host *host, const char *glob)
 	pd_text_add(&path, "", 0);
 	for (; *glob; glob += pd_name_length(glob) + 1) {
 		AUTO_STRINGS struct pd_strings children = {0}, names = {0};
-		AUTO_FREE char *parent = pd_strdup(path.items), *near = NULL;
+		AUTO_FREE char *parent = pd_strdup(path.items);
+		const char *near;
 
 		pd_text_add(&path, "/", 1);
 		if (!pd_glob_literal(glob + 1, pd_name_length(glob), &path))

@@ -8,6 +8,7 @@
 #include "userspace/loader/slow_paths.h"
 #include "userspace/output/block_text.h"
 #include "userspace/output/output.h"
+#include "userspace/status/aliases.h"
 #include "userspace/status/rules.h"
 #include "userspace/status/selectors.h"
 #include "userspace/status/tenants.h"
@@ -24,6 +25,7 @@ void pd_survey_drift(struct pd_host *host, const struct pd_block *block, struct 
 		if (change)
 			vec_push(drift, change);
 	}
+	pd_alias_drift(host, block, drift);
 	if (pd_block_selects_by_annotation(block) && !pd_oci_hook_installed())
 		vec_push(drift,
 		         pd_strdup("the OCI hook, which binds its containers, is no longer installed"));
