@@ -10,12 +10,20 @@
 
 #define MAX_STATUS_SIZE (1U << 20)
 
+/* A process chooses its root, so the server of that file system is not asked: it may never answer. */
+static bool identify(pid_t pid, const char *link, struct statx *status)
+{
+	AUTO_FREE char *path = pd_format("/proc/%d/%s", pid, link);
+
+	return !statx(AT_FDCWD, path, AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT, STATX_INO, status);
+}
+
 bool pd_process_shares(pid_t pid, const char *link)
 {
-	AUTO_FREE char *its = pd_format("/proc/%d/%s", pid, link), *hosts = pd_format("/proc/1/%s", link);
-	struct stat a, b;
+	struct statx its, hosts;
 
-	return !stat(its, &a) && !stat(hosts, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+	return identify(pid, link, &its) && identify(1, link, &hosts) && its.stx_ino == hosts.stx_ino &&
+	       its.stx_dev_major == hosts.stx_dev_major && its.stx_dev_minor == hosts.stx_dev_minor;
 }
 
 bool pd_process_has_own_root(pid_t pid)
