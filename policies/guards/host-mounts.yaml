@@ -18,12 +18,15 @@ except:
     - host /usr/libexec/{docker/docker-init,podman/catatonit,catatonit/catatonit}
 # A mount whose root is one of these is a volume or a per-container file.
 own:
-  - host /var/lib/docker/{,*.*/}volumes/*/_data/**
-  - host /var/lib/docker/{,*.*/}containers/*/{hosts,hostname,resolv.conf,mounts/**}
+  - host /{var/lib,home/*/.local/share}/docker/{,*.*/}volumes/*/_data/**
+  - host /{var/lib,home/*/.local/share}/docker/{,*.*/}containers/*/{hosts,hostname,resolv.conf,mounts/**}
+  - host /var/lib/docker/plugins/*/propagated-mount/*/**
+  - host /home/*/.local/share/nerdctl/*/volumes/*/*/_data/**
+  - host /home/*/.local/share/nerdctl/*/{containers/*/*/{hostname,resolv.conf},etchosts/*/*/hosts}
   - host /{var/lib,home/*/.local/share}/containers/storage/volumes/*/_data/**
   - host /{var/lib,run,home/*/.local/share}/containers/storage/*-containers/*/userdata/**
   - host /run/user/*/containers/*-containers/*/userdata/**
   - host /{var/lib,run}/containerd/io.containerd.grpc.v1.cri/{sandboxes,containers}/*/*/**
-  - host /{var/lib/rancher/*/agent,run/k3s}/containerd/io.containerd.grpc.v1.cri/{sandboxes,containers}/*/*/**
+  - host /{var/lib/rancher/*/agent,run/k3s,run/k0s}/containerd/io.containerd.grpc.v1.cri/{sandboxes,containers}/*/*/**
   - host /var/lib/kubelet/pods/*/{etc-hosts,containers/*/*,volumes/*/*/**,volume-subpaths/*/*/*/**}
   - host /var/lib/rancher/*/storage/*/**

@@ -57,6 +57,18 @@ class Guards(Case):
         ], ["write host /usr/share/zoneinfo/UTC", "read host /var/lib/docker/volumes",
             "read host /var/lib/docker/containers/c/config.v2.json", "read host /etc/ssl/private/key"])
 
+    def test_what_runtimes_mount_for_a_container_is_its_own(self):
+        cri, rootless = "containerd/io.containerd.grpc.v1.cri", "/home/u/.local/share"
+        own = [f"/run/k0s/{cri}/sandboxes/s/shm", f"/run/k0s/{cri}/containers/c/volumes",
+               f"/run/k3s/{cri}/sandboxes/s/shm", "/run/containers/storage/overlay-containers/c/userdata/shm",
+               "/var/lib/docker/plugins/p/propagated-mount/v", f"{rootless}/docker/volumes/v/_data",
+               f"{rootless}/docker/containers/c/hosts", f"{rootless}/nerdctl/1935db59/volumes/default/v/_data",
+               f"{rootless}/nerdctl/1935db59/containers/default/c/resolv.conf",
+               f"{rootless}/nerdctl/1935db59/etchosts/default/c/hosts"]
+        hosts = [f"/run/k0s/{cri}/sandboxes", "/run/k0s/status.sock", "/var/lib/docker/plugins/p/config.json",
+                 f"{rootless}/docker/volumes", f"{rootless}/nerdctl/1935db59/containers/default/c"]
+        self.verdicts("default: allow", *([f"read host {path}" for path in paths] for paths in (own, hosts)))
+
     def test_a_socket_is_known_under_any_name(self):
         self.verdicts("default: allow\nwaive: {host-mounts: not the subject}",
                       ["connect unix host /run/a.sock as /x.sock"],
