@@ -148,6 +148,8 @@ static int compile(struct pd_parser *parser, struct pd_boundary *boundary)
 		return 0;
 	/* Each such failure takes its time, so one is enough. */
 	parser->exhausted = true;
+	if (error.selector)
+		return pd_error(parser->diagnostics, error.selector->at, "%s", error.message);
 	return pd_error(parser->diagnostics,
 	                error.rule && !error.rule->at.source->shipped ? error.rule->at : boundary->model.at,
 	                "%s", error.message);

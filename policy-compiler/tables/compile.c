@@ -153,11 +153,13 @@ int pd_compile(struct pd_model *model, struct pd_block **block, struct pd_compil
 		return -E2BIG;
 	/* Found here, it costs only this boundary, and needs no other to be seen. */
 	if (model->selectors.count && !pd_index_can_hold(built)) {
-		error->rule = NULL;
-		snprintf(
-		        error->message, sizeof(error->message),
-		        "the selectors combine into too many cases; use fewer wildcards, as in the one on line %u",
-		        pd_block_wildest_selector_line(built));
+		unsigned line = pd_block_wildest_selector_line(built);
+
+		*error = (struct pd_compile_error){
+		        .message = "the selectors combine into too many cases; use fewer wildcards"};
+		vec_each(selector, &model->selectors)
+			if (!error->selector && selector->at.source && selector->at.line == line)
+				error->selector = selector;
 		free(built);
 		return -E2BIG;
 	}

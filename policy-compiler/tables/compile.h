@@ -8,8 +8,9 @@
 #include <limits.h>
 
 struct pd_compile_error {
-	const struct pd_rule *rule;   /* the likeliest cause, or NULL */
-	char message[PATH_MAX + 256]; /* from pd_link(), it starts with a file and a line */
+	const struct pd_rule *rule;         /* the likeliest cause, or NULL */
+	const struct pd_selector *selector; /* the same, if the selectors are too large */
+	char message[PATH_MAX + 256];       /* from pd_link(), it starts with a file and a line */
 };
 
 /*

@@ -5,11 +5,14 @@
 import json
 import random
 import string
+from pathlib import Path
 
 import tap
 from boundary_files import HEAD, Case
 
 MIB = 1 << 20
+# Without guards a boundary compiles at once.
+WAIVERS = ", ".join(f"{path.stem}: testing" for path in Path("policies/guards").glob("*.yaml"))
 
 
 def words(count, seed):
@@ -80,7 +83,14 @@ class Growth(Case):
 
     def test_check_finds_a_selector_that_is_too_large(self):
         done = self.check(f"select:\n  units:\n    - a.service\n    - '*a{'?' * 30}.service'\n    - b*.service")
-        self.assert_refused(done, "b.yaml:2", "too many cases", "line 6")
+        self.assert_refused(done, "b.yaml:6", "too many cases")
+
+    def test_check_finds_what_is_too_large_only_together(self):
+        self.write("b.yaml", "---\n".join(f"version: 1\nboundary: b{number}\nwaive: {{{WAIVERS}}}\n"
+                                          for number in range(4097)))
+        done = self.paddock("check", "--json", "b.yaml")
+        self.assertEqual(done.returncode, 2, done.stderr)
+        self.assertRegex(json.loads(done.stdout)["diagnostics"][-1]["message"], r"b\.yaml:\d+: .*4097 boundaries")
 
 
 tap.main()

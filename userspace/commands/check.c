@@ -64,12 +64,14 @@ enum pd_exit pd_command_check(struct pd_call *call)
 	AUTO_HOST struct pd_host *host = NULL;
 	AUTO_POLICY struct pd_policy *policy = NULL;
 	AUTO_JSON struct json_object *result = NULL;
+	AUTO_FREE struct pd_image *image = NULL;
 	enum pd_exit status;
 
 	pd_call_parse(call, options, 1, PD_ANY_NUMBER);
 	host = pd_host_new();
 	policy = pd_policy_new(host, &(struct pd_policy_options){.workdir = PD_ANY_WORKDIR, .lint = true});
 	status = pd_policy_examine(policy, call->operands, call->count, PD_ANY_WORKDIR);
+	status = status ?: pd_policy_link(policy, &image);
 	if (json)
 		result = describe(policy);
 	else

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/language/words.h"
 #include "policy-compiler/tables/block.h"
-#include "policy-compiler/tables/compile.h"
-#include "policy-compiler/tables/image.h"
 #include "userspace/commands/policy_files.h"
 #include "userspace/commands/subcommands.h"
 #include "userspace/system/files.h"
@@ -11,19 +9,6 @@
 static uint64_t bytes_of(uint32_t lines)
 {
 	return (uint64_t)lines * PD_LINE;
-}
-
-static int link_policy(const struct pd_policy *policy, struct pd_image **image)
-{
-	AUTO_FREE const struct pd_block **blocks =
-	        pd_alloc(policy->boundaries.count, sizeof(struct pd_block *));
-	struct pd_compile_error error;
-
-	for (size_t i = 0; i < policy->boundaries.count; i++)
-		blocks[i] = policy->boundaries.items[i]->block;
-	if (pd_link(blocks, policy->boundaries.count, NULL, 0, image, &error))
-		return pd_refuse("%s", error.message);
-	return 0;
 }
 
 static char *word_pattern(const struct pd_path_pattern *pattern)
@@ -141,8 +126,8 @@ enum pd_exit pd_command_compile(struct pd_call *call)
 	host = pd_host_new();
 	policy = pd_policy_new(host, &(struct pd_policy_options){.workdir = PD_ANY_WORKDIR});
 	status = pd_policy_examine(policy, call->operands, call->count, PD_ANY_WORKDIR);
+	status = status ?: pd_policy_link(policy, &image);
 	pd_diagnostics_print(&policy->diagnostics);
-	status = status ?: pd_exit_status(link_policy(policy, &image));
 	if (image)
 		show_image(policy, image, with_rules, json);
 	return status;

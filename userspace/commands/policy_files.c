@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/policy_files.h"
 
+#include "policy-compiler/tables/image.h"
 #include "userspace/output/output.h"
 #include "userspace/run/rules.h"
 #include "userspace/system/files.h"
@@ -61,6 +62,20 @@ enum pd_exit pd_policy_examine(struct pd_policy *policy, char *const *paths, siz
 		if (workdir && (*boundary)->model.spec->run.present)
 			pd_run_add_rules(policy, *boundary, workdir);
 	pd_policy_compile(policy);
+	return pd_policy_status(policy);
+}
+
+enum pd_exit pd_policy_link(struct pd_policy *policy, struct pd_image **image)
+{
+	AUTO_FREE const struct pd_block **blocks =
+	        pd_alloc(policy->boundaries.count, sizeof(struct pd_block *));
+	struct pd_compile_error error;
+
+	for (size_t i = 0; i < policy->boundaries.count; i++)
+		blocks[i] = policy->boundaries.items[i]->block;
+	if (pd_link(blocks, policy->boundaries.count, NULL, 0, image, &error))
+		pd_diagnose(&policy->diagnostics, PD_SEVERITY_ERROR, (struct pd_position){0}, "%s",
+		            error.message);
 	return pd_policy_status(policy);
 }
 
