@@ -103,6 +103,15 @@ class Isolation(JobCase):
                       [(one["verb"], one["object"]) for one in account["events"]])
         self.assertTrue((self.files / "other").exists())
 
+    def test_a_record_has_the_hosts_name_for_its_file(self):
+        (self.files / "alias").touch()
+        script = f'mount --bind {self.allowed} {self.files}/alias && exec "$@"'
+        command = self.command(f"cat {self.files}/alias", "--json", user="root")
+        _, errors = self.run_job(["unshare", "--mount", "sh", "-c", script, "sh", *command], 1)
+        events = json.loads(errors.splitlines()[-1])["events"]
+        self.assertIn((str(self.files / "alias"), str(self.allowed)),
+                      [(one["object"], one.get("host_object")) for one in events])
+
 
 class Failures(JobCase):
     def test_its_own_are_125(self):

@@ -87,9 +87,7 @@ static int show_event(const struct log_reader *reader, struct surroundings *surr
 		pd_suggestion_print(&suggestion);
 		return 0;
 	}
-	json = pd_event_json(event);
-	if (host_object)
-		pd_json_add_text(json, "host_object", host_object);
+	json = pd_event_json(event, host_object);
 	pd_suggestion_add_json(json, &suggestion);
 	if (reader->journal >= 0)
 		return pd_journal_event(reader->journal, event, host_object, json);

@@ -97,7 +97,7 @@ static char *wall_time(uint64_t since_boot)
 	return pd_format("%s.%03dZ", whole, (int)(time % 1000));
 }
 
-struct json_object *pd_event_json(const struct pd_event *event)
+struct json_object *pd_event_json(const struct pd_event *event, const char *host_object)
 {
 	AUTO_FREE char *object = pd_event_object(event), *rule = pd_event_rule(event),
 	               *cgroup = cgroup_of(event);
@@ -121,6 +121,8 @@ struct json_object *pd_event_json(const struct pd_event *event)
 	if (event->first_time != event->last_time)
 		pd_json_add_text(json, "first_time", first);
 	pd_workload_add_json(json, &workload);
+	if (host_object)
+		pd_json_add_text(json, "host_object", host_object);
 	return json;
 }
 

@@ -25,7 +25,7 @@ char *pd_event_rule(const struct pd_event *event);
  */
 char *pd_event_sentence(const struct pd_event *event, const char *host_object);
 
-struct json_object *pd_event_json(const struct pd_event *event);
+struct json_object *pd_event_json(const struct pd_event *event, const char *host_object);
 /* One line, with its newline. */
 void pd_event_print(FILE *stream, const struct pd_event *event, const char *host_object);
 

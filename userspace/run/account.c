@@ -5,7 +5,9 @@
 #include "userspace/loader/events.h"
 #include "userspace/loader/live.h"
 #include "userspace/log/event_text.h"
+#include "userspace/log/host_path.h"
 #include "userspace/run/limits.h"
+#include "userspace/system/mountinfo.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -93,6 +95,20 @@ static void print_limits(const struct pd_job *job, const struct pd_job_outcome *
 	}
 }
 
+static void add_events(struct json_object *list, const struct pd_events *events)
+{
+	CLEANUP(pd_mounts_free) struct pd_mounts mounts = {0};
+
+	if (events->count)
+		pd_mountinfo_read("/proc/1/mountinfo", &mounts);
+	vec_each(event, events) {
+		AUTO_FREE char *host_path = pd_event_host_path(event, &mounts);
+		AUTO_FREE char *host_object = pd_event_host_object(event, host_path);
+
+		json_object_array_add(list, pd_event_json(event, host_object));
+	}
+}
+
 static void print_json(const struct pd_job *job, const struct pd_job_outcome *outcome,
                        const struct pd_events *events)
 {
@@ -110,8 +126,7 @@ static void print_json(const struct pd_job *job, const struct pd_job_outcome *ou
 	}
 	pd_json_add_number(json, "denied", count_denials(&outcome->counters));
 	list = pd_json_add_array(json, "events");
-	vec_each(event, events)
-		json_object_array_add(list, pd_event_json(event));
+	add_events(list, events);
 	fprintf(stderr, "%s\n",
 	        json_object_to_json_string_ext(json,
 	                                       JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE));
