@@ -249,6 +249,8 @@ static struct pd_query with_host_view(const struct pd_question *question, const 
 	struct pd_query query = question->query;
 	struct pd_host_paths paths = {0};
 
+	if (name != question->host_names.items && question->host_path_lost)
+		query.failure = PD_BY_HOST_PATH_LOST;
 	if (name != question->host_names.items && question->host_paths.count) {
 		struct pd_state chosen = name ? state_at(question, name, block) : (struct pd_state){0};
 

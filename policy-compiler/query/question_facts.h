@@ -10,7 +10,9 @@
 struct pd_asker {
 	struct pd_host *host;
 	struct pd_host *view; /* its own mounts and files, if they are not the host's */
-	bool own_root;        /* its mount namespace's root is not the host's */
+	/* What the host has unmounted, or NULL. A mount without a point is one whose path is lost. */
+	const struct pd_mounts *former_mounts;
+	bool own_root; /* its mount namespace's root is not the host's */
 	bool knows_user;
 	uint32_t uid, pid;
 	bool as_logged; /* paths come from the kernel, so their links are resolved already */
@@ -32,6 +34,7 @@ struct pd_question {
 	VEC(struct pd_host_name) host_names; /* nearest first: which one counts depends on the boundary */
 	/* For a file system that the boundary does not know: each of the host's paths, from its root down. */
 	VEC(struct pd_host_name) host_paths;
+	bool host_path_lost; /* there is none now, and the last was too long to keep */
 	bool own_root;
 	uint32_t mode; /* of the file, or 0 if there is none */
 	struct pd_strings strings;

@@ -64,26 +64,58 @@ static const char *path_from_root(struct pd_question *question, const struct pd_
 	return pd_question_keep(question, pd_mount_inner_path(root, path));
 }
 
+static void add_host_path(struct pd_question *question, const struct pd_asker *asker,
+                          const struct pd_mount *root, const struct pd_mount *mount)
+{
+	const struct pd_host_name *own = question->host_names.items;
+	struct pd_host_name name;
+
+	if (!pd_path_below(own->file_mount, mount->root))
+		return;
+	name = identify(asker, asker->host, root);
+	name.file = path_from_root(question, root, mount, own->file);
+	name.file_mount = path_from_root(question, root, mount, own->file_mount);
+	vec_push(&question->host_paths, name);
+}
+
+/* The one whose root is nearest above the mount's. Failing that, one whose root is unknown might be it. */
+static const struct pd_mount *nearest_former_mount(const struct pd_mounts *mounts,
+                                                   const struct pd_host_name *own)
+{
+	const struct pd_mount *nearest = NULL, *unknown = NULL;
+
+	vec_each(mount, mounts) {
+		if (mount->device != own->device)
+			continue;
+		if (!mount->root)
+			unknown = mount;
+		else if (pd_path_below(own->file_mount, mount->root) &&
+		         (!nearest || strlen(mount->root) > strlen(nearest->root)))
+			nearest = mount;
+	}
+	return nearest ?: unknown;
+}
+
 /* As bpf-lsm/core/late_mounts.h finds them. */
 static void add_host_paths(struct pd_question *question, const struct pd_asker *asker)
 {
 	const struct pd_host_name *own = question->host_names.items;
 	const struct pd_mounts *mounts;
-	const struct pd_mount *root;
+	const struct pd_mount *root, *former;
 
 	if ((question->own_root && !own->outside_root && pd_serves_containers(own->magic)) ||
 	    asker->host->mounts(asker->host, &mounts) || !(root = pd_mount_of_path(mounts, "/")))
 		return;
-	vec_each(mount, mounts) {
-		struct pd_host_name name;
-
-		if (mount->device != own->device || !pd_path_below(own->file_mount, mount->root))
-			continue;
-		name = identify(asker, asker->host, root);
-		name.file = path_from_root(question, root, mount, own->file);
-		name.file_mount = path_from_root(question, root, mount, own->file_mount);
-		vec_push(&question->host_paths, name);
-	}
+	vec_each(mount, mounts)
+		if (mount->device == own->device)
+			add_host_path(question, asker, root, mount);
+	if (question->host_paths.count || !asker->former_mounts ||
+	    !(former = nearest_former_mount(asker->former_mounts, own)))
+		return;
+	if (former->point)
+		add_host_path(question, asker, root, former);
+	else
+		question->host_path_lost = true;
 }
 
 /* `bound` says that a container has the file mounted from the host, by itself. */

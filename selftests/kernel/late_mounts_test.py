@@ -91,10 +91,16 @@ class LateMounts(LiveCase):
             (directory / "file").touch()
         return point
 
+    def assert_reads(self, containers, verdicts):
+        """By the kernel, and by `explain`."""
+        self.assertEqual([container.reads() for container in containers], verdicts)
+        for container, allowed in zip(containers, verdicts):
+            paddock("explain", "--pid", container.pid, "read", "/x/file", status=0 if allowed else 1)
+
     def assert_verdict(self, source, allowed):
         container = Container(self, source)
-        self.assertEqual([container.reads(), container.reads()], [allowed, allowed])
-        paddock("explain", "--pid", container.pid, "read", "/x/file", status=0 if allowed else 1)
+        self.assertEqual(container.reads(), allowed)
+        self.assert_reads([container], [allowed])
         return container
 
     def test_a_home_is_guarded(self):
@@ -137,9 +143,9 @@ class LateMounts(LiveCase):
         points = self.home, self.files / "vault/disk", self.files / "data"
         containers = [Container(self, self.late(point) / "below") for point in points]
         subprocess.run(["umount", *points], check=True)
-        self.assertEqual([container.reads() for container in containers], [False, False, True])
+        self.assert_reads(containers, [False, False, True])
         self.apply(self.boundary(deny={"read": [f"host {self.files}/data/below/file"]}))
-        self.assertEqual([container.reads() for container in containers], [False, True, False])
+        self.assert_reads(containers, [False, True, False])
         for container in containers:
             container.end()
         wait_for(lambda: entries("unmounted") <= before, "the notes to go")
@@ -153,7 +159,7 @@ class LateMounts(LiveCase):
         subprocess.run(["umount", export], check=True)
         container = self.assert_verdict(self.home / "11", False)
         subprocess.run(["umount", self.home / "11", self.home / "0"], check=True)
-        self.assertFalse(container.reads())
+        self.assert_reads([container], [False])
         self.assertEqual({record["guard"] for record in log_records(self.name)}, {"host-mounts"})
 
     def test_two_places_with_different_rules_are_denied_until_the_next_apply(self):
@@ -166,12 +172,24 @@ class LateMounts(LiveCase):
         self.apply(rules)
         self.assertTrue(container.reads())
 
+    def test_the_hosts_last_mount_may_have_shown_only_a_part(self):
+        whole = self.late(self.files / "data")
+        (whole / "other").mkdir()
+        (whole / "other/file").touch()
+        part = self.attach(whole / "below", self.files / "vault/part", flags=MS_BIND)
+        containers = [Container(self, source) for source in (part, whole / "other")]
+        subprocess.run(["umount", whole, part], check=True)
+        self.apply(self.boundary(deny={"read": f"host {self.files}/vault/part/file"}))
+        self.assert_reads(containers, [False, True])
+
     def test_a_former_path_that_was_too_deep_to_keep_is_denied(self):
         point = self.late(self.files.joinpath(*"abcdefghijkl"))
         container = self.assert_verdict(point, True)
         subprocess.run(["umount", point], check=True)
         self.assertFalse(container.reads())
         self.assertEqual([record["rule"] for record in log_records(self.name)], ["host-path-lost"])
+        answer = paddock("explain", "--json", "--pid", container.pid, "read", "/x/file", status=1)
+        self.assertIn("host-path-lost", answer)
 
 
 tap.main()

@@ -5,6 +5,7 @@
 #include "policy-compiler/query/question.h"
 #include "userspace/commands/policy_files.h"
 #include "userspace/commands/subcommands.h"
+#include "userspace/loader/former_mounts.h"
 #include "userspace/loader/membership.h"
 #include "userspace/system/files.h"
 #include "userspace/system/host.h"
@@ -254,6 +255,7 @@ static enum pd_exit explain_file(struct inquiry *inquiry, const struct pd_call *
 
 static enum pd_exit explain_process(struct inquiry *inquiry, const struct pd_call *call, pid_t pid)
 {
+	CLEANUP(pd_mounts_free) struct pd_mounts former_mounts = {0};
 	AUTO_CGROUP struct pd_cgroup cgroup = {0};
 	AUTO_LIVE struct pd_live live = {0};
 	struct pd_membership membership;
@@ -266,6 +268,8 @@ static enum pd_exit explain_process(struct inquiry *inquiry, const struct pd_cal
 
 	if (result || (result = pd_live_open(&live)))
 		return pd_exit_status(result);
+	pd_former_mounts_read(&former_mounts);
+	inquiry->asker.former_mounts = &former_mounts;
 	inquiry->live = true;
 	inquiry->asker.host->as_tasks_see_it = true;
 	if (read_question(inquiry, call->operands, call->count))

@@ -3,6 +3,7 @@
 
 #include "policy-compiler/language/words.h"
 #include "userspace/commands/policy_files.h"
+#include "userspace/loader/former_mounts.h"
 #include "userspace/loader/health.h"
 #include "userspace/loader/membership.h"
 #include "userspace/report/flows.h"
@@ -128,7 +129,8 @@ static void add_stack(struct pd_assessed *subject, const struct pd_live *live, c
 
 static enum pd_exit report_process(const struct report_request *request, struct pd_host *host, pid_t pid)
 {
-	AUTO_ASSESSED struct pd_assessed subject = {.asker.host = host};
+	CLEANUP(pd_mounts_free) struct pd_mounts former_mounts = {0};
+	AUTO_ASSESSED struct pd_assessed subject = {.asker = {.host = host, .former_mounts = &former_mounts}};
 	AUTO_CGROUP struct pd_cgroup cgroup = {0};
 	AUTO_LIVE struct pd_live live = {0};
 	int result = geteuid() ? pd_unable("only root can read the live tables")
@@ -137,6 +139,7 @@ static enum pd_exit report_process(const struct report_request *request, struct 
 	result = result ?: pd_process_as_asker(pid, &subject.asker);
 	if (result || (result = pd_live_open(&live)))
 		return pd_exit_status(result);
+	pd_former_mounts_read(&former_mounts);
 	subject.cgroup = cgroup.path;
 	subject.container = subject.asker.own_root;
 	subject.job = pd_run_owns(cgroup.path);
