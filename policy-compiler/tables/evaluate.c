@@ -143,8 +143,9 @@ bool pd_evaluate_knows_file_system(const struct pd_block *block, const struct pd
 	                     query->host_root_generation);
 }
 
+/* Unless `only` is 0, the stack keeps just the boundary on that line of the image. */
 static void select_in_index(const struct pd_block *index, const struct pd_cgroup_level *levels, size_t count,
-                            struct pd_stack *stack)
+                            uint32_t only, struct pd_stack *stack)
 {
 	struct pd_state state = index->selectors;
 	pd_table table = (uintptr_t)index;
@@ -158,20 +159,36 @@ static void select_in_index(const struct pd_block *index, const struct pd_cgroup
 		stack->cursor.line = state.outcome;
 		stack->bindings = pd_find_key(table, PD_SPACE_BINDING, &id);
 		while (pd_select_next(table, stack))
-			continue;
+			if (only && stack->count &&
+			    PD_INSTANCE_BLOCK(stack->instance[stack->count - 1]) != only)
+				stack->instance[--stack->count] = 0;
 	}
+}
+
+static struct pd_stack select_in_image(const struct pd_image *image, const struct pd_cgroup_level *levels,
+                                       size_t count, uint32_t only)
+{
+	struct pd_stack stack = {0};
+
+	for (const struct pd_block *index = (const struct pd_block *)image + image->index; index;
+	     index = index->next_index ? index + index->next_index : NULL)
+		select_in_index(index, levels, count, only, &stack);
+	return stack;
+}
+
+bool pd_evaluate_selects(const struct pd_image *image, const struct pd_block *block,
+                         const struct pd_cgroup_level *levels, size_t count)
+{
+	return select_in_image(image, levels, count, block - (const struct pd_block *)image).count;
 }
 
 struct pd_membership pd_evaluate_cgroup(const struct pd_image *image, const struct pd_cgroup_level *levels,
                                         size_t count)
 {
 	const struct pd_block *lines = (const struct pd_block *)image;
+	struct pd_stack stack = select_in_image(image, levels, count, 0);
 	struct pd_membership membership = {0};
-	struct pd_stack stack = {0};
 
-	for (const struct pd_block *index = &lines[image->index]; index;
-	     index = index->next_index ? index + index->next_index : NULL)
-		select_in_index(index, levels, count, &stack);
 	membership.audit_dropped = stack.audit_dropped;
 	membership.count = stack.count;
 	membership.overflow = stack.overflow;

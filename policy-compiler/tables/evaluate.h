@@ -76,5 +76,8 @@ struct pd_membership {
 /* `levels` starts below the root cgroup. */
 struct pd_membership pd_evaluate_cgroup(const struct pd_image *image, const struct pd_cgroup_level *levels,
                                         size_t count);
+/* Whether one of the image's boundaries would hold there, were it the only one. */
+bool pd_evaluate_selects(const struct pd_image *image, const struct pd_block *block,
+                         const struct pd_cgroup_level *levels, size_t count);
 
 #endif

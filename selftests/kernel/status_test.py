@@ -43,6 +43,13 @@ class Status(LiveCase):
                               (("--cgroup", self.inside), 1)):
             self.assertRegex(paddock("status", *words, status=status), "^not enforcing" if status else "^enforcing")
 
+    def test_lists_an_audit_boundary_that_has_no_place(self):
+        elsewhere = {"cgroups": f"/{self.name}/{self.cgroup('elsewhere').name}"}
+        self.apply(self.boundary("-trial", mode="audit"), self.boundary("-placed", mode="audit", select=elsewhere),
+                   *(self.boundary(f"-{number}") for number in range(8)))
+        self.assertEqual([(one["boundary"], one["instance"]) for one in status_json()["unmatched"]
+                          if "no place" in one["reason"]], [(f"{self.name}-trial", f"/{self.name}/inside")])
+
     def test_reports_drift(self):
         link = self.files / "link"
         link.symlink_to(self.denied)

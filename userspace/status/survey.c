@@ -9,6 +9,7 @@
 #include "userspace/output/block_text.h"
 #include "userspace/output/output.h"
 #include "userspace/status/aliases.h"
+#include "userspace/status/crowded_out.h"
 #include "userspace/status/rules.h"
 #include "userspace/status/selectors.h"
 #include "userspace/status/tenants.h"
@@ -151,7 +152,7 @@ static int add_policy(struct pd_survey *survey)
 	add_boundaries(survey);
 	assign_instances(survey);
 	add_holders(survey);
-	return 0;
+	return pd_survey_crowded_out(survey->live.image, &survey->unmatched);
 }
 
 int pd_survey_take(struct pd_survey *survey)
