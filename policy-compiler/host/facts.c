@@ -80,6 +80,8 @@ char *pd_fact_check(struct pd_host *host, const char *fact)
 		                  *before ? before : "nothing else", now.count ? now.items : "nothing else");
 	} else {
 		answer_mounts(host, glob, fact[0] == PD_FACT_GUARD_MOUNTS, &now);
+		if (pd_host_views_agree(before, now.items))
+			return NULL;
 		sentence = pd_format("the host's %s was on the mounts (%s) and is now on (%s)", glob, before,
 		                     now.items);
 	}

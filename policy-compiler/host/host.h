@@ -28,8 +28,9 @@ struct pd_mount {
 	uint32_t id, parent;
 	uint32_t device; /* major << 20 | minor */
 	char *root, *point, *type;
-	bool hidden;         /* another mount covers its mount point */
-	bool served_by_user; /* through FUSE, by somebody other than root */
+	bool hidden;            /* another mount covers its mount point */
+	bool served_by_user;    /* through FUSE, by somebody other than root */
+	bool under_users_mount; /* only such mounts hide it */
 };
 
 struct pd_mounts {

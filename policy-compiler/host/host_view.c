@@ -5,7 +5,11 @@
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/language/file_systems.h"
 
+#include <stdio.h>
 #include <string.h>
+
+/* Of a tmpfs whose root a user's mount covers. It is as long as any other. */
+#define UNSEEN_GENERATION " #(unseen)"
 
 const struct pd_mount *pd_mount_of_path(const struct pd_mounts *mounts, const char *path)
 {
@@ -48,13 +52,27 @@ static bool serves_a_container(const struct pd_mounts *mounts, const struct pd_m
 	return false;
 }
 
+static void describe(struct pd_text *text, const struct pd_mount *mount, const char *generation)
+{
+	pd_text_printf(text, "%s%s %u:%u%s", text->count ? ", " : "", mount->type, mount->device >> 20,
+	               mount->device & 0xfffff, generation);
+	if (strcmp(mount->root, "/") != 0)
+		pd_text_printf(text, " [%s]", mount->root);
+	pd_text_printf(text, " at %s", mount->point);
+}
+
 static void add_mount(struct pd_host *host, const struct pd_mount *mount, const struct pd_remainders *ends,
                       bool lasting, struct pd_host_view *view)
 {
 	struct pd_path_pattern pattern = {.view = PD_VIEW_HOST, .device = mount->device};
+	char generation[sizeof(UNSEEN_GENERATION)] = "";
 
 	if (host->identify(host, mount, &pattern.magic, &pattern.root_generation)) {
-		if (lasting && !view->unidentified)
+		/* No user may make a rule fail. The kernel finds such a one as if it were mounted later. */
+		if (lasting && mount->under_users_mount)
+			describe(&view->lasting, mount,
+			         strcmp(mount->type, "tmpfs") ? "" : UNSEEN_GENERATION);
+		else if (lasting && !view->unidentified)
 			view->unidentified = mount;
 		return;
 	}
@@ -62,15 +80,28 @@ static void add_mount(struct pd_host *host, const struct pd_mount *mount, const 
 		pattern.glob = pd_path_join(mount->root, *end);
 		vec_push(&view->patterns, pattern);
 	}
-	if (!lasting)
-		return;
-	pd_text_printf(&view->lasting, "%s%s %u:%u", view->lasting.count ? ", " : "", mount->type,
-	               mount->device >> 20, mount->device & 0xfffff);
 	if (pattern.root_generation)
-		pd_text_printf(&view->lasting, " #%08x", pattern.root_generation);
-	if (strcmp(mount->root, "/") != 0)
-		pd_text_printf(&view->lasting, " [%s]", mount->root);
-	pd_text_printf(&view->lasting, " at %s", mount->point);
+		snprintf(generation, sizeof(generation), " #%08x", pattern.root_generation);
+	if (lasting)
+		describe(&view->lasting, mount, generation);
+}
+
+static bool starts_unseen(const char *text)
+{
+	return !strncmp(text, UNSEEN_GENERATION, strlen(UNSEEN_GENERATION));
+}
+
+bool pd_host_views_agree(const char *a, const char *b)
+{
+	while (*a && *a == *b) {
+		size_t step = a[1] == '#' && b[1] == '#' && (starts_unseen(a) || starts_unseen(b))
+		                      ? strlen(UNSEEN_GENERATION)
+		                      : 1;
+
+		a += strnlen(a, step);
+		b += strnlen(b, step);
+	}
+	return *a == *b;
 }
 
 int pd_host_view_add(struct pd_host *host, const char *glob, bool guard, struct pd_host_view *view)

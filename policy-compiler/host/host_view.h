@@ -24,6 +24,8 @@ struct pd_host_view {
  */
 int pd_host_view_add(struct pd_host *host, const char *glob, bool guard, struct pd_host_view *view);
 void pd_host_view_free(struct pd_host_view *view);
+/* Whether two texts from `lasting` describe the same mounts, as far as each could see them. */
+bool pd_host_views_agree(const char *a, const char *b);
 
 /* The mount that shows this path, or NULL. */
 const struct pd_mount *pd_mount_of_path(const struct pd_mounts *mounts, const char *path);

@@ -116,6 +116,30 @@ class LateMounts(LiveCase):
         self.apply(self.boundary(deny={"read": f"host {self.files}/vault/**"}))
         self.assert_verdict(self.late(self.files / "vault/late"), False)
 
+    def cover_as_a_user(self, point):
+        """As fusermount does. The server never answers."""
+        server = os.open("/dev/fuse", os.O_RDWR)
+        self.addCleanup(os.close, server)
+        options = f"fd={server},rootmode=40000,user_id=1000,group_id=1000"
+        must(libc.mount(b"cover", bytes(point), b"fuse", 0, options.encode()))
+
+    def test_a_users_mount_over_a_real_one_is_no_drift(self):
+        for kind in "tmpfs", "ramfs":
+            with self.subTest(kind):
+                point = self.attach("real", self.files / kind, kind.encode())
+                (point / "file").touch()
+                boundary = self.boundary(deny={"read": f"host {point}/**"})
+                self.apply(boundary)
+                container = Container(self, point)
+                self.cover_as_a_user(point)
+                try:
+                    paddock("status")
+                    self.apply(boundary)
+                    self.assertFalse(container.reads())
+                finally:
+                    must(libc.umount2(bytes(point), MNT_DETACH))
+                paddock("status")
+
     def test_a_users_own_rule_holds_and_covers_no_more(self):
         self.assert_verdict(self.late(self.files / "vault/disk"), False)
         self.assert_verdict(self.late(self.files / "data"), True)

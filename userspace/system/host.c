@@ -276,7 +276,8 @@ static int identify(struct pd_host *host, const struct pd_mount *mount, uint32_t
 		const struct pd_mount *candidate = &self->mounts.items[i];
 		struct identity *identity = &self->identities[i];
 
-		if (candidate->device != mount->device || candidate->hidden)
+		if (candidate->device != mount->device ||
+		    (candidate->hidden && !candidate->under_users_mount))
 			continue;
 		if (!identity->known)
 			identity->result = read_identity(self, candidate, identity);
@@ -322,9 +323,11 @@ static struct pd_host *make_host(int root, const char *mountinfo, bool workload)
 	host->identities = pd_alloc(host->mounts.count, sizeof(*host->identities));
 	vec_each(mount, &host->mounts) {
 		enum access access = mount->hidden ? ACCESS_DIRECT : access_to(mount);
+		struct pd_mount uncovered = *mount;
 
+		uncovered.hidden &= !mount->under_users_mount;
 		if (!mount->served_by_user)
-			vec_push(&host->roots_mounts, *mount);
+			vec_push(&host->roots_mounts, uncovered);
 		if (access != ACCESS_DIRECT)
 			vec_push(&host->detours, (struct detour){mount, access});
 	}

@@ -2,6 +2,7 @@
 #include "userspace/system/mountinfo.h"
 
 #include "policy-compiler/base/path_glob.h"
+#include "policy-compiler/host/host_view.h"
 #include "policy-compiler/language/file_systems.h"
 #include "userspace/system/files.h"
 
@@ -111,6 +112,29 @@ static void mark_hidden(struct pd_mounts *mounts)
 	vec_free(&shown);
 }
 
+/* Looks again as if the mounts that users serve were not there. */
+static void mark_under_users_mounts(struct pd_mounts *mounts)
+{
+	struct pd_mounts roots = {0};
+	const struct pd_mount *next;
+
+	vec_each(mount, mounts)
+		if (!mount->served_by_user)
+			vec_push(&roots, *mount);
+	if (roots.count < mounts->count)
+		mark_hidden(&roots);
+	next = roots.items;
+	vec_each(mount, mounts) {
+		const struct pd_mount *cover;
+
+		if (mount->served_by_user || next++->hidden || !mount->hidden)
+			continue;
+		cover = pd_mount_of_path(mounts, mount->point);
+		mount->under_users_mount = cover && cover->served_by_user;
+	}
+	vec_free(&roots);
+}
+
 int pd_mountinfo_read(const char *path, struct pd_mounts *mounts)
 {
 	AUTO_FREE char *text = NULL;
@@ -121,6 +145,7 @@ int pd_mountinfo_read(const char *path, struct pd_mounts *mounts)
 	for (char *rest = text; rest;)
 		add_line(strsep(&rest, "\n"), mounts);
 	mark_hidden(mounts);
+	mark_under_users_mounts(mounts);
 	return 0;
 }
 
