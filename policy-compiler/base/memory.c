@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Most paths and small lists fit in this, and so are never moved. */
+#define FIRST_BYTES 56
+
 static int exit_status = 3;
 
 void pd_memory_set_exit_status(int status)
@@ -53,8 +56,8 @@ void *pd_grow(void *items, size_t *capacity, size_t needed, size_t size)
 	if (items && needed <= *capacity)
 		return items;
 	*capacity = needed > *capacity * 2 ? needed : *capacity * 2;
-	if (!*capacity)
-		*capacity = 1;
+	if (*capacity <= FIRST_BYTES / size)
+		*capacity = FIRST_BYTES / size ?: 1;
 	return checked(reallocarray(items, *capacity, size));
 }
 

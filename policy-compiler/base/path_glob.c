@@ -32,13 +32,17 @@ static size_t plain_length(const char *glob, size_t length)
 
 bool pd_name_match(const char *glob, size_t length, const char *name, size_t name_length)
 {
-	size_t plain = plain_length(glob, length);
+	size_t plain = plain_length(glob, length), end;
 
 	if (plain > name_length || memcmp(glob, name, plain) != 0)
 		return false;
 	if (plain == length)
 		return name_length == length;
-	return (plain + 1 == length && glob[plain] == '*') || pd_glob_match(glob, length, name, name_length);
+	/* One star between plain bytes is by far the commonest, and needs no tokens. */
+	end = length - plain - 1;
+	if (glob[plain] == '*' && plain_length(glob + plain + 1, end) == end)
+		return plain + end <= name_length && !memcmp(glob + plain + 1, name + name_length - end, end);
+	return pd_glob_match(glob, length, name, name_length);
 }
 
 /* The root is "" here, so that every name has one slash before it. */
