@@ -104,13 +104,15 @@ class Isolation(JobCase):
         self.assertTrue((self.files / "other").exists())
 
     def test_a_record_has_the_hosts_name_for_its_file(self):
-        (self.files / "alias").touch()
-        script = f'mount --bind {self.allowed} {self.files}/alias && exec "$@"'
-        command = self.command(f"cat {self.files}/alias", "--json", user="root")
+        real, alias = self.files / "real", self.files / "alias"
+        real.touch()
+        alias.touch()
+        script = f'mount --bind {real} {alias} && exec "$@"'
+        command = self.command(f"cat {alias}", "--json", user="root",
+                               rules={"default": "allow", "deny": {"read": alias}})
         _, errors = self.run_job(["unshare", "--mount", "sh", "-c", script, "sh", *command], 1)
         events = json.loads(errors.splitlines()[-1])["events"]
-        self.assertIn((str(self.files / "alias"), str(self.allowed)),
-                      [(one["object"], one.get("host_object")) for one in events])
+        self.assertIn((str(alias), str(real)), [(one["object"], one.get("host_object")) for one in events])
 
 
 class Failures(JobCase):
