@@ -86,11 +86,12 @@ class Growth(Case):
         self.assert_refused(done, "b.yaml:6", "too many cases")
 
     def test_check_finds_what_is_too_large_only_together(self):
+        selectors = (f"*{string.ascii_lowercase[number % 26]}??????.service" for number in range(300))
         self.write("b.yaml", "---\n".join(f"version: 1\nboundary: b{number}\nwaive: {{{WAIVERS}}}\n"
-                                          for number in range(4097)))
+                                          f"select: {{units: '{units}'}}\n" for number, units in enumerate(selectors)))
         done = self.paddock("check", "--json", "b.yaml")
         self.assertEqual(done.returncode, 2, done.stderr)
-        self.assertRegex(json.loads(done.stdout)["diagnostics"][-1]["message"], r"b\.yaml:\d+: .*4097 boundaries")
+        self.assertRegex(json.loads(done.stdout)["diagnostics"][-1]["message"], r"b\.yaml:\d+: .*too many cases")
 
 
 tap.main()
