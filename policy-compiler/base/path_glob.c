@@ -129,11 +129,22 @@ void pd_path_remainders(const char *glob, const char *path, struct pd_remainders
 	vec_free(&now);
 }
 
+/* Most paths fail on this, which needs no memory. */
+static bool last_names_differ(const char *glob, const char *path)
+{
+	const char *wanted = strrchr(glob, '/'), *name = strrchr(path, '/');
+
+	return wanted && name && !starts_with_tree(wanted) &&
+	       !pd_name_match(wanted + 1, strlen(wanted + 1), name + 1, strlen(name + 1));
+}
+
 bool pd_path_match(const char *glob, const char *path)
 {
 	struct pd_remainders ends = {0};
 	bool matches = false;
 
+	if (last_names_differ(glob, path))
+		return false;
 	pd_path_remainders(glob, path, &ends);
 	vec_each(end, &ends)
 		matches |= !**end || !strcmp(*end, "/**");
