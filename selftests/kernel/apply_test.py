@@ -105,6 +105,21 @@ class Apply(LiveCase):
         hook.unlink()
         self.assertIn("OCI hook", paddock("status", status=1))
 
+    def test_an_exception_beside_an_annotation_follows_systemds_escaping(self):
+        hook = Path("/usr/share/containers/oci/hooks.d/paddock.json")
+        hook.parent.mkdir(parents=True, exist_ok=True)
+        hook.touch()
+        self.addCleanup(hook.unlink)
+        self.apply(self.boundary(select={"containers": "annotation tier=web", "except": {"units": "cpu.service"}}))
+        for name, excepted in ("_cpu.service", True), ("other.service", False):
+            cgroup = self.top.parent / name
+            cgroup.mkdir()
+            self.addCleanup(cgroup.rmdir)
+            task = self.enterContext(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
+            (cgroup / "cgroup.procs").write_text(str(task.pid))
+            paddock("oci-hook", input=json.dumps({"id": name, "pid": task.pid, "annotations": {"tier": "web"}}))
+            self.assertEqual(can_read(cgroup, self.denied), excepted, name)
+
     def test_local_files_override_packaged_ones(self):
         packaged, local = Path("/usr/share/paddock/boundaries.d"), Path("/etc/paddock/boundaries.d")
         for directory in packaged, local:

@@ -2,12 +2,10 @@
 #include "userspace/loader/annotations.h"
 
 #include "policy-compiler/base/glob.h"
-#include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/language/annotation.h"
 #include "userspace/loader/container_records.h"
 #include "userspace/output/block_text.h"
 #include "userspace/system/files.h"
-#include "userspace/system/workload.h"
 
 typedef VEC(const struct pd_block *) block_list;
 
@@ -21,10 +19,10 @@ static bool term_matches(const struct pd_annotation_term *term, struct json_obje
 	                     json_object_get_string_len(value));
 }
 
-static bool selector_matches(const char *rest, struct json_object *annotations)
+bool pd_annotations_have(const char *terms, struct json_object *annotations)
 {
-	for (struct pd_annotation_term term; rest;) {
-		if (!pd_annotation_take_term(&rest, &term) || !term_matches(&term, annotations))
+	for (struct pd_annotation_term term; terms;) {
+		if (!pd_annotation_take_term(&terms, &term) || !term_matches(&term, annotations))
 			return false;
 	}
 	return true;
@@ -34,39 +32,8 @@ bool pd_annotations_match(const struct pd_block *block, bool except, struct json
 {
 	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);) {
 		if (selector.except == except && selector.type == PD_SELECT_ANNOTATION &&
-		    selector_matches(selector.text, annotations))
+		    pd_annotations_have(selector.text, annotations))
 			return true;
-	}
-	return false;
-}
-
-static bool is_in_unit(const struct pd_cgroup *cgroup, const char *glob)
-{
-	for (size_t i = 0; i < cgroup->depth && i < PD_MAX_LEVELS; i++) {
-		const char *name = cgroup->level[i].name;
-
-		if (pd_glob_match(glob, strlen(glob), name, strlen(name)))
-			return true;
-		if (!pd_glob_match("*.slice", strlen("*.slice"), name, strlen(name)))
-			break;
-	}
-	return false;
-}
-
-static bool covers(enum pd_selector_type type, const char *glob, const struct pd_cgroup *cgroup)
-{
-	AUTO_FREE char *subtree = pd_format("%s/**", glob);
-
-	switch (type) {
-	case PD_SELECT_CGROUP:
-		return pd_path_match(subtree, cgroup->path);
-	case PD_SELECT_UNIT:
-		return is_in_unit(cgroup, glob);
-	case PD_SELECT_CONTAINERS:
-		return pd_workload_of(cgroup->path).container[0];
-	case PD_SELECT_ANNOTATION:
-	case PD_SELECTOR_TYPES:
-		break;
 	}
 	return false;
 }
@@ -79,7 +46,7 @@ bool pd_block_excepts(const struct pd_block *block, const struct pd_cgroup *cgro
 			return false;
 	}
 	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);) {
-		if (selector.except && covers(selector.type, selector.text, cgroup))
+		if (selector.except && pd_selector_covers(selector.type, selector.text, cgroup->path))
 			return true;
 	}
 	return false;

@@ -7,6 +7,8 @@
 
 #include <json-c/json.h>
 
+/* Whether they meet every term of one `annotation` selector. */
+bool pd_annotations_have(const char *terms, struct json_object *annotations);
 /* Whether one of the boundary's `annotation` selectors matches: those under `except`, or the others. */
 bool pd_annotations_match(const struct pd_block *block, bool except, struct json_object *annotations);
 /* Whether an `except` that goes by names, not annotations, takes the cgroup out. */

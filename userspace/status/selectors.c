@@ -4,8 +4,8 @@
 #include "policy-compiler/base/glob.h"
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/host/unit_files.h"
-#include "policy-compiler/language/annotation.h"
 #include "policy-compiler/language/engines.h"
+#include "userspace/loader/annotations.h"
 #include "userspace/loader/container_records.h"
 #include "userspace/loader/requirements.h"
 #include "userspace/status/cgroup_search.h"
@@ -78,29 +78,15 @@ static const char *why_no_cgroup(struct pd_host *host, const struct pd_block *bl
 	                                        : "no cgroup matches it now";
 }
 
-static bool has_term(const struct pd_container_record *record, const struct pd_annotation_term *term)
-{
-	AUTO_FREE char *key = pd_strndup(term->key, term->key_length);
-	const char *value = json_object_get_string(json_object_object_get(record->annotations, key));
-
-	return value && pd_glob_match(term->glob, term->glob_length, value, strlen(value));
-}
-
 static const char *why_no_container(const char *terms)
 {
 	AUTO_CONTAINER_RECORDS struct pd_container_records records = {0};
 	AUTO_STRINGS struct pd_strings told_elsewhere = {0};
 
 	pd_container_records_read(&records, &told_elsewhere);
-	vec_each(record, &records) {
-		struct pd_annotation_term term;
-		bool matches = record->annotations;
-
-		for (const char *rest = terms; rest && matches;)
-			matches = pd_annotation_take_term(&rest, &term) && has_term(record, &term);
-		if (matches)
+	vec_each(record, &records)
+		if (pd_annotations_have(terms, record->annotations))
 			return NULL;
-	}
 	return "no running container has these annotations";
 }
 
