@@ -150,5 +150,5 @@ void fake_mount(struct fake_host *fake, const char *type, unsigned major, unsign
 		under->hidden = true;
 	vec_push(&fake->mounts,
 	         (struct pd_mount){fake->mounts.count + 1, under ? under->id : 0, major << 20 | minor,
-	                           (char *)root, (char *)point, (char *)type, false, false});
+	                           (char *)root, (char *)point, (char *)type, .hidden = false});
 }
