@@ -29,6 +29,7 @@ struct inquiry {
 	bool live; /* so boundaries stack, and one in audit mode denies nothing */
 	bool overflow;
 	struct pd_asker asker;
+	struct pd_mounts former_mounts;
 	struct pd_question question;
 	VEC(struct asked) asked;
 	const char *cgroup; /* the process's */
@@ -38,6 +39,7 @@ struct inquiry {
 static void inquiry_free(struct inquiry *inquiry)
 {
 	pd_question_free(&inquiry->question);
+	pd_mounts_free(&inquiry->former_mounts);
 	vec_free(&inquiry->asked);
 }
 
@@ -255,7 +257,6 @@ static enum pd_exit explain_file(struct inquiry *inquiry, const struct pd_call *
 
 static enum pd_exit explain_process(struct inquiry *inquiry, const struct pd_call *call, pid_t pid)
 {
-	CLEANUP(pd_mounts_free) struct pd_mounts former_mounts = {0};
 	AUTO_CGROUP struct pd_cgroup cgroup = {0};
 	AUTO_LIVE struct pd_live live = {0};
 	struct pd_membership membership;
@@ -268,8 +269,8 @@ static enum pd_exit explain_process(struct inquiry *inquiry, const struct pd_cal
 
 	if (result || (result = pd_live_open(&live)))
 		return pd_exit_status(result);
-	pd_former_mounts_read(&former_mounts);
-	inquiry->asker.former_mounts = &former_mounts;
+	pd_former_mounts_read(&inquiry->former_mounts);
+	inquiry->asker.former_mounts = &inquiry->former_mounts;
 	inquiry->live = true;
 	inquiry->asker.host->as_tasks_see_it = true;
 	if (read_question(inquiry, call->operands, call->count))
