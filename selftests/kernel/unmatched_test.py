@@ -159,7 +159,8 @@ class Unmatched(LiveCase):
         (home / "mallory/.ssh").symlink_to("/")
         os.lchown(home / "mallory/.ssh", USER, USER)
         self.silent_mount(home / "mounted", owner=USER)
-        self.assertEqual(self.entries(), {})
+        (entry,) = self.entries().values()
+        self.assertIn(f"{home}/mallory/.ssh leads to / through a link", entry["reason"])
         self.assertNotIn("warning", self.apply(boundary))
         self.assertEqual([can_read(self.inside, self.allowed), can_read(self.inside, home / "victim/.ssh")],
                          [True, False])
