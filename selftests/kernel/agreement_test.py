@@ -119,7 +119,8 @@ class Agreement(LiveCase):
                 if not denied:
                     self.assertTrue(reported)
                 if any(path.is_file() for path in denied):
-                    self.assertEqual(reported, [])
+                    # A wildcard may match a user's link beside the files that it denies.
+                    self.assertEqual([entry for entry in reported if "could have planted" not in entry["reason"]], [])
                 seen["reported" if reported else "matching"] += 1
                 for path in [dice.choice(denied or paths)] + dice.sample(paths, QUESTIONS - 1):
                     answer = json.loads(paddock("explain", "--json", "--pid", pid, "read", path, status=None))
