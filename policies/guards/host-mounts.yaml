@@ -30,3 +30,4 @@ own:
   - host /{var/lib/rancher/*/agent,run/k3s,run/k0s}/containerd/io.containerd.grpc.v1.cri/{sandboxes,containers}/*/*/**
   - host /var/lib/kubelet/pods/*/{etc-hosts,containers/*/*,volumes/*/*/**,volume-subpaths/*/*/*/**}
   - host /var/lib/rancher/*/storage/*/**
+  - host /run/credentials/*
