@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/commands/default_files.h"
 
+#include "policy-compiler/parse/sources.h"
 #include "userspace/output/output.h"
 #include "userspace/system/files.h"
-#include "userspace/system/paths.h"
 
 #include <string.h>
 

@@ -3,6 +3,7 @@
 
 #include "userspace/loader/change.h"
 #include "userspace/loader/commit.h"
+#include "userspace/versions/store.h"
 
 static int remove_boundaries(char *const *names, size_t count)
 {
@@ -21,7 +22,10 @@ static int remove_boundaries(char *const *names, size_t count)
 			        pd_refuse("%s is a quarantine, which only `paddock recover` lifts", names[i]);
 		pd_change_remove(&change, names[i]);
 	}
-	return result ?: pd_change_commit(&change);
+	result = result ?: pd_change_commit(&change);
+	for (size_t i = 0; !result && i < count; i++)
+		pd_versions_note_removal(names[i]);
+	return result;
 }
 
 enum pd_exit pd_command_remove(struct pd_call *call)

@@ -3,8 +3,6 @@
 #ifndef PADDOCK_SYSTEM_PATHS_H
 #define PADDOCK_SYSTEM_PATHS_H
 
-#define PD_LOCAL_BOUNDARIES "/etc/paddock/boundaries.d"
-#define PD_PACKAGED_BOUNDARIES "/usr/share/paddock/boundaries.d"
 #define PD_OCI_HOOKS "/usr/share/containers/oci/hooks.d"
 #define PD_LOCAL_OCI_HOOKS "/etc/containers/oci/hooks.d"
 
