@@ -13,7 +13,8 @@ def source_digest(checkout: Path) -> str:
     """Covers the commit too, since the tests of the packages build that and not the working tree."""
     digest = hashlib.sha256()
     if (checkout / ".git").exists():
-        digest.update(subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=checkout))
+        # A repository may have no commit yet.
+        digest.update(subprocess.run(["git", "rev-parse", "HEAD"], cwd=checkout, capture_output=True).stdout)
     for directory, subdirectories, names in os.walk(checkout):
         subdirectories[:] = sorted(set(subdirectories) - NOT_SOURCE)
         for path in (Path(directory, name) for name in sorted(names)):
