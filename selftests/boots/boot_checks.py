@@ -213,6 +213,7 @@ class Enabled(unittest.TestCase):
         if "soft-reboot" not in run("systemctl", "--help"):
             self.skipTest("this systemd has no soft reboot")
         (LOCAL / "later.yaml").write_text(boundary("later"))
+        (LOCAL / "fresh.yaml").write_text(boundary("fresh", cgroup="edited"))
         Path("/run/early.out").unlink()
         survival = Path("/run/systemd/system/guest-command.service.d/survive.conf")
         survival.parent.mkdir(parents=True)
@@ -220,7 +221,9 @@ class Enabled(unittest.TestCase):
         run("systemctl", "daemon-reload")
         run("systemctl", "soft-reboot")
         wait_for(lambda: outcome("early") == "confined", "the soft reboot", 300)
-        self.assertTrue(confined("later"))
+        self.assertEqual([confined(name) for name in ("later", "edited", "fresh")], [True, True, False])
+        wait_for(lambda: run("systemctl", "is-active", "paddock-log", "paddock-refresh.timer", check=False).split()
+                 == ["active"] * 2, "the forwarder and the timer")
 
     def test_7_stopping_the_unit_lifts_nothing_and_reloading_prunes(self):
         extra = Path("/run/extra.yaml")

@@ -17,6 +17,7 @@ from residents import Resident, checked, delegate, libc, make_semaphore
 
 CLONE_NEWIPC = 0x08000000
 SHARE, GUARANTEED, RECORDS_SHARE, LOG_SIZE = POOLS[NOTES] // 4, 64, 256, 2048
+DRAFTS_SHARE = 8
 
 serials = itertools.count()
 
@@ -168,6 +169,17 @@ class Shares(LiveCase):
         for tenant in f"the tenant /{self.name}/bad", f"user 1000 in /{self.name}/home":
             self.assertIn(tenant, note)
         self.assert_only_they_suffer()
+
+    def test_more_tasks_writing_records_than_the_tenant_has_drafts(self):
+        bad = self.cgroup("bad")
+        flooding = [Resident(self, bad) for _ in range(2 * DRAFTS_SHARE)]
+        for task in flooding:
+            task.start(be_denied, self.empty, 10**9)
+        self.assertEqual(errno_in(self.inside, lambda: be_denied(self.empty, GUARANTEED)), 0)
+        for task in flooding:
+            task.end()
+        self.assertEqual([count for _, count in self.neighbours_records()], [1] * (GUARANTEED + 1))
+        self.assertIn(f"/{self.name}/bad", {record["cgroup"] for record in log_records(self.name)})
 
 
 tap.require_guest()
