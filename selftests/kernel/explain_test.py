@@ -94,7 +94,8 @@ class Explain(LiveCase):
             must(libc.syscall(SYS_PIVOT_ROOT, b".", b"."))
             must(libc.umount2(b".", 2))
 
-        self.agree([("read", "/file", True), ("read", "/on-top/file", False), ("read", "/covered/file", True),
+        # The host still has the covered one mounted in the denied place, and covering it must not free it.
+        self.agree([("read", "/file", True), ("read", "/on-top/file", False), ("read", "/covered/file", False),
                     ("read", "/secret/later/file", False), ("write", "/volume/file", True), ("read", "/link", False)],
                    contain)
 
