@@ -33,6 +33,8 @@ static void set_up(void)
 {
 	for (const char *const *program = programs; *program; program++)
 		file_copy("/usr/bin/true", *program);
+	/* A link that a user could have planted is not followed. */
+	must(chmod(KEPT, 0755));
 	must(symlink("multi-call", KEPT "/applet"));
 	must(symlink("multi-call", KEPT "/other-applet"));
 	file_make(KEPT "/secret", "old");
