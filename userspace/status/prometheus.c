@@ -14,7 +14,7 @@ static const struct {
         {"denied_total", "Checks that were denied.", COUNTER(denied)},
         {"would_deny_total", "Checks that audit mode let through.", COUNTER(would_deny)},
         {"audited_total", "Allowed checks that an audit rule matched.", COUNTER(audited)},
-        {"quiet_total", "Denials for which the kernel asked for no record.", COUNTER(quiet)},
+        {"quiet_total", "Denials with no record, as a quiet rule or the kernel asked.", COUNTER(quiet)},
         {"log_dropped_total", "Events that got no record.", COUNTER(dropped)},
         {"log_overwritten_total", "Records that later ones replaced.", COUNTER(overwritten)},
 };
