@@ -89,20 +89,20 @@ PD_INLINE bool pd_unmount_needs_note(__u64 mount)
 	return pd_next_mount_showing(root, host, 0) == mount && !pd_next_mount_showing(root, host, mount);
 }
 
-/* Before an unmount. */
-PD_INLINE void pd_note_unmount(__u64 mount)
+/* Before an unmount. A function of its own, so that its stack does not add to that of the hook's check. */
+PD_FUNCTION int pd_note_unmount(__u64 mount)
 {
 	struct pd_control *live = pd_element(&control, 0);
 	__u64 root = pd_mount_root(mount);
 	struct pd_former_mount *former;
 
 	if (!live || !pd_unmount_needs_note(mount))
-		return;
+		return 0;
 	pd_sweep_unmounts(0);
 	former = pd_open_entry(&unmounted, &root);
 	if (!former) {
 		__sync_fetch_and_add(&live->unnoted_unmounts, 1);
-		return;
+		return 0;
 	}
 	former->inode = pd_inode_number(root);
 	PD_FENCE();
@@ -111,6 +111,7 @@ PD_INLINE void pd_note_unmount(__u64 mount)
 	former->magic = pd_magic_of(root);
 	pd_note_path(&former->on_host, mount, 0);
 	pd_note_path(&former->inner, mount, mount);
+	return 0;
 }
 
 /* Stops at the nearest ancestor that has a note, or at 0. */
