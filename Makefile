@@ -3,13 +3,23 @@ VERSION := 0.1.0
 BUILD ?= build
 CLANG ?= clang
 BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
-PKG_CONFIG ?= pkg-config
+PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
+ifdef CROSS_COMPILE
+CC := $(CROSS_COMPILE)gcc
+endif
+
+# The kernel's name for the processor that $(CC) builds for.
+PROCESSOR := $(patsubst x86_64,x86,$(patsubst aarch64,arm64,$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))))
+PROCESSOR_CFLAGS_x86 := -fcf-protection
+# The matcher is built for BPF too, where char is signed.
+PROCESSOR_CFLAGS_arm64 := -mbranch-protection=standard -fsigned-char
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
 OWN_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -DPADDOCK_VERSION='"$(VERSION)"'
-BPF_CFLAGS := --target=bpf -mcpu=v3 -O2 -g -fno-strict-aliasing -Wall -Wextra -Werror -Wno-unused-parameter -D__TARGET_ARCH_x86 \
-	-I. -idirafter /usr/include/$(shell $(CC) -print-multiarch) -fdebug-prefix-map=$(CURDIR)=.
+OWN_CFLAGS := -std=gnu11 $(PROCESSOR_CFLAGS_$(PROCESSOR))
+BPF_CFLAGS := --target=bpf -mcpu=v3 -O2 -g -fno-strict-aliasing -Wall -Wextra -Werror -Wno-unused-parameter \
+	-D__TARGET_ARCH_$(PROCESSOR) -I. -idirafter /usr/include/$(shell $(CC) -print-multiarch) -fdebug-prefix-map=$(CURDIR)=.
 
 COMPILER_SOURCES := $(wildcard policy-compiler/*.c policy-compiler/*/*.c) $(BUILD)/shipped.c
 COMPILER_LIBS := -lyaml
@@ -28,7 +38,7 @@ $(BUILD)/paddock: $(OBJECTS)
 
 $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 $(OWN_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(OWN_CFLAGS) $(OWN_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/objects/userspace/loader/programs.o: $(BUILD)/paddock.skel.h
 $(BUILD)/objects/userspace/run/limits.o: $(BUILD)/egress.skel.h

@@ -7,13 +7,14 @@ IMAGE_BUILD := $(BUILD)/image
 IMAGE_ROOT := $(IMAGE_BUILD)/root
 
 IMAGE_MAKE = $(MAKE) BUILD=$(IMAGE_BUILD) CPPFLAGS='-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2' \
-	CFLAGS='-O2 -Wno-error -fPIE -fstack-protector-strong -fstack-clash-protection -fcf-protection'
+	CFLAGS='-O2 -Wno-error -fPIE -fstack-protector-strong -fstack-clash-protection'
 IMAGE_LDFLAGS := -pie -s -Wl,-z,relro,-z,now,--disable-new-dtags
 
 # The program is copied to nodes of any distribution, and libsystemd cannot be linked statically. So its libraries
 # go with it, and once they are gathered it is linked again, to look for them where paddock-node puts them.
 .PHONY: image
 image:
+	$(if $(CROSS_COMPILE),$(error the image takes this machine's libraries, so it cannot be cross-built))
 	rm -rf $(IMAGE_ROOT) $(IMAGE_BUILD)/paddock
 	+$(IMAGE_MAKE) all
 	packaging/kubernetes/gather-libraries $(IMAGE_BUILD)/paddock $(IMAGE_ROOT)/node/lib

@@ -6,6 +6,8 @@
 #ifndef PADDOCK_CONSTANTS_H
 #define PADDOCK_CONSTANTS_H
 
+#include "bpf-lsm/base/processors.h"
+
 /* clang-format off */
 #define PD_KERNEL_CONSTANTS(X) \
 	X(EPERM, 1) X(EACCES, 13) X(EXDEV, 18) X(EINVAL, 22) X(ENOSYS, 38) \
@@ -35,17 +37,15 @@
 	X(SOL_IP, 0) X(SOL_IPV6, 41) X(IP_OPTIONS, 4) X(IP_RETOPTS, 7) X(IPV6_2292RTHDR, 5) \
 	X(IPV6_2292PKTOPTIONS, 6) X(IPV6_FLOWLABEL_MGR, 32) X(IPV6_RTHDR, 57) \
 	X(PTRACE_MODE_ATTACH, 2) X(PTRACE_MODE_NOAUDIT, 4) X(CAP_OPT_NOAUDIT, 2) \
-	X(CLONE_THREAD, 0x10000) X(CLONE_INTO_CGROUP, 0x200000000ULL) X(PF_IO_WORKER, 0x10) X(TS_COMPAT, 2) \
+	X(CLONE_THREAD, 0x10000) X(CLONE_INTO_CGROUP, 0x200000000ULL) X(PF_IO_WORKER, 0x10) \
 	X(CAP_CHOWN, 0) X(CAP_DAC_OVERRIDE, 1) X(CAP_DAC_READ_SEARCH, 2) X(CAP_FOWNER, 3) X(CAP_FSETID, 4) \
 	X(CAP_LINUX_IMMUTABLE, 9) X(CAP_SYS_MODULE, 16) X(CAP_SYS_CHROOT, 18) X(CAP_SYS_ADMIN, 21) \
-	X(CAP_SYS_BOOT, 22) X(CAP_SYS_RESOURCE, 24) X(CAP_MKNOD, 27) X(CAP_SETFCAP, 31) X(CAP_PERFMON, 38)
+	X(CAP_SYS_BOOT, 22) X(CAP_SYS_RESOURCE, 24) X(CAP_MKNOD, 27) X(CAP_SETFCAP, 31) X(CAP_PERFMON, 38) \
+	PD_PROCESSOR_CONSTANTS(X)
 
-/* On x86-64, then for 32-bit programs. */
+/* Each with its number, then its number for 32-bit programs. Newer calls have one number everywhere. */
 #define PD_SYSTEM_CALLS(X) \
-	X(open, 2, 5) X(openat, 257, 295) X(unlink, 87, 10) X(unlinkat, 263, 301) \
-	X(pivot_root, 155, 217) X(umount2, 166, 52) X(setns, 308, 346) \
-	X(kexec_load, 246, 283) X(add_key, 248, 286) X(request_key, 249, 287) X(keyctl, 250, 288) \
-	X(listxattr, 194, 232) X(llistxattr, 195, 233) X(flistxattr, 196, 234) \
+	PD_PROCESSOR_CALLS(X) \
 	X(open_tree, 428, 428) X(fspick, 433, 433) X(process_madvise, 440, 440) X(mount_setattr, 442, 442)
 /* clang-format on */
 
@@ -63,9 +63,7 @@ enum {
 /* These are private to one source file of the kernel, or newer than some that we check against. */
 #define K_MQUEUE_MAGIC 0x19800202
 #define K_FUSE_DEV_IOC_BACKING_OPEN 0x4010e501
-#define K_NR_kexec_file_load 320
 #define K_NR_listxattrat 465
 #define K_NR_open_tree_attr 467
-#define K_X32_SYSCALL_BIT 0x40000000
 
 #endif

@@ -287,11 +287,13 @@ struct nsproxy {
 };
 
 struct thread_info {
-	__u32 status;
+	unsigned long flags;
+	__u32 status; /* x86-64 */
 };
 
 struct pt_regs {
-	unsigned long orig_ax;
+	unsigned long orig_ax; /* x86-64 */
+	__s32 syscallno;       /* arm64 */
 };
 
 struct task_struct {

@@ -9,9 +9,24 @@
 
 #include "bpf-lsm/base/kernel.h"
 
-/* Orders the loads and stores on either side. x86-64 keeps them in order, so only the compiler is told. */
+/*
+ * Orders the loads and stores on either side. docs/architecture.md lists where, and why nowhere else.
+ *
+ * BPF has no fence, but arm64's JIT makes an exchange fully ordered, and a word of the stack is one that no
+ * other processor wants. x86-64 keeps loads in order, and stores too, so there only the compiler is told.
+ */
+#ifdef __TARGET_ARCH_arm64
+#define PD_FENCE() \
+	({ \
+		barrier(); \
+		__sync_lock_test_and_set(&(volatile __u64){0}, 0); \
+		barrier(); \
+	})
+#else
 #define PD_FENCE() barrier()
+#endif
 
+/* A compare-and-swap that succeeds is a fence. */
 PD_INLINE bool pd_seq_try_write(__u64 *sequence)
 {
 	__u64 even = READ_ONCE(*sequence) & ~1ULL;

@@ -152,6 +152,7 @@ static __noinline int pd_descend(struct pd_check *check, const struct dentry *de
 		depth = i + 1;
 		/* An odd number means a change under way, so rounding it down makes the sums differ. */
 		sequences += pd_sequence_of(dentry) & ~1U;
+		PD_FENCE();
 		dentry = READ_ONCE(dentry->d_parent);
 	}
 	if (dentry != root)
@@ -164,6 +165,7 @@ static __noinline int pd_descend(struct pd_check *check, const struct dentry *de
 		barrier_var(check);
 		if (pd_wants_components(check))
 			pd_step_dentry(lines, check, path[i], name_offset);
+		PD_FENCE();
 		sequences -= pd_sequence_of(path[i]);
 	}
 	return !sequences;

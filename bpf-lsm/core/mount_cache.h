@@ -35,12 +35,19 @@ struct pd_cached_mount {
 
 PRIVATE_ARRAY(mount_cache, struct pd_cached_mount, 1 << PD_MOUNT_CACHE_BITS);
 
-/* One of the kernel's sequence locks. Odd while it is held, or if its address is unknown. */
+/*
+ * One of the kernel's sequence locks. Odd while it is held, or if its address is unknown. It is read both
+ * before and after what it guards.
+ */
 PD_INLINE __u32 pd_lock_count(__u64 address)
 {
 	__u32 count;
 
-	return bpf_probe_read_kernel(&count, sizeof(count), (void *)address) ? 1 : count;
+	PD_FENCE();
+	if (bpf_probe_read_kernel(&count, sizeof(count), (void *)address))
+		return 1;
+	PD_FENCE();
+	return count;
 }
 
 PD_INLINE __u32 pd_rename_count(void)
@@ -68,11 +75,6 @@ PD_INLINE struct pd_cached_mount *pd_cached_mount(const struct pd_subject *subje
 	__u64 hash = (mount + PD_INSTANCE_BLOCK(subject->instance)) * PD_MIX;
 
 	return pd_element(&mount_cache, hash >> (64 - PD_MOUNT_CACHE_BITS));
-}
-
-PD_INLINE __u32 pd_dentry_sequence(__u64 dentry)
-{
-	return PEEK(dentry, dentry, d_seq.seqcount.sequence);
 }
 
 /* After a rename somewhere on the host: whether it was not one of these, and the entry still holds. */
@@ -239,7 +241,6 @@ PD_FUNCTION int pd_end_locating(struct pd_check *check, __u64 begun)
 			cached->host_event_address = pd_host_namespace() + OFFSET(mnt_namespace, event);
 			cached->host_event = pd_peek(cached->host_event_address, sizeof(__u64));
 		}
-		PD_FENCE();
 		/* An unmount changes the epoch just before it changes the mount. */
 		if (!check->location.failure && pd_mount_count() == (__u32)begun)
 			cached->mount = check->mount;

@@ -63,7 +63,10 @@ static long pd_sweep_unmount(void *map, const __u64 *dentry, const struct pd_for
                              const __u64 *freed)
 {
 	/* One that is still being written has no file system yet. */
-	if (former->file_system && (former->file_system == *freed || !pd_is_note_of(former, *dentry)))
+	if (!READ_ONCE(former->file_system))
+		return 0;
+	PD_FENCE();
+	if (former->file_system == *freed || !pd_is_note_of(former, *dentry))
 		bpf_map_delete_elem(map, dentry);
 	return 0;
 }
@@ -129,6 +132,8 @@ PD_LOOP_BODY(pd_try_former_root, __u64, dentry)
 /* The directory at or above this one that the host once had mounted, or 0. */
 PD_FUNCTION __u64 pd_find_former_root(__u64 dentry)
 {
+	/* Whoever has seen that a mount is gone must see the note from before that. */
+	PD_FENCE();
 	PD_LOOP(PD_MAX_WALK_TURNS, pd_try_former_root, &dentry);
 	return dentry;
 }

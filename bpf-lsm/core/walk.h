@@ -9,6 +9,7 @@
 #ifndef PADDOCK_CORE_WALK_H
 #define PADDOCK_CORE_WALK_H
 
+#include "bpf-lsm/base/seqcount.h"
 #include "bpf-lsm/match/scan.h"
 
 #define PD_WINDOW 4
@@ -40,6 +41,15 @@ struct pd_climber {
 PD_INLINE __u64 pd_mount_root(__u64 mount)
 {
 	return PEEK(mount, mount, mnt.mnt_root);
+}
+
+/* To be read before the dentry's parent and name. */
+PD_INLINE __u32 pd_dentry_sequence(__u64 dentry)
+{
+	__u32 sequence = PEEK(dentry, dentry, d_seq.seqcount.sequence);
+
+	PD_FENCE();
+	return sequence;
 }
 
 /* A dentry of 0 is the mount's root. */
@@ -80,7 +90,7 @@ PD_INLINE int pd_hop(struct pd_climber *climber, const struct pd_end *end)
 		climber->checksum = pd_mix(climber->checksum, parent);
 		return PD_HOP_AGAIN;
 	}
-	sequence = PEEK(dentry, climber->dentry, d_seq.seqcount.sequence);
+	sequence = pd_dentry_sequence(climber->dentry);
 	if (sequence & 1)
 		return PD_HOP_AGAIN;
 	parent = PEEK(dentry, climber->dentry, d_parent);
@@ -121,6 +131,8 @@ struct pd_walk {
 
 PD_INLINE void pd_begin_climb(struct pd_walk *walk)
 {
+	/* This climb vouches for all that was read before it. */
+	PD_FENCE();
 	pd_climber_enter(&walk->climber, &walk->end, walk->mount, walk->dentry);
 	walk->climber.checksum = 0;
 	walk->depth = 0;

@@ -15,7 +15,8 @@ PD_FUNCTION int pd_interface_behind(__u32 capability)
 
 	if (capability == K_CAP_SYS_MODULE)
 		return PD_KERNEL_MODULE;
-	if (capability == K_CAP_SYS_BOOT && (PD_IS_CALL(call, kexec_load) || call == K_NR_kexec_file_load))
+	if (capability == K_CAP_SYS_BOOT &&
+	    (PD_IS_CALL(call, kexec_load) || PD_IS_CALL(call, kexec_file_load)))
 		return PD_KERNEL_KEXEC;
 	/* Of the namespaces, only a mount namespace asks for this to be entered. */
 	if (capability == K_CAP_SYS_CHROOT && PD_IS_CALL(call, setns))

@@ -9,7 +9,7 @@
 /* This came with the fix of Linux 6.1.54 that keeps a busy hook from letting a call through. */
 static_assert(sizeof(bpf_trampoline_enter_t), "paddock needs Linux 6.1.54 or later, or that fix");
 
-NEED(CONFIG_X86_64, "its system call numbers");
+NEED(CONFIG_64BIT, "its system call numbers");
 NEED(CONFIG_BPF_SYSCALL, "loading programs");
 NEED(CONFIG_BPF_JIT, "attaching programs");
 NEED(CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS, "attaching programs");

@@ -16,7 +16,15 @@
 
 #include <asm/ioctls.h>
 #include <asm/unistd.h>
+
+#ifdef CONFIG_ARM64
+/* Linux 6.11 brought this header. */
+#include <asm/unistd_compat_32.h>
+#define COMPAT_NUMBER(name) __NR_compat32_##name
+#else
 #include <asm/unistd_32_ia32.h>
+#define COMPAT_NUMBER(name) __NR_ia32_##name
+#endif
 
 #include "bpf-lsm/base/constants.h"
 
@@ -25,14 +33,13 @@
 #define CHECK_CONSTANT(name, value) SAME(K_##name, name, #name)
 #define CHECK_CALL(name, number, compat_number) \
 	SAME(K_NR_##name, __NR_##name, "system call " #name) \
-	SAME(K_NR32_##name, __NR_ia32_##name, "32-bit system call " #name)
+	SAME(K_NR32_##name, COMPAT_NUMBER(name), "32-bit system call " #name)
 
 PD_KERNEL_CONSTANTS(CHECK_CONSTANT)
 PD_SYSTEM_CALLS(CHECK_CALL)
 
 /* The programs look for this bit in a file's flags. */
 SAME(K_FMODE_EXEC, __FMODE_EXEC, "__FMODE_EXEC")
-SAME(K_X32_SYSCALL_BIT, __X32_SYSCALL_BIT, "__X32_SYSCALL_BIT")
 SAME(K_NR_kexec_file_load, __NR_kexec_file_load, "system call kexec_file_load")
 #ifdef __NR_open_tree_attr
 SAME(K_NR_open_tree_attr, __NR_open_tree_attr, "system call open_tree_attr")

@@ -18,7 +18,7 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: paddock}
     spec:
-      nodeSelector: {kubernetes.io/os: linux, kubernetes.io/arch: amd64}
+      nodeSelector: {kubernetes.io/os: linux}
       tolerations:
         - operator: Exists
       priorityClassName: system-node-critical

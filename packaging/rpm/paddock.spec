@@ -11,7 +11,7 @@ Summary: Mandatory access policy for cgroups, through BPF LSM
 License: GPL-2.0-only
 Packager: Paddock maintainers <maintainers@users.noreply.paddock.example>
 Source0: paddock-%{version}.tar.gz
-ExclusiveArch: x86_64
+ExclusiveArch: x86_64 aarch64
 BuildRequires: bpftool clang gcc make
 BuildRequires: pkgconfig(libbpf) >= 1.1 pkgconfig(json-c) pkgconfig(libcrypto) pkgconfig(libsystemd) pkgconfig(yaml-0.1)
 Requires(post): coreutils
@@ -29,7 +29,7 @@ kernel with no daemon. Nothing is confined until a boundary is added.
 %build
 # The hardening is spelt out because only some distributions have it in their flags.
 make %{?_smp_mflags} \
-    CFLAGS="%{optflags} -Wno-error -fPIE -fstack-protector-strong -fstack-clash-protection -fcf-protection -ffile-prefix-map=$PWD=." \
+    CFLAGS="%{optflags} -Wno-error -fPIE -fstack-protector-strong -fstack-clash-protection -ffile-prefix-map=$PWD=." \
     CPPFLAGS="-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2" \
     LDFLAGS="%{?build_ldflags} -pie -s -Wl,-z,relro,-z,now"
 

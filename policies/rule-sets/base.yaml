@@ -6,7 +6,7 @@ allow:
     - /usr/{,local/}{lib,lib32,lib64,libx32}/**/*.so{,.*}
   read:
     - /etc/ld.so.{cache,preload,conf,conf.d/**}
-    - /etc/ld-musl-x86_64.path
+    - /etc/ld-musl-{x86_64,aarch64}.path
     - /usr/lib{,64,/*-linux-*}/gconv/**
     - /usr/{lib,share}/locale/**
     - /etc/{locale.alias,locale.conf,default/locale}

@@ -14,12 +14,19 @@
 #include <sys/utsname.h>
 #include <sys/vfs.h>
 
+#ifdef __aarch64__
+#define MACHINE "aarch64"
+#else
+#define MACHINE "x86_64"
+#endif
+
+/* The programs have one processor's system call numbers. */
 static char *lacks_architecture(void)
 {
 	struct utsname system;
 
 	uname(&system);
-	return strcmp(system.machine, "x86_64") != 0 ? pd_format("this machine is %s", system.machine) : NULL;
+	return strcmp(system.machine, MACHINE) != 0 ? pd_format("this machine is %s", system.machine) : NULL;
 }
 
 /* Without securityfs this cannot be told in advance, and is left to the probe. */
@@ -83,7 +90,8 @@ static char *lacks_namespaces(void)
 }
 
 const struct pd_requirement pd_requirements[] = {
-        {"architecture", lacks_architecture, "paddock runs only on x86-64"},
+        {"architecture", lacks_architecture,
+         "this build is for " MACHINE ": use the one for x86_64 or aarch64 that suits"},
         {"kernel", pd_programs_lack,
          "boot Linux 6.1.54 or later, or a kernel with its features, built with the options in docs/kernels.md"},
         {"bpf-lsm", lacks_lsm, NULL},

@@ -5,9 +5,12 @@
 #include "userspace/system/files.h"
 #include "userspace/system/workload.h"
 
-#include <cpuid.h>
 #include <string.h>
 #include <sys/utsname.h>
+
+#ifdef __x86_64__
+
+#include <cpuid.h>
 
 #define CPUID_HYPERVISOR (1U << 31)
 
@@ -26,6 +29,16 @@ static void add_hypervisor(const char *where, struct pd_report *report)
 		pd_report_row(report, PD_SECTION_SHARED, "hypervisor", "none", "%s shows no hypervisor",
 		              where);
 }
+
+#else
+
+static void add_hypervisor(const char *where, struct pd_report *report)
+{
+	pd_report_row(report, PD_SECTION_SHARED, "hypervisor", "unknown",
+	              "the processor of %s does not say whether it is a virtual machine", where);
+}
+
+#endif
 
 static void add_runtime(const struct pd_assessed *subject, struct pd_report *report)
 {
