@@ -132,16 +132,21 @@ class Requirements(LiveCase):
             self.assertIn("lsm=lockdown,yama,selinux,bpf", failed["remedy"])
 
 
+def records_without_times():
+    """A time is worked out from two clocks, so it can differ by a little from one reading to the next."""
+    return {line.partition(" ")[2] for line in paddock("log").splitlines()}
+
+
 class Thorough(LiveCase):
     def apply_with_optional_hooks(self):
         self.apply(self.boundary(allow={"accept": "127.0.0.1"}, waive={"cgroups": "under test"}))
 
     def test_proves_every_verb_and_leaves_nothing(self):
         self.apply()
-        before, logged = host_state(), paddock("log").splitlines()
+        before, logged = host_state(), records_without_times()
         report = doctor("--thorough", status=0)
         self.assertEqual(host_state(), before)
-        new_records = set(paddock("log").splitlines()) - set(logged)
+        new_records = records_without_times() - logged
         self.assertEqual([line for line in new_records if not re.search(r": (instance|outside-listener)\b", line)], [])
         self.assert_confined()
         self.assertEqual([check["name"] for check in checks(report, "ok")][-len(VERBS):], VERBS)
