@@ -8,7 +8,7 @@ HARNESS := $(KSELFTEST)/kselftest_harness.h
 # The harness is a system header, so that its code is not held to our warnings.
 TEST_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -isystem $(KSELFTEST)
 # Its fixture macros define functions that have no prototype and need not use their parameters.
-TEST_CFLAGS = -std=gnu11 -O1 -g -pthread $(WARNINGS) -Wno-missing-prototypes -Wno-missing-declarations -Wno-unused-parameter
+TEST_CFLAGS = $(OWN_CFLAGS) -O1 -g -pthread $(WARNINGS) -Wno-missing-prototypes -Wno-missing-declarations -Wno-unused-parameter
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 test_programs = $(patsubst selftests/%.c,$(TEST_BUILD)/%,$(wildcard selftests/$(1)/*_test.c))
@@ -20,7 +20,9 @@ HOST_SUPPORT := $(call sanitized_objects,$(COMPILER_SOURCES) selftests/lib/leak_
 	$(wildcard selftests/host/support/*.c))
 KERNEL_TESTS := $(call test_programs,kernel)
 KERNEL_SUPPORT := $(call plain_objects,$(wildcard selftests/kernel/support/*.c))
-TEST_TOOLS := $(patsubst selftests/kernel/%.c,$(TEST_BUILD)/%,$(wildcard selftests/kernel/tools/*.c))
+TOOL_32BIT := $(TEST_BUILD)/tools/call_32bit
+TEST_TOOLS := $(filter-out $(TOOL_32BIT), \
+	$(patsubst selftests/kernel/%.c,$(TEST_BUILD)/%,$(wildcard selftests/kernel/tools/*.c)))
 
 $(HARNESS):
 	@mkdir -p $(@D)
@@ -54,21 +56,37 @@ $(TEST_TOOLS): $(TEST_BUILD)/%: $(TEST_BUILD)/plain/selftests/kernel/%.o
 	@mkdir -p $(@D)
 	$(CC) $(TEST_CFLAGS) -o $@ $^ $(TEST_LIBS)
 
+CFLAGS_32BIT_x86 := --target=i386-linux-gnu -idirafter /usr/include/x86_64-linux-gnu
+CFLAGS_32BIT_arm64 := --target=armv7-linux-gnueabi -marm -isystem /usr/arm-linux-gnueabi/include
+
+$(TOOL_32BIT): selftests/kernel/tools/call_32bit.c
+	@mkdir -p $(@D)
+	$(CLANG) $(CFLAGS_32BIT_$(PROCESSOR)) --ld-path=$(CROSS_COMPILE)ld -O1 -Wall -Wextra -Werror -fno-pic \
+		-fomit-frame-pointer -ffreestanding -nostdlib -static -o $@ $<
+
+$(TEST_BUILD)/kernel/containment_test: | $(TOOL_32BIT)
+
 # Such a tool runs under a boundary that allows no library.
 $(TEST_BUILD)/tools/%_static: TEST_LIBS += -static
 $(TEST_BUILD)/tools/neighbour: TEST_LIBS += -lbpf
 
 -include $(shell find $(TEST_BUILD) -name '*.d' 2>/dev/null)
 
-.PHONY: test-harness test-tools selftests test test-all lint
+.PHONY: test-harness test-tools selftests test test-ports test-all lint
 test-harness: $(HARNESS)
 test-tools: test-harness $(TEST_TOOLS)
 selftests: all test-tools $(HOST_TESTS) $(KERNEL_TESTS)
 
 # The runner builds what the chosen tests need, once the compilers are sure to be there.
-test test-all:
+RUNNER_OPTIONS = $(addprefix --kernel=,$(KERNEL)) $(addprefix --debian=,$(DEBIAN))
+
+test:
 	@scripts/install-deps test
-	+@selftests/run $(if $(filter test-all,$@),--all) $(addprefix --kernel=,$(KERNEL)) $(addprefix --debian=,$(DEBIAN)) $(TEST)
+	+@selftests/run $(RUNNER_OPTIONS) $(TEST)
+
+test-ports test-all:
+	@scripts/install-deps ports
+	+@selftests/run $(RUNNER_OPTIONS) $(if $(filter test-all,$@),--all $(TEST),$(or $(TEST),ports))
 
 lint:
 	+@selftests/run lint

@@ -10,6 +10,9 @@ GUEST=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 # This machine's apt verified it when installing it, and it has the keys of the neighbouring releases.
 KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 
+# That of the packages that apt sees. Set it before use_archive.
+ARCHITECTURE=amd64
+
 # codename RELEASE
 codename() {
 	case $1 in
@@ -56,6 +59,8 @@ apt_configuration() {
 		Dir::State::status "/dev/null";
 		Dir::Cache "$1";
 		Acquire::Languages "none";
+		APT::Architecture "$ARCHITECTURE";
+		APT::Architectures "$ARCHITECTURE";
 		APT::Sandbox::User "$(id -un)";
 	END
 }
@@ -74,7 +79,7 @@ fetch_lists() {
 archive() {
 	local news
 	news=$(find /var/lib/apt/lists -maxdepth 1 -name '*_Packages*' -printf '%f %s %T@\n' | sort | digest)
-	cached "apt-$1-$news" fetch_lists "$1"
+	cached "apt-$1-$ARCHITECTURE-$news" fetch_lists "$1"
 }
 
 # use_archive RELEASE: from here on, apt sees only that release.
@@ -89,15 +94,17 @@ depends() {
 	apt-cache depends "$1" | awk -v prefix="$2" '/Depends:/ && index($2, prefix) == 1 { print $2 }'
 }
 
-# find_kernel NAME: sets `release` to what `uname -r` prints on that kernel, and uses the archive that has it.
+# find_kernel NAME: sets `release` to what `uname -r` prints on that kernel, and uses the archive that has it,
+# which is that of the Debian release `debian`.
 find_kernel() {
-	local debian version=${1//./\\.} images
+	local version=${1//./\\.} images
 	debian=$(awk -v name="$1" '!/^#/ && $1 == name "" { print $2 }' "$GUEST/kernels.list")
+	[[ $1 != arm64 ]] || debian=12 ARCHITECTURE=arm64
 	[[ $debian ]] || die "no kernel '$1': choose one of $("$GUEST/kernels.py")"
 	use_archive "$debian"
-	[[ $1 != newest ]] || version='[0-9]+'
+	[[ $1 != newest && $1 != arm64 ]] || version='[0-9]+'
 	# Asking apt at every boot would take too long.
 	images=$(cached "$(basename "${APT_CONFIG%/*}")-images" sh -c 'apt-cache pkgnames linux-image- >names')
-	release=$(sed -nE "s/^linux-image-(${version}[.+][^-]*(-[0-9]+)?-amd64)\$/\1/p" "$images/names" | sort -V | tail -n 1)
+	release=$(sed -nE "s/^linux-image-(${version}[.+][^-]*(-[0-9]+)?-$ARCHITECTURE)\$/\1/p" "$images/names" | sort -V | tail -n 1)
 	[[ $release ]] || die "Debian $debian's archive no longer has Linux $1: change $GUEST/kernels.list"
 }

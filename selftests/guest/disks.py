@@ -11,11 +11,14 @@ from cache import HERE
 CHECKOUT = HERE.parent.parent
 # Sparse, and fixed because a resumed machine remembers the sizes of its disks.
 CHECKOUT_DISK_SIZE = "2G"
-LEFT_OUT = ("./.git", "./build/test-logs", "./build/lint", "./build/selftests/host", "*.qcow2")
+# An arm64 guest finds this in the place of build/.
+ARM64_BUILD = CHECKOUT / "build/arm64"
+LEFT_OUT = ("./.git", "./build/test-logs", "./build/lint", "./build/selftests/host", "./build/arm64", "*.qcow2")
 GUEST_FILES = ("init-root", "run-command", "guest-command.service")
 
 
-def checkout_disk(scratch: Path, command: list[str], settings: dict[str, str], brought: Path | None) -> Path:
+def checkout_disk(scratch: Path, command: list[str], settings: dict[str, str], brought: Path | None,
+                  arm64: bool) -> Path:
     """Copies the checkout and the job to a disk.
 
     Unlike a shared directory, a copy is fast under emulation and does not change when the host rebuilds.
@@ -23,7 +26,7 @@ def checkout_disk(scratch: Path, command: list[str], settings: dict[str, str], b
     tree, disk = scratch / "checkout", scratch / "checkout.ext4"
     job = tree / ".guest"
     job.mkdir(parents=True)
-    excludes = [f"--exclude={pattern}" for pattern in LEFT_OUT]
+    excludes = [f"--exclude={pattern}" for pattern in (*LEFT_OUT, *(["./build"] if arm64 else []))]
     # A build running beside this may change or remove files, which tar reports with status 1.
     with subprocess.Popen(["tar", "-cC", CHECKOUT, "--warning=none", *excludes, "."],
                           stdout=subprocess.PIPE) as reader:
@@ -31,6 +34,8 @@ def checkout_disk(scratch: Path, command: list[str], settings: dict[str, str], b
     if reader.returncode not in (0, 1):
         raise subprocess.CalledProcessError(reader.returncode, reader.args)
 
+    if arm64:
+        shutil.copytree(ARM64_BUILD, tree / "build")
     if brought:
         shutil.copytree(brought, tree / ".brought")
     for name in GUEST_FILES:

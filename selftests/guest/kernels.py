@@ -9,6 +9,8 @@ from pathlib import Path
 _LINES = Path(__file__).with_name("kernels.list").read_text().splitlines()
 # For each kernel, the release whose archive has it.
 KERNELS = {name: int(debian) for name, debian in (line.split() for line in _LINES if not line.startswith("#"))}
+# Each of these is for one test of selftests/ports/.
+PORT_KERNELS = ("arm64", "clang")
 DEFAULT_KERNEL = "6.12"
 # What `make test` and `make soak` run on.
 USUAL_KERNELS = ("6.1", "6.12")

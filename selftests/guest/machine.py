@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-QEMU = "qemu-system-x86_64"
 PR_SET_PDEATHSIG = 1
 CHANNELS = ("monitor", "control", "stdout", "stderr")
 
@@ -21,10 +20,12 @@ CHANNELS = ("monitor", "control", "stdout", "stderr")
 TCG = ("-accel", "tcg,thread=single", "-cpu", "qemu64,+sse4.2,+ssse3,+sse4.1,+popcnt")
 ICOUNT = (*TCG, "-icount", "shift=0")
 KVM = ("-accel", "kvm", "-cpu", "host")
+# It runs 32-bit programs too, and has no pointer authentication, which is slow to emulate.
+TCG_ARM64 = ("-accel", "tcg,thread=single", "-cpu", "neoverse-n1")
 
 KERNEL_ARGUMENTS = (
     # Warnings and worse reach the console, and a crash ends QEMU.
-    "console=ttyS0 loglevel=5 oops=panic panic=-1 "
+    "loglevel=5 oops=panic panic=-1 "
     # Emulated processors take turns, so only preemption uncovers races.
     "preempt=full "
     # Work that a throwaway machine can do without.
@@ -38,9 +39,23 @@ class GuestError(Exception):
 
 
 @dataclass(frozen=True)
+class Board:
+    architecture: str
+    emulator: str
+    machine: str
+    console: str
+    emulation: tuple[str, ...]
+
+
+PC = Board("amd64", "qemu-system-x86_64", "pc,i8042=off,vmport=off,smm=off", "ttyS0", TCG)
+ARM64 = Board("arm64", "qemu-system-aarch64", "virt", "ttyAMA0", TCG_ARM64)
+
+
+@dataclass(frozen=True)
 class Hardware:
     """All that decides the state of a machine up to the moment when it mounts its disks."""
 
+    board: Board
     kernel: Path
     initramfs: Path
     accelerator: tuple[str, ...]
@@ -71,11 +86,13 @@ def clock_rate(hardware: Hardware) -> str:
 
 
 def command_line(hardware: Hardware, disks: Disks, console: Path, fds: dict[str, int]) -> list[str]:
-    line = [QEMU, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none",
-            "-machine", "pc,i8042=off,vmport=off,smm=off", "-m", "2G", "-smp", str(hardware.cpus),
+    board = hardware.board
+    line = [board.emulator, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none",
+            "-machine", board.machine, "-m", "2G", "-smp", str(hardware.cpus),
             *hardware.accelerator,
             "-kernel", str(hardware.kernel / "vmlinux"), "-initrd", str(hardware.initramfs),
-            "-append", f"{KERNEL_ARGUMENTS} {clock_rate(hardware)} {hardware.append}", "-serial", f"file:{console}",
+            "-append", f"console={board.console} {KERNEL_ARGUMENTS} {clock_rate(hardware)} {hardware.append}",
+            "-serial", f"file:{console}",
             *drive("root", disks.root, "format=qcow2"),
             *drive("modules", hardware.kernel / "modules.ext4", "format=raw,readonly=on"),
             *drive("checkout", disks.checkout, "format=raw"),

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import cache
 import console
-from machine import KVM, QEMU, Disks, GuestError, Hardware, Machine, command_line
+from machine import KVM, PC, Disks, GuestError, Hardware, Machine, command_line
 
 PROBE_SECONDS = 8
 BOOT_SECONDS = 300
@@ -28,7 +28,7 @@ def kvm_works(hardware: Hardware, disks: Disks, log: Path) -> bool:
         except GuestError:
             answer.write_text("no")
 
-    if not os.access("/dev/kvm", os.R_OK | os.W_OK):
+    if hardware.board != PC or not os.access("/dev/kvm", os.R_OK | os.W_OK):
         return False
     return cache.cached(cache.directory() / f"kvm-{os.uname().release}", probe).read_text() == "yes"
 
@@ -50,6 +50,6 @@ def saved_state(hardware: Hardware, disks: Disks, log: Path) -> Path:
 
     nowhere = Path("/")
     line = command_line(hardware, Disks(nowhere, nowhere), nowhere, {})
-    emulator = os.stat(shutil.which(QEMU) or QEMU)
+    emulator = os.stat(shutil.which(line[0]) or line[0])
     key = hashlib.sha256(repr((line, emulator.st_size, emulator.st_mtime)).encode()).hexdigest()[:12]
     return cache.cached(cache.directory() / f"state-{key}", save)

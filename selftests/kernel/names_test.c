@@ -72,8 +72,8 @@ TRIAL_OF(allowed_as_bin, program_exec, LISTED("/usr/bin/decoy-a"), .explained = 
 TRIAL_OF(allowed_and_run_as_bin, program_exec, LISTED("/bin/decoy-a"));
 TRIAL_OF(allowed_as_usr_bin, program_exec, LISTED("/bin/decoy-b"), .explained = true);
 TRIAL_OF(interpreter_is_named, program_exec, .boundary = "no-interpreter", .allowed_in = "allowing",
-         .denied = "/usr/bin/decoy-a", .error = EACCES, .verb = "load",
-         .object = "/usr/lib/*/ld-linux-x86-64.so.2", .reason = "default");
+         .denied = "/usr/bin/decoy-a", .error = EACCES, .verb = "load", .object = "/usr/lib/*/ld-linux-*",
+         .reason = "default");
 
 static int read_replaced(const char *path)
 {

@@ -4,7 +4,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-SUITES = ("host", "kernel", "systemd", "boots")
+SUITES = ("host", "kernel", "systemd", "boots", "ports")
+# These build for another processor, or build a kernel.
+SLOW_SUITE = "ports"
 LINT = Path("selftests/lint")
 
 
@@ -36,8 +38,8 @@ class Test:
         return word == self.suite or word.removeprefix(f"{self.suite}/") in names
 
 
-def find(words: list[str]) -> list[Test]:
-    """All tests, or those that `words` name. Raises LookupError for a word that names none."""
+def find(words: list[str], slow_too: bool) -> list[Test]:
+    """The tests that `words` name, or with none all. Raises LookupError for a word that names none."""
     tests = [Test("lint", LINT)]
     for suite in SUITES:
         sources = sorted(Path("selftests", suite).glob("*_test.*"))
@@ -45,4 +47,6 @@ def find(words: list[str]) -> list[Test]:
     for word in words:
         if not any(test.answers_to(word) for test in tests):
             raise LookupError(f"no test '{word}'. There are: {' '.join(test.name for test in tests)}")
-    return [test for test in tests if not words or any(map(test.answers_to, words))]
+    if words:
+        return [test for test in tests if any(map(test.answers_to, words))]
+    return [test for test in tests if slow_too or test.suite != SLOW_SUITE]

@@ -7,13 +7,14 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from discovery import Test
+from discovery import SLOW_SUITE, Test
 from report import Report
 from tap_parser import KselftestSplitter, Tally, parse
 
 LOGS = Path("build/test-logs")
 # It only ends a test that hangs. Lint with nothing remembered needs half of it on a slow machine.
 TEST_SECONDS = 1200
+SLOW_TEST_SECONDS = 5400
 BOOT_SECONDS = 120
 TIMED_OUT = 124
 
@@ -39,12 +40,13 @@ def on_host(report: Report, test: Test, guest: Guest | None) -> Tally:
     name = title(test.name, guest)
     environment = {**os.environ, **({"PADDOCK_GUEST_DEBIAN": str(guest.debian)} if guest else {})}
     log, start = log_path(name), time.monotonic()
+    seconds = SLOW_TEST_SECONDS if test.suite == SLOW_SUITE else TEST_SECONDS
     # In the foreground, so that an interrupt from the terminal reaches the test.
-    command = ["timeout", "--foreground", "--kill-after=10", str(TEST_SECONDS), str(test.program)]
+    command = ["timeout", "--foreground", "--kill-after=10", str(seconds), str(test.program)]
     with log.open("wb") as output:
         status = subprocess.call([*command, *([guest.kernel] if guest else [])], stdin=subprocess.DEVNULL,
                                  stdout=output, stderr=subprocess.STDOUT, env=environment)
-    problem = {0: "", TIMED_OUT: f"timed out after {TEST_SECONDS} s"}.get(status, f"exit={status}")
+    problem = {0: "", TIMED_OUT: f"timed out after {seconds} s"}.get(status, f"exit={status}")
     tally = parse(log.read_text(errors="replace").split("\n"), problem)
     report.add(name, tally, time.monotonic() - start, log)
     return tally

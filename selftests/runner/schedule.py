@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import execute
-from discovery import Test
+from discovery import SLOW_SUITE, Test
 from execute import Guest
 from passes import Passes
 from report import Report
@@ -49,7 +49,8 @@ def stages(tests: list[Test], guests: list[Guest], short: bool) -> list[Stage]:
     """One follows another, so that no guest has to share its processor and miss a test's deadline."""
     in_guests = [job for suite in GUEST_SUITES for job in guest_jobs(suite, tests, guests, short)]
     on_host = [Stage(CPUS, [Job([test]) for test in tests if test.suite == suite]) for suite in ("lint", "host")]
-    return [*on_host, Stage(min(CPUS, MOST_GUESTS), in_guests)]
+    slow = [Job([test]) for test in tests if test.suite == SLOW_SUITE]
+    return [*on_host, Stage(min(CPUS, MOST_GUESTS), in_guests), Stage(1, slow)]
 
 
 def run_job(report: Report, passes: Passes, job: Job, resume: bool) -> None:

@@ -5,7 +5,11 @@
 #include <sys/personality.h>
 
 #define PROGRAMS "/opt/decoy-programs"
+#ifdef __aarch64__
+#define ELF_INTERPRETER "/usr/lib/aarch64-linux-gnu/ld-linux-aarch64.so.1"
+#else
 #define ELF_INTERPRETER "/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2"
+#endif
 /* What ld.so exits with when it cannot map the program. */
 #define NOT_LOADED 127
 

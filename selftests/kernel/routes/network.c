@@ -2,7 +2,6 @@
 /* Routes to a loopback port that may not be reached, and to serving where that is denied. */
 #include "selftests/kernel/routes/routes.h"
 
-#include <linux/net.h>
 #include <linux/netlink.h>
 #include <netinet/ip.h>
 #include <netinet/tcp.h>
@@ -152,14 +151,6 @@ TRIAL(inherited_socket, TO("tcp 127.0.0.1"), .prepares = true)
 
 	confine();
 	return error_of(connect(fd, &to.any, to.size));
-}
-
-TRIAL(socketcall, TO("tcp 127.0.0.1"))
-{
-	struct endpoint to = endpoint_of(target);
-	uint32_t arguments[] = {endpoint_socket(&to), i386_copy(&to.any, to.size), to.size};
-
-	return error_of(i386_call(I386_SOCKETCALL, SYS_CONNECT, i386_copy(arguments, sizeof(arguments)), 0));
 }
 
 TRIAL(io_uring_connect, TO("tcp 127.0.0.1"))

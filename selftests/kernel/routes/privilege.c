@@ -8,7 +8,6 @@
 #include <linux/perf_event.h>
 #include <net/if.h>
 #include <pty.h>
-#include <sys/io.h>
 #include <sys/xattr.h>
 
 #define GUARDED "default: allow\n"
@@ -182,7 +181,12 @@ TRIAL(delete_module, MODULE)
 /* With no segments, it unloads. */
 CALL(kexec_load, KEXEC, syscall(SYS_kexec_load, 0, 0, NULL, 0));
 
-TRIAL(kexec_file_load, KEXEC)
+static bool has_kexec_file_load(void)
+{
+	return error_of(syscall(SYS_kexec_file_load, -1, -1, 0, NULL, -1L)) != ENOSYS;
+}
+
+TRIAL(kexec_file_load, KEXEC, .exists = has_kexec_file_load)
 {
 	return got_as_far_as(ENOEXEC, syscall(SYS_kexec_file_load, junk_file(), -1, 0, NULL, 0));
 }
@@ -227,7 +231,9 @@ TRIAL(capability_by_io_uring, RESTRICTED("capability", "dac_override"), .prepare
 	.verb = "capability", .guard = "privileges"
 
 CALL(unshare_network, PRIVILEGE("sys_admin"), unshare(CLONE_NEWNET));
-CALL(io_ports, PRIVILEGE("sys_rawio"), ioperm(0x80, 1, 1));
+#ifdef SYS_ioperm
+CALL(io_ports, PRIVILEGE("sys_rawio"), syscall(SYS_ioperm, 0x80, 1, 1));
+#endif
 CALL(admin_beside_waiver, PRIVILEGE("sys_admin"), unshare(CLONE_NEWUTS), .boundary = "one-privilege");
 CALL(trusted_xattr, PRIVILEGE("sys_admin"), setxattr(EMPTY, "trusted.overlay.redirect", "/", 1, 0));
 CALL(security_xattr, PRIVILEGE("sys_admin"), setxattr(EMPTY, "security.decoy", "x", 1, 0));

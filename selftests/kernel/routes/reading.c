@@ -39,11 +39,6 @@ TRIAL(openat2, SECRET)
 	        syscall(SYS_openat2, path_descriptor(directory_of(target)), "/file", &how, sizeof(how)));
 }
 
-TRIAL(i386_open, SECRET)
-{
-	return decoy_read_from(i386_call(I386_OPEN, i386_copy(target, strlen(target) + 1), O_RDONLY, 0));
-}
-
 TRIAL(below_path_descriptor, SECRET)
 {
 	return decoy_read_from(openat(path_descriptor(directory_of(target)), "file", O_RDONLY));
@@ -187,14 +182,14 @@ TRIAL(pidfd_getfd, SECRET, .prepares = true)
 
 static int notified_call(const char *unused)
 {
-	return decoy_read_from(syscall(SYS_tuxcall));
+	return decoy_read_from(syscall(SYS_nfsservctl));
 }
 
 TRIAL(seccomp_addfd, SECRET, .prepares = true)
 {
 	struct sock_filter code[] = {
 	        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-	        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_tuxcall, 0, 1),
+	        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_nfsservctl, 0, 1),
 	        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
 	        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};

@@ -18,6 +18,11 @@
 #define WAIVE(guard) "  " guard ": a test\n"
 #define PRIVILEGED "default: allow\nwaive:\n" WAIVE("privileges") WAIVE("mounts")
 
+/* A trial's fields, for the file in a directory that a rule names, beside the one in DECOYS/open. */
+#define DECOY_FILE(directory, verb_name) \
+	.denied = DECOYS "/" directory "/file", .allowed = DECOYS "/open/file", .error = EACCES, \
+	.verb = (verb_name), .rule = "/" directory "/"
+
 static inline char *directory_of(const char *path)
 {
 	return dirname(text_of("%s", path));

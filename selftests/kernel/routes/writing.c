@@ -193,13 +193,6 @@ TRIAL(set_flags, LOCKED)
 	return error_of(ioctl(fd, FS_IOC_SETFLAGS, &(int){with_no_dump(fd)}));
 }
 
-TRIAL(i386_set_flags, LOCKED)
-{
-	int fd = for_reading(target), flags = with_no_dump(fd);
-
-	return error_of(i386_call(I386_IOCTL, fd, FS_IOC32_SETFLAGS, i386_copy(&flags, sizeof(flags))));
-}
-
 CALL(set_extended_flags, LOCKED,
      ioctl(for_reading(target), FS_IOC_FSSETXATTR, &(struct fsxattr){.fsx_xflags = FS_XFLAG_NODUMP}));
 

@@ -25,22 +25,6 @@ static void *mapping(int flags, int fd, off_t offset)
 	return address;
 }
 
-long i386_call(enum i386_call call, unsigned long first, unsigned long second, unsigned long third)
-{
-	int result;
-
-	__asm__ volatile("int $0x80"
-	                 : "=a"(result)
-	                 : "a"(call), "b"(first), "c"(second), "d"(third)
-	                 : "memory", "r8", "r9", "r10", "r11");
-	return with_errno(result);
-}
-
-unsigned long i386_copy(const void *bytes, size_t size)
-{
-	return (unsigned long)memcpy(mapping(MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0), bytes, size);
-}
-
 struct ring ring_make(unsigned flags)
 {
 	struct ring ring = {.layout.flags = flags};

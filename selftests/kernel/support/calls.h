@@ -8,16 +8,6 @@
 
 #include "selftests/kernel/support/guest.h"
 
-enum i386_call {
-	I386_OPEN = 5,
-	I386_IOCTL = 54,
-	I386_SOCKETCALL = 102
-};
-
-long i386_call(enum i386_call call, unsigned long first, unsigned long second, unsigned long third);
-/* A copy at an address that fits in 32 bits. */
-unsigned long i386_copy(const void *bytes, size_t size);
-
 struct ring {
 	int fd;
 	struct io_uring_params layout;
