@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The benchmark. docs/performance.md has the method and the current figures.
 
-BENCH_KERNELS := 6.1 6.12
+BENCH_KERNELS := 6.1 6.12 newest
 
 $(BUILD)/selftests/bench/measure: $(wildcard selftests/bench/*.[ch])
 	@mkdir -p $(@D)

@@ -13,7 +13,7 @@ KERNELS = {name: int(debian) for name, debian in (line.split() for line in _LINE
 PORT_KERNELS = ("arm64", "clang")
 DEFAULT_KERNEL = "6.12"
 # What `make test` and `make soak` run on.
-USUAL_KERNELS = ("6.1", "6.12")
+USUAL_KERNELS = ("6.1", "newest")
 # Debian's testing has no number.
 HOST_DEBIAN = 12 if platform.freedesktop_os_release().get("VERSION_ID") == "12" else 13
 # A program built here needs a C library at least as new as this machine's.

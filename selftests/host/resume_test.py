@@ -12,12 +12,14 @@ from pathlib import Path
 import tap
 
 sys.path.insert(0, "selftests/runner")
+import discovery
 import schedule
 from discovery import Test
 from execute import Guest
 from passes import Passes
 from report import Report
 
+CHECKOUT = Path.cwd()
 OLD, NEW = Guest("old", 12, (Path("old-1"),)), Guest("new", 13, (Path("new-1"),))
 SCRIPT = '#!/bin/sh\necho "${0##*/}" $1 $PADDOCK_GUEST_DEBIAN >>build/ran\necho 1..1\n'
 # It stands in for a guest in which the one test passes, and ends as build/status says.
@@ -80,11 +82,20 @@ class Resume(unittest.TestCase):
         self.assertEqual(self.run_tests(tests, [OLD, NEW._replace(images=(Path("new-2"),))]), on_new)
 
     def test_a_short_run_boots_each_test_once_and_a_resumed_one_does_the_rest(self):
-        tests = [*(self.script("boots", name) for name in "abc"), self.script("kernel", "k")]
+        tests = [self.script("boots", "b"), self.script("kernel", "k")]
         self.assertEqual(self.run_tests(tests, [OLD, NEW], resume=False, short=True)[0],
-                         ["a_test.sh new 13", "b_test.sh old 12", "boot new 13", "boot old 12", "c_test.sh new 13"])
-        self.assertEqual(self.run_tests(tests, [OLD, NEW]),
-                         (["a_test.sh old 12", "b_test.sh new 13", "c_test.sh old 12"], 8, 0))
+                         ["b_test.sh old 12", "boot old 12"])
+        self.assertEqual(self.run_tests(tests, [OLD, NEW]), (["b_test.sh new 13", "boot new 13"], 4, 0))
+
+    def test_a_short_run_leaves_no_test_out_and_tries_the_hooks_on_both_kernels(self):
+        with contextlib.chdir(CHECKOUT):
+            tests = discovery.find([], slow_too=False)
+        placed = {(test.name, job.guest) for stage in schedule.stages(tests, [OLD, NEW], short=True)
+                  for job in stage.jobs for test in job.tests}
+        self.assertEqual({name for name, _ in placed}, {test.name for test in tests})
+        for name in "kernel/containment_test.c", *schedule.CLOSE_TO_THE_KERNEL:
+            self.assertLessEqual({(name, OLD), (name, NEW)}, placed)
+        self.assertLessEqual({(name, OLD) for name in schedule.LAST_IN_THEIR_GUEST}, placed)
 
     def test_no_pass_is_kept_from_a_guest_that_failed(self):
         tests = [self.script("kernel", "k")]

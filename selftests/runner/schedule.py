@@ -17,8 +17,10 @@ MOST_GUESTS = 4
 # The longest first, so that the short ones fill the processors at the end.
 GUEST_SUITES = ("kernel", "systemd", "boots")
 SHARING_A_GUEST = ("kernel", "systemd")
-# These are mostly boots and loads, and depend little on the kernel. A short run shares them out among the guests.
-SHARED_OUT = ("boots",)
+# Besides those in C, the tests whose results depend most on the kernel's hooks and structures.
+CLOSE_TO_THE_KERNEL = ("kernel/late_mounts_test.py", "kernel/newer_kernels_test.py")
+# The first ends with nothing loaded, and the second starts so. Anywhere else, each would cost a further load.
+LAST_IN_THEIR_GUEST = ("kernel/loading_test.py", "kernel/release_test.py")
 
 
 class Job(NamedTuple):
@@ -33,13 +35,19 @@ class Stage(NamedTuple):
     jobs: list[Job]
 
 
+def short_run_guests(test: Test, guests: list[Guest]) -> list[Guest]:
+    """The guests are oldest first. The newest has the newer systemd and runtimes, and the oldest loads fastest."""
+    if test.compiled or test.name in CLOSE_TO_THE_KERNEL:
+        return guests
+    return guests[-1:] if test.suite == "systemd" else guests[:1]
+
+
 def guest_jobs(suite: str, tests: list[Test], guests: list[Guest], short: bool) -> list[Job]:
     jobs = []
+    tests = sorted((test for test in tests if test.suite == suite), key=lambda test: test.name in LAST_IN_THEIR_GUEST)
     # Newer guests are slower.
-    for turn, guest in enumerate(reversed(guests)):
-        chosen = [test for test in tests if test.suite == suite]
-        if short and suite in SHARED_OUT:
-            chosen = chosen[turn::len(guests)]
+    for guest in reversed(guests):
+        chosen = [test for test in tests if not short or guest in short_run_guests(test, guests)]
         groups = [chosen] if chosen and suite in SHARING_A_GUEST else [[test] for test in chosen]
         jobs += [Job(group, guest) for group in groups]
     return jobs
