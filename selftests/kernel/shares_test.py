@@ -66,7 +66,7 @@ class Shares(LiveCase):
         self.assertEqual(len(self.records), 1)
         self.addCleanup(wait_for, lambda: not status_json(None)["problems"], "the shares to be given back")
         self.addCleanup(sweep_closed_files, self.inside)
-        self.addCleanup(subprocess.run, ["ipcrm", "--all"], check=True)
+        self.addCleanup(subprocess.run, ["ipcrm", "--all=sem"], check=True)
 
     def neighbours_records(self):
         return [(record["object"], record["count"]) for record in log_records(self.name)
