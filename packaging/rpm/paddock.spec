@@ -68,7 +68,7 @@ if [ -d /sys/fs/bpf/paddock ] && [ / -ef /proc/1/root ]; then
     %{_bindir}/paddock unload || exit
 fi
 # These are only copies of boundary files, and what a reboot would drop. Seals and quarantines stay.
-rm -rf /var/lib/paddock/versions /run/paddock
+rm -rf --one-file-system /var/lib/paddock/versions /run/paddock
 rmdir /var/lib/paddock 2>/dev/null
 if command -v systemctl >/dev/null; then
     systemctl --quiet --no-reload disable paddock-log.service paddock.service

@@ -24,6 +24,13 @@ static const struct {
         {"sock_common.skc_v6_rcv_saddr", "IPv6 (CONFIG_IPV6)"},
         {"unix_sock.path", "built-in unix sockets (CONFIG_UNIX=y)"},
         {"shmid_kernel.shm_creator", "System V IPC (CONFIG_SYSVIPC)"},
+#ifdef __aarch64__
+        /*
+         * The programs may load from near NULL, and expect 0. Without this the load is handled as a task's
+         * page fault, and waits for a lock that the task may hold. x86-64's JIT always skipped such loads.
+         */
+        {"bpf_arch_uaddress_limit", "the fix of Linux 6.9 that keeps programs' loads from user addresses"},
+#endif
 };
 
 /* The type of the member, which may lie in an anonymous one; for a constant, its enum. Else 0. */

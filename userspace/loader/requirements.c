@@ -16,8 +16,10 @@
 
 #ifdef __aarch64__
 #define MACHINE "aarch64"
+#define OLDEST_LINUX "6.9"
 #else
 #define MACHINE "x86_64"
+#define OLDEST_LINUX "6.1.54"
 #endif
 
 /* The programs have one processor's system call numbers. */
@@ -93,7 +95,8 @@ const struct pd_requirement pd_requirements[] = {
         {"architecture", lacks_architecture,
          "this build is for " MACHINE ": use the one for x86_64 or aarch64 that suits"},
         {"kernel", pd_programs_lack,
-         "boot Linux 6.1.54 or later, or a kernel with its features, built with the options in docs/kernels.md"},
+         "boot Linux " OLDEST_LINUX
+         " or later, or a kernel with its features, built with the options in docs/kernels.md"},
         {"bpf-lsm", lacks_lsm, NULL},
         {"btf", lacks_btf, "boot a kernel built with CONFIG_DEBUG_INFO_BTF=y"},
         {"lockdown", lacks_kernel_reads, "boot with lockdown=integrity instead"},
