@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 BPFTOOL = shutil.which("bpftool") or "/usr/sbin/bpftool"
-BPF_FLAGS = ["--target=bpf", "-O2", "-idirafter", f"/usr/include/{os.uname().machine}-linux-gnu"]
+BPF_FLAGS = ["--target=bpf", "-D__TARGET_ARCH_x86", "-O2", "-idirafter", f"/usr/include/{os.uname().machine}-linux-gnu"]
 # These belong to the compiler, but travel in the notes of each block.
 NOTE_ENUMS = ("pd_note_type", "pd_selector_type")
 # A macro that packs or unpacks bits is known by what it makes of these.
