@@ -15,7 +15,7 @@ static const char *const undoing[PD_GUARDS] = {
         [PD_GUARD_KERNEL_CONTROL] = "root can make the kernel run a program outside the boundary",
         [PD_GUARD_RAW_DEVICES] = "root can read and write any file through its disk",
         [PD_GUARD_MOUNTS] =
-                "it can mount a denied file under an allowed name; only 'host' and 'fs' rules follow it",
+                "it can mount a denied file under an allowed name, and only 'host' and 'fs' rules follow it",
         [PD_GUARD_OTHER_PROCESSES] = "it can take over a process outside the boundary",
         [PD_GUARD_TAMPER] = "root can detach or rewrite the policy",
 };
@@ -82,6 +82,23 @@ static void lint_waiver(struct pd_parser *parser, const struct pd_model *model,
 		             undoing[waiver->guard]);
 }
 
+/* The author chose this, so it is one note, and no warning. */
+static void note_left_out(struct pd_parser *parser, const struct pd_model *model)
+{
+	AUTO_TEXT struct pd_text ways = {0};
+
+	for (enum pd_guard guard = 0; guard < PD_GUARDS; guard++) {
+		const char *way = guard == PD_GUARD_CGROUPS ? "root can leave the boundary" : undoing[guard];
+
+		if (way && model->left_out >> guard & 1)
+			pd_text_printf(&ways, "%s'%s', %s", ways.count ? "; without " : "",
+			               pd_guard_name(guard), way);
+	}
+	if (ways.count)
+		pd_diagnose(parser->diagnostics, PD_SEVERITY_NOTE, model->guards_at,
+		            "root inside can get round these rules: without %s", ways.items);
+}
+
 static void warn_beside(struct pd_parser *parser, const struct pd_rule *rule, const char *problem,
                         const struct pd_rule *other, const char *hint)
 {
@@ -138,7 +155,7 @@ static bool lies_beneath(const struct pd_selector *exception, const struct pd_se
 
 static void lint_exceptions(struct pd_parser *parser, const struct pd_model *model)
 {
-	if (!((model->waived | model->partly_waived) & 1U << PD_GUARD_CGROUPS))
+	if (!pd_has_waiver(model, PD_GUARD_CGROUPS))
 		return;
 	vec_each(exception, &model->selectors) {
 		vec_each(selection, &model->selectors) {
@@ -172,6 +189,7 @@ void pd_lint(struct pd_parser *parser, const struct pd_boundary *boundary)
 	}
 	vec_each(waiver, &model->spec->waivers)
 		lint_waiver(parser, model, waiver);
+	note_left_out(parser, model);
 	lint_exceptions(parser, model);
 	pd_lint_effects(parser, boundary);
 }

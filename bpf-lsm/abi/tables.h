@@ -191,6 +191,9 @@ enum pd_block_flag {
 	PD_BLOCK_MANAGES_CGROUPS = 16, /* it waives some of the cgroups guard */
 	PD_BLOCK_QUARANTINE = 32,      /* denies everything, and drops its sockets' packets */
 	PD_BLOCK_PROBE = 64,           /* denies everything without a record: proves that hooks fire */
+	PD_BLOCK_FREE_CGROUPS =
+	        128, /* its `guards` leaves out the cgroups guard, so even its instance is no limit */
+	PD_BLOCK_UNGUARDED = 256, /* it has `guards: none`, so its tasks still count as the host's */
 };
 
 struct pd_block {

@@ -30,7 +30,7 @@ PD_INLINE int pd_find_cgroup_written(struct pd_check *check)
 {
 	__u64 inode, node;
 
-	/* Without the waiver, the guard has denied it. */
+	/* Without the waiver, the guard has denied it, or the boundary does without the guard. */
 	if (!(pd_block_flags(check) & PD_BLOCK_MANAGES_CGROUPS))
 		return 0;
 	inode = PEEK(dentry, check->dentry, d_inode);
@@ -90,7 +90,8 @@ PD_INLINE void pd_set_cgroup(struct pd_check *check, __u64 cgroup)
 
 PD_INLINE int pd_match_clone(struct pd_check *check)
 {
-	return !(pd_block_flags(check) & PD_BLOCK_MANAGES_CGROUPS) && pd_match_fail(check, PD_BY_INSTANCE);
+	return !(pd_block_flags(check) & (PD_BLOCK_MANAGES_CGROUPS | PD_BLOCK_FREE_CGROUPS)) &&
+	       pd_match_fail(check, PD_BY_INSTANCE);
 }
 
 /* The destination is unknown here. pd_denies_cgroup_move() sees it, but only for those that manage cgroups.

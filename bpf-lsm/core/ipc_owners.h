@@ -59,30 +59,32 @@ PD_FUNCTION __u32 pd_find_block(__u32 generation, __u64 id)
 	return finding.line < finding.end ? finding.line : 0;
 }
 
-/* What was made in audit mode counts as its boundary's once that enforces. */
-PD_INLINE bool pd_maker_is_absent(const struct pd_check *check, __u64 id, bool audited)
+/* The first line of a maker's block, or 0. Most objects are the asker's own, and need no search. */
+PD_INLINE __u32 pd_maker_block(const struct pd_check *check, __u64 id)
 {
-	const struct pd_block *block;
-	__u32 line;
-
-	if (!pd_counts_as_absent(check, audited))
-		return false;
-	line = pd_find_block(check->subject.generation, id);
-	block = line ? pd_line(pd_table_at(check->subject.generation, line), PD_LINE_BLOCK) : NULL;
-	return !block || block->flags & PD_BLOCK_AUDIT_MODE;
+	return id == pd_boundary_of(&check->subject) ? PD_INSTANCE_BLOCK(check->subject.instance)
+	                                             : pd_find_block(check->subject.generation, id);
 }
 
 /* Adds the rules for one of the maker's instances, and updates `peer_type`, which starts as PD_PEER_HOST. */
 PD_FUNCTION int pd_add_maker(struct pd_check *check, const struct pd_ipc_owner *owner, __u32 position)
 {
+	const struct pd_block *block;
+	__u32 line;
 	__u64 id;
 
 	position %= PD_MAX_STACKED;
 	id = owner ? owner->boundary[position] : 0;
-	if (!check || !id || pd_maker_is_absent(check, id, owner->named & PD_MAKER_AUDITED << position))
+	if (!check || !id)
+		return 0;
+	line = pd_maker_block(check, id);
+	block = line ? pd_line(pd_table_at(check->subject.generation, line), PD_LINE_BLOCK) : NULL;
+	/* What was made in audit mode counts as its boundary's once that enforces. */
+	if (pd_counts_as_absent(check, owner->named & PD_MAKER_AUDITED << position) &&
+	    (!block || block->flags & PD_BLOCK_AUDIT_MODE))
 		return 0;
 	if (check->peer_type == PD_PEER_HOST)
-		check->peer_type = PD_PEER_UNKNOWN;
+		check->peer_type = pd_peer_type_in(block);
 	if (id == pd_boundary_of(&check->subject) &&
 	    owner->path_digest[position] == pd_path_digest(&check->subject))
 		check->peer_type = PD_PEER_SELF;
@@ -91,7 +93,7 @@ PD_FUNCTION int pd_add_maker(struct pd_check *check, const struct pd_ipc_owner *
 	pd_add_peer(check, PD_PEER_BOUNDARY, id, 0);
 	/* For the log, which only a stranger's object reaches. */
 	if (check->peer_type == PD_PEER_UNKNOWN && !check->peer_block)
-		check->peer_block = pd_find_block(check->subject.generation, id);
+		check->peer_block = line;
 	return 0;
 }
 
@@ -130,9 +132,7 @@ PD_FUNCTION int pd_match_maker(struct pd_check *check)
 
 PD_INLINE int pd_match_ipc(struct pd_check *check)
 {
-	if (!pd_match_maker(check))
-		pd_add_peer_cgroup(check, 0);
-	return true;
+	return pd_match_maker(check) || pd_match_peer_cgroup(check);
 }
 
 /* `maker` is the cgroup of the task that made it, where the kernel still knows that task. */

@@ -28,8 +28,14 @@ PD_INLINE bool pd_counts_as_absent(const struct pd_check *check, bool peer_only_
 	return peer_only_audits && !pd_only_audits(check);
 }
 
-/* Adds the rules for one of the peer's instances. Returns whether it is the asking one. */
-PD_INLINE bool pd_add_peer_instance(struct pd_check *check, __u32 instance, __u32 port)
+/* What a peer is, by one of its instances alone. */
+PD_INLINE __u32 pd_peer_type_in(const struct pd_block *block)
+{
+	return block && block->flags & PD_BLOCK_UNGUARDED ? PD_PEER_HOST : PD_PEER_UNKNOWN;
+}
+
+/* Adds the rules for one of the peer's instances. Returns what that one makes it. */
+PD_INLINE __u32 pd_add_peer_instance(struct pd_check *check, __u32 instance, __u32 port)
 {
 	const struct pd_block *block =
 	        pd_line(pd_table_at(check->subject.generation, PD_INSTANCE_BLOCK(instance)), PD_LINE_BLOCK);
@@ -41,7 +47,8 @@ PD_INLINE bool pd_add_peer_instance(struct pd_check *check, __u32 instance, __u3
 			check->peer_block = PD_INSTANCE_BLOCK(instance);
 		}
 	}
-	return pd_is_same_instance(&check->subject, check->peer, instance);
+	return pd_is_same_instance(&check->subject, check->peer, instance) ? PD_PEER_SELF
+	                                                                   : pd_peer_type_in(block);
 }
 
 /* Adds to the match the rules about the cgroup in `peer`. */
@@ -59,15 +66,15 @@ PD_FUNCTION int pd_add_peer_cgroup(struct pd_check *check, __u32 port)
 	PD_ROLLED
 	for (__u32 position = 0; id && position < PD_MAX_STACKED; position++) {
 		__u32 instance = pd_instance_at(check->peer, id, check->subject.generation, position);
+		__u32 by_instance;
 
 		if (!instance)
 			break;
 		if (pd_counts_as_absent(check, instance & PD_INSTANCE_AUDITS))
 			continue;
-		if (pd_add_peer_instance(check, instance, port))
-			type = PD_PEER_SELF;
-		else if (type == PD_PEER_HOST)
-			type = PD_PEER_UNKNOWN;
+		by_instance = pd_add_peer_instance(check, instance, port);
+		if (by_instance == PD_PEER_SELF || type == PD_PEER_HOST)
+			type = by_instance;
 	}
 	if (check->kind == PD_KIND_PEER && type != PD_PEER_UNKNOWN)
 		check->peer_type = type;

@@ -11,6 +11,7 @@
 #define PD_MAX_LOADED (PD_MAX_BOUNDARIES - 1)
 
 #define PD_MAX_PORT 65535
+#define PD_ALL_GUARDS ((unsigned)((1ULL << PD_GUARDS) - 1))
 
 struct pd_source {
 	char *name;         /* as messages and the log show it */
@@ -132,6 +133,8 @@ struct pd_model {
 	bool default_allow;
 	unsigned waived; /* bits of enum pd_guard: wholly, so their rules are absent */
 	unsigned partly_waived;
+	unsigned left_out; /* by `guards`: these are among the waived too */
+	struct pd_position guards_at;
 	/* PD_BLOCK_QUARANTINE or PD_BLOCK_PROBE: nothing is allowed, not even towards `self`. */
 	unsigned flags;
 	VEC(struct pd_rule) rules;
@@ -139,6 +142,12 @@ struct pd_model {
 	VEC(struct pd_note) notes; /* selectors are added by pd_compile() */
 	struct pd_spec *spec;      /* what does not become tables: threat, waivers' reasons, expect, run */
 };
+
+/* Whether it keeps the guard, but waives some or all of it. */
+static inline bool pd_has_waiver(const struct pd_model *model, enum pd_guard guard)
+{
+	return ((model->waived | model->partly_waived) & ~model->left_out) >> guard & 1;
+}
 
 struct pd_boundary {
 	struct pd_model model;  /* with the guards' rules, whose sources are `shipped` */

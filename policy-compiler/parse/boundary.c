@@ -19,14 +19,23 @@ enum {
 	KEY_SELECT,
 	KEY_MODE,
 	KEY_DEFAULT,
+	KEY_GUARDS,
 	KEY_WAIVE,
 	KEY_EXPECT,
 	KEY_RUN,
 	KEYS,
 };
 
-static const char *const keys[KEYS] = {
-        PD_RULE_SET_KEY_NAMES, "boundary", "threat", "select", "mode", "default", "waive", "expect", "run"};
+static const char *const keys[KEYS] = {PD_RULE_SET_KEY_NAMES,
+                                       "boundary",
+                                       "threat",
+                                       "select",
+                                       "mode",
+                                       "default",
+                                       "guards",
+                                       "waive",
+                                       "expect",
+                                       "run"};
 
 static int parse_name(struct pd_parser *parser, struct pd_model *model, const struct pd_yaml *node)
 {
@@ -106,6 +115,40 @@ static int parse_switch(struct pd_parser *parser, struct pd_boundary_draft *draf
 	return 0;
 }
 
+static int parse_guards(struct pd_parser *parser, struct pd_boundary_draft *draft, const struct pd_yaml *node)
+{
+	struct pd_model *model = &draft->boundary.model;
+	unsigned kept = 0;
+
+	if (!node)
+		return 0;
+	if (node->type == PD_YAML_NULL || !pd_yaml_count(node))
+		return pd_error_with(
+		        parser->diagnostics, node->at,
+		        "write 'guards: none', name those to keep, or delete the key to keep all",
+		        "'guards' is empty");
+	for (size_t i = 0; i < pd_yaml_count(node); i++) {
+		const struct pd_yaml *item = pd_yaml_item(node, i);
+		bool alone = pd_yaml_count(node) == 1 && item->text;
+		int guard;
+
+		if (alone && !strcasecmp(item->text, "none")) {
+			pd_note_add(parser, &draft->own, PD_NOTE_STATEMENT, pd_strdup("guards none"));
+			break;
+		}
+		guard = pd_yaml_choice(parser->diagnostics, item, "a guard's name", pd_guard_names,
+		                       PD_GUARDS);
+		if (guard < 0)
+			return guard;
+		kept |= 1U << guard;
+		pd_note_add(parser, &draft->own, PD_NOTE_STATEMENT,
+		            pd_format("guards %s", pd_guard_name(guard)));
+	}
+	model->waived = model->left_out = PD_ALL_GUARDS & ~kept;
+	model->guards_at = node->at;
+	return 0;
+}
+
 static int parse_only(struct pd_parser *parser, struct pd_boundary_draft *draft, struct pd_waiver *waiver,
                       const struct pd_yaml *node)
 {
@@ -138,6 +181,11 @@ static int parse_waiver(struct pd_parser *parser, struct pd_boundary_draft *draf
 	struct pd_model *model = &draft->boundary.model;
 	const char *reason;
 
+	if (model->left_out >> guard & 1)
+		return pd_error_with(parser->diagnostics, node->at,
+		                     "add it to 'guards' to keep the rest of it, or delete the waiver",
+		                     "'guards' leaves out '%s', so there is nothing to waive",
+		                     pd_guard_name(guard));
 	if (node->type == PD_YAML_MAPPING &&
 	    pd_yaml_fields(parser->diagnostics, node, "a waiver", parts, 2, fields))
 		return -EINVAL;
@@ -220,6 +268,7 @@ int pd_boundary_parse(struct pd_parser *parser, struct pd_boundary_draft *draft,
 	result = parse_switch(parser, draft, fields[KEY_DEFAULT], "default", defaults, &model->default_allow)
 	                 ?: result;
 	result = pd_rule_set_parse(parser, &draft->own, root, fields) ?: result;
+	result = parse_guards(parser, draft, fields[KEY_GUARDS]) ?: result;
 	result = parse_waivers(parser, draft, fields[KEY_WAIVE]) ?: result;
 	result = parse_expectations(parser, model->spec, fields[KEY_EXPECT]) ?: result;
 	result = pd_run_spec_parse(parser, draft, fields[KEY_RUN]) ?: result;

@@ -43,6 +43,27 @@ class Guards(Case):
                 others = [question for name in GUARDED if name != guard for question in GUARDED[name]]
                 self.verdicts(f"{OPEN}\nwaive: {{{guard}: testing}}", questions, others)
 
+    def test_a_boundary_has_only_the_guards_that_it_picks(self):
+        everything = [question for questions in GUARDED.values() for question in questions]
+        self.verdicts(f"{OPEN}\nguards: none\ndeny: {{read: /key}}", everything, ["read /key"])
+        for kept in ["tamper"], ["mounts", "system-bus", "cgroups"]:
+            denied = [question for guard in kept for question in GUARDED[guard]]
+            self.verdicts(f"{OPEN}\nguards: [{', '.join(kept)}]", sorted(set(everything) - set(denied)), denied)
+        self.verdicts("default: allow\nguards: mounts\nwaive: {mounts: {reason: a test, only: {kernel: userns}}}",
+                      ["kernel userns", "kernel bpf"], ["kernel mount"])
+
+    def test_picking_guards_gets_one_note_and_no_warning(self):
+        done = self.check("default: allow\nguards: [tamper]", "--strict")
+        self.assertEqual((done.returncode, done.stderr.count("note:")), (0, 1), done.stderr)
+        self.assertRegex(done.stderr, r"b.yaml:4:\d+: note: root inside .*'raw-devices'.*'cgroups', root can leave")
+        self.assertNotIn("'tamper'", done.stderr)
+
+    def test_a_slip_in_picking_them_drops_none(self):
+        for value, phrase in (("", "is empty"), ("[]", "is empty"), ("[tampr]", "tamper"), ("[none, tamper]", "'none'"),
+                              ("false", "'false'"), ("{tamper: yes}", "a guard's name")):
+            self.assert_refused(self.check(f"guards: {value}"), "b.yaml:3", phrase)
+        self.assert_refused(self.check("guards: none\nwaive: {mounts: why}"), "b.yaml:4", "nothing to waive")
+
     def test_ordinary_things_are_left_alone(self):
         docker_default = ("chown dac_override fsetid fowner mknod net_raw setgid setuid setfcap setpcap "
                           "net_bind_service sys_chroot kill audit_write").split()

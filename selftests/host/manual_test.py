@@ -100,6 +100,9 @@ class Manual(Case):
         types = [f"fs {name}" for name in words("9p, afs", ".TP\n.B memfd")]
         self.accept(HEAD + f"deny: {json.dumps({'socket': sockets, 'read': types})}\n")
 
+    def test_the_schema_lets_a_boundary_pick_any_guard(self):
+        self.assertEqual(SCHEMA["$defs"]["guard"]["enum"], list(SCHEMA["properties"]["waive"]["properties"]))
+
     def test_the_schema_refuses_mistakes(self):
         jsonschema.Draft202012Validator.check_schema(SCHEMA)
         for body in ["alow: {}", "allow: {raed: /a}", "allow: {connect: true}", "allow: {read: }", "mode: on",

@@ -50,6 +50,12 @@ class Report(Case):
         self.assertRegex(self.run_report(LIMITS, "--fail-on", "any").stdout,
                          r"(?s)Worst effect of an escape\n.*kernel bug")
 
+    def test_guards_that_are_left_out_are_named(self):
+        report = self.report("default: allow\nguards: [tamper, mounts]")
+        self.assertEqual(set(GUARDS) - set(report["findings"]), {"tamper", "mounts"})
+        self.assertIn("the guard raw-devices is off", json.dumps(report))
+        self.assertTrue(report["nominal"])
+
     def test_each_guard_closes_its_routes_and_each_waiver_opens_them(self):
         guarded = self.report("default: allow")
         self.assertEqual(set(guarded["findings"]) & set(GUARDS), set())

@@ -148,6 +148,10 @@ static void check_file(struct drill *drill, const struct drilled *drilled, const
 	vec_each(waiver, &model->spec->waivers)
 		add(drill, PD_DRILL_HOLE, drilled, pd_guard_name(waiver->guard), "file",
 		    pd_format("the guard is waived%s: %s", waiver->whole ? "" : " in part", waiver->reason));
+	for (enum pd_guard guard = 0; guard < PD_GUARDS; guard++)
+		if (model->left_out >> guard & 1)
+			add(drill, PD_DRILL_HOLE, drilled, pd_guard_name(guard), "file",
+			    pd_strdup("'guards' leaves the guard out"));
 }
 
 /* Real addresses, sockets and files are never touched. */

@@ -34,11 +34,14 @@ static void carry_waiver(struct pd_proposal *proposal, const char *waiver)
 static void carry_statement(struct pd_proposal *proposal, const char *statement)
 {
 	const char *set = pd_after_keyword(statement, "include"),
+	           *guard = pd_after_keyword(statement, "guards"),
 	           *waiver = pd_after_keyword(statement, "waive");
 
 	/* An included file's rules are among the statements. */
 	if (set && !strpbrk(set, "/."))
 		pd_proposal_add(proposal, PD_SECTION_INCLUDE, "", "", pd_strdup(set));
+	if (guard)
+		pd_proposal_add(proposal, PD_SECTION_GUARDS, "", "", pd_strdup(guard));
 	if (waiver)
 		carry_waiver(proposal, waiver);
 	for (enum pd_proposal_section section = PD_SECTION_ALLOW; section <= PD_SECTION_QUIET; section++)

@@ -13,8 +13,6 @@
  */
 char *pd_proposal_make(struct pd_proposal *proposal, const struct pd_lesson *lesson);
 
-#define PD_ALL_GUARDS ((unsigned)((1ULL << PD_GUARDS) - 1))
-
 /* Compiles its text, without the guards in the set `waived`. NULL after an error, which `policy` has. */
 const struct pd_block *pd_proposal_compile(const struct pd_proposal *proposal, struct pd_policy *policy,
                                            unsigned waived);

@@ -7,8 +7,8 @@
 
 const char *pd_section_name(enum pd_proposal_section section)
 {
-	static const char *const names[] = {"select", "except", "include", "allow",   "deny",
-	                                    "audit",  "quiet",  "waive",   "guarded", "refused"};
+	static const char *const names[] = {"select", "except", "include", "allow",   "deny",   "audit",
+	                                    "quiet",  "guards", "waive",   "guarded", "refused"};
 
 	return names[section];
 }

@@ -14,6 +14,7 @@ enum pd_proposal_section {
 	PD_SECTION_DENY,
 	PD_SECTION_AUDIT,
 	PD_SECTION_QUIET,
+	PD_SECTION_GUARDS,
 	PD_SECTION_WAIVE,   /* with no key, the reason */
 	PD_SECTION_GUARDED, /* a waiver that is only shown */
 	PD_SECTION_REFUSED, /* a comment */

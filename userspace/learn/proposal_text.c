@@ -106,6 +106,9 @@ static void add_group(struct writer *writer, const struct pd_proposed *items, si
 			pd_text_printf(&writer->text, "%s%s%s", i ? ", " : "include: [", items[i].text,
 			               i + 1 == count ? "]\n" : "");
 		break;
+	case PD_SECTION_GUARDS:
+		add_values(writer, (const char *[LEVELS]){"guards"}, items, count);
+		break;
 	case PD_SECTION_WAIVE:
 		add_values(writer,
 		           (const char *[LEVELS]){"waive", items->guard, *items->key ? "only" : "reason",

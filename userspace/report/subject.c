@@ -152,6 +152,13 @@ const char *pd_assessed_statement(const struct pd_assessed *subject, const char 
 	return found;
 }
 
+static bool leaves_out(const struct pd_block *block, enum pd_guard guard)
+{
+	AUTO_FREE char *kept = pd_format("guards %s", pd_guard_name(guard));
+
+	return statement_of(block, "guards ") && !statement_of(block, kept);
+}
+
 char *pd_assessed_waiver(const struct pd_assessed *subject, enum pd_guard guard)
 {
 	AUTO_FREE char *whole = pd_format("waive %s: ", pd_guard_name(guard));
@@ -159,14 +166,16 @@ char *pd_assessed_waiver(const struct pd_assessed *subject, enum pd_guard guard)
 	const char *reason;
 
 	vec_each(block, &subject->blocks) {
-		if (!statement_of(*block, whole) && !statement_of(*block, part))
+		if (!statement_of(*block, whole) && !statement_of(*block, part) && !leaves_out(*block, guard))
 			return NULL;
 	}
 	reason = pd_assessed_statement(subject, part);
 	if (reason)
 		return pd_format("waived in part: %s", reason);
 	reason = pd_assessed_statement(subject, whole);
-	return reason ? pd_format("waived: %s", reason) : NULL;
+	if (reason)
+		return pd_format("waived: %s", reason);
+	return subject->blocks.count ? pd_strdup("off, since 'guards' leaves it out") : NULL;
 }
 
 void pd_assessed_ports(const struct pd_assessed *subject, enum pd_verb verb, enum pd_protocol protocol,
