@@ -155,8 +155,14 @@ PD_INLINE void pd_forget_note(void *map, __u64 key)
 		pd_refund(key);
 }
 
+/* A note holds no reference, so the memory may be anything by now. */
 PD_INLINE bool pd_is_closed(__u64 file)
 {
+	__u64 file_system = PEEK(dentry, PEEK(file, file, f_path.dentry), d_sb);
+
+	/* Such memory can have any count, and from 6.13 on even a count of zero means one reference. */
+	if (!file_system || file_system != PEEK(vfsmount, PEEK(file, file, f_path.mnt), mnt_sb))
+		return true;
 	if (HAS(file___counted, f_count))
 		return !PEEK(file___counted, file, f_count.counter);
 	return (__s64)PEEK(file___referenced, file, f_ref.refcnt.counter) < 0;

@@ -4,19 +4,23 @@
 
 import contextlib
 import errno
+import fcntl
 import itertools
 import os
 import resource
 import struct
 import subprocess
+import time
+from pathlib import Path
 
 import tap
 from live_policy import SOAK, LiveCase, can_read, enter, errno_in, log_records, status_json, wait_for
-from pools import ACCOUNTS, AUDIT_NOTES, NOTES, POOLS, add_to_total, own_signals, sweep_closed_files
+from pools import (ACCOUNTS, AUDIT_NOTES, LOG_SIZE, NOTES, POOLS, add_to_total, empty_log, own_signals,
+                   sweep_closed_files)
 from residents import Resident, checked, delegate, libc, make_semaphore
 
 CLONE_NEWIPC = 0x08000000
-SHARE, GUARANTEED, RECORDS_SHARE, LOG_SIZE = POOLS[NOTES] // 4, 64, 256, 2048
+SHARE, GUARANTEED, RECORDS_SHARE = POOLS[NOTES] // 4, 64, 256
 DRAFTS_SHARE = 8
 
 serials = itertools.count()
@@ -61,6 +65,7 @@ class Shares(LiveCase):
         self.boundaries = (self.boundary(select={"cgroups": selected}, **rules),
                            self.boundary("-trial", select={"cgroups": f"/{self.name}/trial"}, mode="audit"))
         self.apply(*self.boundaries)
+        empty_log()
         self.assert_confined()
         self.records = self.neighbours_records()
         self.assertEqual(len(self.records), 1)
@@ -79,6 +84,13 @@ class Shares(LiveCase):
         add_to_total(holding, POOLS[holding] // 2)
         self.addCleanup(add_to_total, holding, -POOLS[holding] // 2)
         return GUARANTEED
+
+    def fill_kernel_pages_with_zeroes(self):
+        """A pipe's pages come from the same free lists as the slabs' do, unlike a task's own."""
+        reader, writer = os.pipe()
+        for end in reader, writer:
+            self.addCleanup(os.close, end)
+        os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 8 << 20)))
 
     def assert_only_they_suffer(self, *tenants):
         neighbour = Resident(self, self.inside)
@@ -106,6 +118,16 @@ class Shares(LiveCase):
         bad = self.cgroup("bad")
         self.assertEqual(errno_in(bad, lambda: repeat(2 * share, own_signals)), 0)
         self.assertEqual(errno_in(bad, make_semaphore), 0)
+
+    def test_nor_do_those_whose_memory_is_in_other_use(self):
+        bad = self.cgroup("bad")
+        self.assertEqual(errno_in(bad, lambda: repeat(SHARE, own_signals)), 0)
+        # The kernel frees the pages of closed files in steps, each after a grace period.
+        for _ in range(4):
+            Path("/sys/kernel/slab/filp/shrink").write_text("1")
+            time.sleep(0.2)
+            self.fill_kernel_pages_with_zeroes()
+        self.assertAlmostEqual(Resident(self, bad).call(repeat, 2 * SHARE, make_semaphore), SHARE, delta=GUARANTEED)
 
     def test_a_queue_made_beyond_the_share_is_not_the_hosts(self):
         def on_the_host(cgroup, call, *arguments):

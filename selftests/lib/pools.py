@@ -10,6 +10,7 @@ from live_policy import PINS, errno_in, libbpf
 
 NOTES, AUDIT_NOTES, ACCOUNTS = range(3)
 POOLS = {NOTES: 14336, AUDIT_NOTES: 2048, ACCOUNTS: 16384}
+LOG_SIZE = 2048
 
 
 def own_signals() -> None:
@@ -23,6 +24,14 @@ def add_to_total(holding: int, amount: int) -> None:
     assert not libbpf.bpf_map_lookup_elem(fd, all_tenants, held)
     held[holding] += amount
     assert not libbpf.bpf_map_update_elem(fd, all_tenants, held, 0)
+    os.close(fd)
+
+
+def empty_log() -> None:
+    """The records of earlier tests' many small tenants are protected, and would leave little room."""
+    fd, zeroes = libbpf.bpf_obj_get(bytes(PINS / "maps/events")), ctypes.create_string_buffer(4096)
+    for slot in range(LOG_SIZE):
+        assert not libbpf.bpf_map_update_elem(fd, ctypes.byref(ctypes.c_uint32(slot)), zeroes, 0)
     os.close(fd)
 
 
