@@ -11,7 +11,7 @@ import subprocess
 import threading
 
 import tap
-from live_policy import (PINS, LiveCase, boundary_status, can_read, enter, entries, errno_in, figure, libbpf,
+from live_policy import (LINUX, PINS, LiveCase, boundary_status, can_read, enter, entries, errno_in, figure, libbpf,
                          log_records, paddock, scaled)
 from pools import NOTES, POOLS, own_signals, sweep_closed_files
 from residents import libc, make_semaphore
@@ -25,7 +25,7 @@ RETRIES = 5
 # More than the kernel's caches hold entries for.
 THREADS = 400
 # Before this, the kernel lets task storage exceed any memory limit.
-STORAGE_CAN_STARVE = tuple(map(int, os.uname().release.split(".")[:2])) >= (6, 4)
+STORAGE_CAN_STARVE = LINUX >= (6, 4)
 
 
 @contextlib.contextmanager

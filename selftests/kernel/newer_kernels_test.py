@@ -15,14 +15,13 @@ import subprocess
 from pathlib import Path
 
 import tap
-from live_policy import LiveCase, enter, errno_in, log_records
+from live_policy import LINUX, LiveCase, enter, errno_in, log_records
 
 libc = ctypes.CDLL(None, use_errno=True)
 AT_FDCWD, AT_EXECVE_CHECK = -100, 0x10000
 LISTXATTRAT, PROCESS_MADVISE, MADV_COLD = 465, 440, 20
 FUSE_DEV_IOC_BACKING_OPEN = 0x4010e501
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")
-VERSION = tuple(int(part) for part in os.uname().release.split(".")[:2])
 
 
 def must(result):
@@ -44,7 +43,7 @@ class NewerKernels(LiveCase):
         self.apply(self.boundary(deny={"execute": str(self.denied)}))
         results = [errno_in(cgroup, ask(path)) for cgroup, path in
                    [(None, self.denied), (self.inside, self.allowed), (self.inside, self.denied)]]
-        self.assertEqual(results, [0, 0, errno.EACCES] if VERSION >= (6, 14) else [errno.EINVAL] * 3)
+        self.assertEqual(results, [0, 0, errno.EACCES] if LINUX >= (6, 14) else [errno.EINVAL] * 3)
 
     def test_a_core_dump_reaches_a_socket_that_the_task_may_not(self):
         self.apply(self.boundary(deny={"connect": "any"}))
@@ -53,7 +52,7 @@ class NewerKernels(LiveCase):
         listener.bind(str(path))
         listener.listen()
         self.assertEqual(errno_in(self.inside, lambda: socket.socket(socket.AF_UNIX).connect(str(path))), errno.EACCES)
-        if VERSION >= (6, 16):
+        if LINUX >= (6, 16):
             self.addCleanup(CORE_PATTERN.write_text, CORE_PATTERN.read_text())
             CORE_PATTERN.write_text(f"@{path}")
             with subprocess.Popen(["sh", "-c", "kill -SEGV $$"], preexec_fn=lambda: (
@@ -69,7 +68,7 @@ class NewerKernels(LiveCase):
         self.apply()
         path = bytes(self.allowed)
         result = errno_in(self.inside, lambda: must(libc.syscall(LISTXATTRAT, AT_FDCWD, path, 0, None, 0)))
-        self.assertEqual((result, self.records()), (0 if VERSION >= (6, 13) else errno.ENOSYS, []))
+        self.assertEqual((result, self.records()), (0 if LINUX >= (6, 13) else errno.ENOSYS, []))
 
     def test_fuse_passthrough_needs_the_right_to_mount(self):
         subprocess.run(["modprobe", "fuse"], check=True)

@@ -14,8 +14,8 @@ from pathlib import Path
 import release
 import tap
 from jobs import traces
-from live_policy import (PINS, LiveCase, boundary_status, bpf_objects, can_read, enter, errno_in, log_records, paddock,
-                         status_json, wait_for)
+from live_policy import (LINUX, PINS, LiveCase, boundary_status, bpf_objects, can_read, enter, errno_in, log_records,
+                         paddock, status_json, wait_for)
 
 OLD, NEW = release.PROGRAM, "paddock"
 OPEN_PORT, CLOSED_PORT = 18080, 18081
@@ -240,7 +240,10 @@ class Upgrade(LiveCase):
         self.assert_same("before the upgrade", asked, self.ask(NEW))
         self.assertEqual((self.stored(NEW), attached(), layout()), (stored, old_programs, release.LAYOUT))
 
-        with self.watched("an upgrade from the release"):
+        # On these kernels the release's own programs refuse some changes of times, for as long as they are attached.
+        with self.watched("an upgrade from the release", times_may_fail=LINUX >= (6, 18)):
+            paddock("apply", self.main)
+        with self.watched("a further apply"):
             paddock("apply", self.main)
 
         self.assertEqual(self.stored(NEW), stored)

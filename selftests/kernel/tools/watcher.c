@@ -21,6 +21,7 @@
 
 struct tally {
 	volatile unsigned long checks, wrongly_allowed, wrongly_denied;
+	volatile unsigned long times_denied; /* of those wrongly denied */
 	volatile bool started, stop;
 };
 
@@ -46,7 +47,10 @@ static _Noreturn void watch(struct tally *tally, int procs, char **files)
 			record(tally, fd, allowed);
 			if (fd >= 0)
 				close(fd);
-			record(tally, utimensat(AT_FDCWD, *file, NULL, 0), allowed);
+			int changed = utimensat(AT_FDCWD, *file, NULL, 0);
+
+			record(tally, changed, allowed);
+			tally->times_denied += allowed && changed < 0;
 		}
 		tally->started = true;
 	}
@@ -90,10 +94,11 @@ int main(int argc, char **argv)
 		inside.checks += tallies[i].checks;
 		inside.wrongly_allowed += tallies[i].wrongly_allowed;
 		inside.wrongly_denied += tallies[i].wrongly_denied;
+		inside.times_denied += tallies[i].times_denied;
 	}
-	printf("{\"checks\": %lu, \"wrongly_allowed\": %lu, \"wrongly_denied\": %lu, "
+	printf("{\"checks\": %lu, \"wrongly_allowed\": %lu, \"wrongly_denied\": %lu, \"times_denied\": %lu, "
 	       "\"outside_checks\": %lu, \"outside_denied\": %lu}\n",
-	       inside.checks, inside.wrongly_allowed, inside.wrongly_denied, tallies[0].checks,
-	       tallies[0].wrongly_denied);
+	       inside.checks, inside.wrongly_allowed, inside.wrongly_denied, inside.times_denied,
+	       tallies[0].checks, tallies[0].wrongly_denied);
 	return 0;
 }
