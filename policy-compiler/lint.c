@@ -155,15 +155,15 @@ static bool lies_beneath(const struct pd_selector *exception, const struct pd_se
 
 static void lint_exceptions(struct pd_parser *parser, const struct pd_model *model)
 {
-	if (!pd_has_waiver(model, PD_GUARD_CGROUPS))
+	if (!((model->waived | model->partly_waived) & 1U << PD_GUARD_CGROUPS))
 		return;
 	vec_each(exception, &model->selectors) {
 		vec_each(selection, &model->selectors) {
 			if (!exception->except || selection->except || !lies_beneath(exception, selection))
 				continue;
 			pd_warn_with(
-			        parser->diagnostics, exception->at, "select less, or drop the waiver",
-			        "with 'cgroups' waived, what lies inside a selected cgroup stays confined");
+			        parser->diagnostics, exception->at, "select less, or keep that guard",
+			        "with 'cgroups' waived or left out, what lies inside a selected cgroup stays confined");
 			return;
 		}
 	}

@@ -126,6 +126,16 @@ void pd_policy_rename(struct pd_policy *policy, struct pd_boundary *boundary, co
 	boundary->model.name = pd_keep(policy->parser, pd_strdup(name));
 }
 
+void pd_policy_know_peer(const struct pd_policy *policy, struct pd_question *question)
+{
+	const struct pd_boundary *peer =
+	        question->peer_boundary ? pd_policy_find(policy, question->peer_boundary) : NULL;
+
+	/* It may not be compiled yet. */
+	if (peer && peer->model.left_out == PD_ALL_GUARDS)
+		pd_question_about_unguarded_peer(question);
+}
+
 static void check_expectation(struct pd_policy *policy, const struct pd_boundary *boundary,
                               const struct pd_expectation *expected)
 {
@@ -139,6 +149,7 @@ static void check_expectation(struct pd_policy *policy, const struct pd_boundary
 	if (pd_question_parse(&question, &asker, expected->verb, expected->object, expected->at,
 	                      &policy->diagnostics))
 		return;
+	pd_policy_know_peer(policy, &question);
 	answer = pd_question_ask(&question, boundary->block);
 	if (answer.allowed == expected->allowed)
 		return;

@@ -12,6 +12,7 @@
 #include "policy-compiler/language/spec.h"
 #include "policy-compiler/parse/options.h"
 #include "policy-compiler/parse/sources.h"
+#include "policy-compiler/query/question_facts.h"
 
 struct pd_policy {
 	struct pd_boundaries boundaries;
@@ -44,6 +45,8 @@ int pd_policy_add_path(struct pd_policy *policy, const char *path);
 int pd_policy_add_text(struct pd_policy *policy, const char *name, const char *text, size_t length);
 
 struct pd_boundary *pd_policy_find(const struct pd_policy *policy, const char *name);
+/* Adds what the policy knows of the boundary that the question names as its peer, if any. */
+void pd_policy_know_peer(const struct pd_policy *policy, struct pd_question *question);
 
 /*
  * Amendments, before compiling. `object` is in the policy language: pass paths through pd_word_path(). The

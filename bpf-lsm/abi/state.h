@@ -156,6 +156,8 @@ struct pd_ipc_owner {
 
 /* In `named`: one bit each from here, for those that were in audit mode. */
 #define PD_MAKER_AUDITED (1ULL << PD_MAX_STACKED)
+/* And from here, for those that had no guards. */
+#define PD_MAKER_UNGUARDED (PD_MAKER_AUDITED << PD_MAX_STACKED)
 
 /* Map `signal_senders`, by the kernel address of an open file whose SIGIO a confined task set up. */
 struct pd_sender {

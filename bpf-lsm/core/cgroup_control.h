@@ -90,8 +90,7 @@ PD_INLINE void pd_set_cgroup(struct pd_check *check, __u64 cgroup)
 
 PD_INLINE int pd_match_clone(struct pd_check *check)
 {
-	return !(pd_block_flags(check) & (PD_BLOCK_MANAGES_CGROUPS | PD_BLOCK_FREE_CGROUPS)) &&
-	       pd_match_fail(check, PD_BY_INSTANCE);
+	return !(pd_block_flags(check) & PD_BLOCK_MANAGES_CGROUPS) && pd_match_fail(check, PD_BY_INSTANCE);
 }
 
 /* The destination is unknown here. pd_denies_cgroup_move() sees it, but only for those that manage cgroups.
@@ -119,12 +118,12 @@ PD_INLINE bool pd_denies_cgroup_move(struct pd_check *check, __u64 meeting)
 	return pd_denies(check, pd_match_cgroup_move);
 }
 
-/* The note changes what other boundaries select, so a boundary in audit mode makes none. */
+/* The note changes what other boundaries select, so one in audit mode or with no guards makes none. */
 PD_FUNCTION int pd_match_new_cgroup(struct pd_check *check)
 {
 	int refusal;
 
-	if (!check || pd_only_audits(check) ||
+	if (!check || pd_only_audits(check) || pd_block_flags(check) & PD_BLOCK_UNGUARDED ||
 	    pd_is_excused(check, pd_cgroup_id(pd_instance_top(&check->subject))))
 		return false;
 	refusal = pd_charge_note(check, check->new_cgroup_id);

@@ -70,6 +70,7 @@ PD_INLINE __u32 pd_maker_block(const struct pd_check *check, __u64 id)
 PD_FUNCTION int pd_add_maker(struct pd_check *check, const struct pd_ipc_owner *owner, __u32 position)
 {
 	const struct pd_block *block;
+	bool unguarded;
 	__u32 line;
 	__u64 id;
 
@@ -83,8 +84,9 @@ PD_FUNCTION int pd_add_maker(struct pd_check *check, const struct pd_ipc_owner *
 	if (pd_counts_as_absent(check, owner->named & PD_MAKER_AUDITED << position) &&
 	    (!block || block->flags & PD_BLOCK_AUDIT_MODE))
 		return 0;
-	if (check->peer_type == PD_PEER_HOST)
-		check->peer_type = pd_peer_type_in(block);
+	unguarded = block ? block->flags & PD_BLOCK_UNGUARDED : owner->named & PD_MAKER_UNGUARDED << position;
+	if (check->peer_type == PD_PEER_HOST && !unguarded)
+		check->peer_type = PD_PEER_UNKNOWN;
 	if (id == pd_boundary_of(&check->subject) &&
 	    owner->path_digest[position] == pd_path_digest(&check->subject))
 		check->peer_type = PD_PEER_SELF;
@@ -92,7 +94,7 @@ PD_FUNCTION int pd_add_maker(struct pd_check *check, const struct pd_ipc_owner *
 		return 0;
 	pd_add_peer(check, PD_PEER_BOUNDARY, id, 0);
 	/* For the log, which only a stranger's object reaches. */
-	if (check->peer_type == PD_PEER_UNKNOWN && !check->peer_block)
+	if (check->peer_type == PD_PEER_UNKNOWN && !check->peer_block && !unguarded)
 		check->peer_block = line;
 	return 0;
 }
@@ -159,6 +161,8 @@ PD_FUNCTION int pd_fill_owner(const struct pd_check *check, struct pd_ipc_owner 
 	owner->named |= PD_INSTANCE_NAMED(check->subject.instance) << position;
 	if (pd_only_audits(check))
 		owner->named |= PD_MAKER_AUDITED << position;
+	if (pd_block_flags(check) & PD_BLOCK_UNGUARDED)
+		owner->named |= PD_MAKER_UNGUARDED << position;
 	return 0;
 }
 

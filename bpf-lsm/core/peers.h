@@ -28,12 +28,6 @@ PD_INLINE bool pd_counts_as_absent(const struct pd_check *check, bool peer_only_
 	return peer_only_audits && !pd_only_audits(check);
 }
 
-/* What a peer is, by one of its instances alone. */
-PD_INLINE __u32 pd_peer_type_in(const struct pd_block *block)
-{
-	return block && block->flags & PD_BLOCK_UNGUARDED ? PD_PEER_HOST : PD_PEER_UNKNOWN;
-}
-
 /* Adds the rules for one of the peer's instances. Returns what that one makes it. */
 PD_INLINE __u32 pd_add_peer_instance(struct pd_check *check, __u32 instance, __u32 port)
 {
@@ -42,13 +36,17 @@ PD_INLINE __u32 pd_add_peer_instance(struct pd_check *check, __u32 instance, __u
 
 	if (block && PD_INSTANCE_NAMED(instance)) {
 		pd_add_peer(check, PD_PEER_BOUNDARY, block->id, port);
-		if (check->kind == PD_KIND_PEER && check->peer_type != PD_PEER_SELF) {
+		/* One with no guards may be over most of the host, so its name would say little in the log.
+		 */
+		if (check->kind == PD_KIND_PEER && check->peer_type != PD_PEER_SELF &&
+		    !(block->flags & PD_BLOCK_UNGUARDED)) {
 			check->peer_type = PD_PEER_BOUNDARY;
 			check->peer_block = PD_INSTANCE_BLOCK(instance);
 		}
 	}
-	return pd_is_same_instance(&check->subject, check->peer, instance) ? PD_PEER_SELF
-	                                                                   : pd_peer_type_in(block);
+	if (pd_is_same_instance(&check->subject, check->peer, instance))
+		return PD_PEER_SELF;
+	return block && block->flags & PD_BLOCK_UNGUARDED ? PD_PEER_HOST : PD_PEER_UNKNOWN;
 }
 
 /* Adds to the match the rules about the cgroup in `peer`. */

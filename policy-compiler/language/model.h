@@ -143,12 +143,6 @@ struct pd_model {
 	struct pd_spec *spec;      /* what does not become tables: threat, waivers' reasons, expect, run */
 };
 
-/* Whether it keeps the guard, but waives some or all of it. */
-static inline bool pd_has_waiver(const struct pd_model *model, enum pd_guard guard)
-{
-	return ((model->waived | model->partly_waived) & ~model->left_out) >> guard & 1;
-}
-
 struct pd_boundary {
 	struct pd_model model;  /* with the guards' rules, whose sources are `shipped` */
 	struct pd_block *block; /* set by pd_policy_compile() */

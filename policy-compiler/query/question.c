@@ -52,7 +52,7 @@ static int take_peer(struct pd_question *question, const struct pd_object *objec
 	struct pd_query *query = &question->query;
 
 	if (object->peer.boundary) {
-		vec_push(&question->strings, object->peer.boundary);
+		question->peer_boundary = pd_question_keep(question, object->peer.boundary);
 		query->peer.boundary[query->peer.count++] = pd_boundary_id(object->peer.boundary);
 	}
 	if (object->peer.type == PD_PEER_UNKNOWN ||
@@ -273,6 +273,11 @@ static struct pd_query with_host_view(const struct pd_question *question, const 
 	if (pd_host_paths_differ(&paths, query.conditions & PD_IF_HOST_MOUNT))
 		query.failure = PD_BY_HOST_PATHS_DIFFER;
 	return query;
+}
+
+void pd_question_about_unguarded_peer(struct pd_question *question)
+{
+	question->query.peer.type = PD_PEER_HOST;
 }
 
 struct pd_answer pd_question_ask(const struct pd_question *question, const struct pd_block *block)

@@ -9,6 +9,8 @@
 /* `object` names one thing: no wildcard or range. Returns 0, or -EINVAL after an error at `at`. */
 int pd_question_parse(struct pd_question *question, const struct pd_asker *asker, enum pd_verb verb,
                       const char *object, struct pd_position at, struct pd_diagnostics *diagnostics);
+/* For one whose `peer_boundary` has no guards, so that the peer is `host` too. */
+void pd_question_about_unguarded_peer(struct pd_question *question);
 struct pd_answer pd_question_ask(const struct pd_question *question, const struct pd_block *block);
 void pd_question_free(struct pd_question *question);
 

@@ -36,7 +36,8 @@ struct pd_question {
 	VEC(struct pd_host_name) host_paths;
 	bool host_path_lost; /* there is none now, and the last was too long to keep */
 	bool own_root;
-	uint32_t mode; /* of the file, or 0 if there is none */
+	const char *peer_boundary; /* the one that it names, or NULL */
+	uint32_t mode;             /* of the file, or 0 if there is none */
 	struct pd_strings strings;
 };
 

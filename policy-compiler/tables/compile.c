@@ -96,10 +96,10 @@ static uint32_t flags_of(const struct pd_model *model)
 		flags |= PD_BLOCK_AUDIT_MODE;
 	if (model->default_allow)
 		flags |= PD_BLOCK_DEFAULT_ALLOW;
-	if (pd_has_waiver(model, PD_GUARD_CGROUPS))
-		flags |= PD_BLOCK_MANAGES_CGROUPS;
-	if (model->left_out >> PD_GUARD_CGROUPS & 1)
+	if (model->left_out & 1U << PD_GUARD_CGROUPS)
 		flags |= PD_BLOCK_FREE_CGROUPS;
+	else if ((model->waived | model->partly_waived) & 1U << PD_GUARD_CGROUPS)
+		flags |= PD_BLOCK_MANAGES_CGROUPS;
 	if (model->left_out == PD_ALL_GUARDS)
 		flags |= PD_BLOCK_UNGUARDED;
 	vec_each(rule, &model->rules)

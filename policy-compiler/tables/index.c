@@ -97,7 +97,7 @@ static void add_selectors(struct pd_builder *builder, struct pd_path_automaton *
 	 * A workload that moves tasks could pull them in from a hole inside its own instance. A unit is safe,
 	 * since only slices lie above it, and no task may be moved across one.
 	 */
-	if (group == EXCEPTED_OTHERS && block->flags & PD_BLOCK_MANAGES_CGROUPS)
+	if (group == EXCEPTED_OTHERS && block->flags & (PD_BLOCK_MANAGES_CGROUPS | PD_BLOCK_FREE_CGROUPS))
 		builder->clauses.items[clause].entry.conditions = PD_EXCEPT_WHOLE_INSTANCES;
 	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);)
 		if (group_of(&selector) == group)

@@ -52,6 +52,13 @@ class Guards(Case):
         self.verdicts("default: allow\nguards: mounts\nwaive: {mounts: {reason: a test, only: {kernel: userns}}}",
                       ["kernel userns", "kernel bpf"], ["kernel mount"])
 
+    def test_a_peer_with_no_guards_is_the_host_too(self):
+        for guards, verdict in ("none", "allowed"), ("tamper", "denied"):
+            body = ("allow: {accept: host}\n" f"expect: {{{verdict}: {{accept: boundary peer 80}}}}\n"
+                    f"---\nversion: 1\nboundary: peer\nguards: {guards}")
+            self.assertEqual(self.check(body).returncode, 0)
+            self.assertEqual(self.explain(body, "accept boundary peer 80", "--boundary", "test")["verdict"], verdict)
+
     def test_picking_guards_gets_one_note_and_no_warning(self):
         done = self.check("default: allow\nguards: [tamper]", "--strict")
         self.assertEqual((done.returncode, done.stderr.count("note:")), (0, 1), done.stderr)

@@ -52,7 +52,9 @@ class Report(Case):
 
     def test_guards_that_are_left_out_are_named(self):
         report = self.report("default: allow\nguards: [tamper, mounts]")
-        self.assertEqual(set(GUARDS) - set(report["findings"]), {"tamper", "mounts"})
+        self.assertEqual(set(GUARDS) - set(report["findings"]), {"tamper", "mounts", "cgroups"})
+        self.assertIn("leaving", report["findings"])
+        self.assertNotIn("keep every task", report["boundaries"]["processes"]["detail"])
         self.assertIn("the guard raw-devices is off", json.dumps(report))
         self.assertTrue(report["nominal"])
 

@@ -2,24 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """A boundary with `guards: none` enforces its own rules, and changes nothing else."""
 
-import ctypes
 import os
 
 import tap
 from live_policy import LiveCase, can_read, enter, log_records, paddock
-from peers import Daemon, listen, neighbours_boundary
-from residents import Resident, checked, libc
-
-SYS_CLONE3, CLONE_INTO_CGROUP, SIGCHLD = 435, 1 << 33, 17
-
-
-def clone_into(cgroup):
-    arguments = (ctypes.c_uint64 * 11)(CLONE_INTO_CGROUP, 0, 0, 0, SIGCHLD)
-    arguments[10] = os.open(cgroup, os.O_PATH)
-    child = checked(libc.syscall(SYS_CLONE3, arguments, ctypes.c_size_t(ctypes.sizeof(arguments))))
-    if not child:
-        os._exit(0)
-    os.waitpid(child, 0)
+from peers import Daemon, listen, neighbours_boundary, read_semaphore
+from residents import Resident
 
 
 class PickedGuards(LiveCase):
@@ -47,15 +35,32 @@ class PickedGuards(LiveCase):
         self.apply(self.boundary(guards="none"), waiving)
         for cgroup, allowed in (self.inside, True), (self.cgroup("waiving"), False):
             task = Resident(self, cgroup)
-            self.assertEqual([task.may(clone_into, elsewhere), task.may(os.mkdir, elsewhere / cgroup.name),
-                              task.may(enter, elsewhere)], [allowed] * 3)
+            paddock("explain", "--pid", task.pid, "write", elsewhere / "cgroup.procs", status=0 if allowed else 1)
+            self.assertEqual([task.may(os.mkdir, elsewhere / cgroup.name), task.may(enter, elsewhere)], [allowed] * 2)
         self.assertEqual(log_records(self.name), [])
 
-    def test_an_exception_makes_a_hole_as_usual(self):
+    def test_it_cannot_make_itself_a_hole(self):
         select = {"cgroups": f"/{self.name}/inside", "except": {"cgroups": f"/{self.name}/inside/hole"}}
         self.apply(self.boundary(select=select, guards="none"))
-        self.assertTrue(can_read(self.cgroup("inside/hole"), self.denied))
-        self.assert_confined(self.cgroup("inside/other"))
+        Resident(self, self.inside).call(os.mkdir, self.inside / "hole")
+        self.assert_confined(self.inside / "hole")
+
+    def test_what_it_makes_is_as_the_host_would_have_made_it(self):
+        made = self.inside / "made"
+        named = self.boundary("-named", select={"cgroups": f"/{self.name}/inside/made"})
+        others = [named, neighbours_boundary(self, "denies-name", "allow", "deny", f"boundary {self.name}-named"),
+                  neighbours_boundary(self, "allows-host", "deny", "allow", "host")]
+        self.apply(self.boundary(guards="none"), *others)
+        daemon = Daemon(self, "daemon")
+        daemon.task.call(os.mkdir, made)
+        target, denying = Resident(self, made), Resident(self, self.cgroup("denies-name"))
+        self.assertFalse(denying.may(os.kill, target.pid, 0))
+        self.assertEqual([record["object"] for record in log_records(f"{self.name}-denies-name")],
+                         [f"boundary {self.name}-named"])
+        allowing = Resident(self, self.cgroup("allows-host"))
+        paddock("explain", "--pid", allowing.pid, "signal", "boundary", self.name)
+        paddock("remove", self.name)
+        self.assertTrue(allowing.may(read_semaphore, daemon.semaphore))
 
     def test_learning_keeps_the_choice(self):
         for guards, printed in ("none", "guards: none\n"), (["tamper", "mounts"], "guards:\n  - mounts\n  - tamper\n"):

@@ -191,7 +191,8 @@ static struct pd_answer ask(const struct inquiry *inquiry, const struct asked *a
 
 	if (inquiry->overflow)
 		return (struct pd_answer){.reason = PD_BY_TOO_MANY_BOUNDARIES};
-	if (answer.allowed && writes_beyond_instance(inquiry, asked->level))
+	if (answer.allowed && !(asked->block->flags & PD_BLOCK_FREE_CGROUPS) &&
+	    writes_beyond_instance(inquiry, asked->level))
 		return (struct pd_answer){.reason = PD_BY_INSTANCE};
 	return answer;
 }
@@ -250,6 +251,7 @@ static enum pd_exit explain_file(struct inquiry *inquiry, const struct pd_call *
 	inquiry->policy = policy;
 	if (status || read_question(inquiry, call->operands + 1, call->count - 1))
 		return PD_EXIT_BAD_INPUT;
+	pd_policy_know_peer(policy, &inquiry->question);
 	vec_each(boundary, &policy->boundaries)
 		add_block(inquiry, (*boundary)->block, 0);
 	return answer_all(inquiry);
@@ -260,6 +262,7 @@ static enum pd_exit explain_process(struct inquiry *inquiry, const struct pd_cal
 	AUTO_CGROUP struct pd_cgroup cgroup = {0};
 	AUTO_LIVE struct pd_live live = {0};
 	struct pd_membership membership;
+	const struct pd_block *peer;
 	int result = geteuid() ? pd_unable("only root can read the live tables")
 	                       : pd_cgroup_of_process(pid, &cgroup);
 
@@ -275,6 +278,9 @@ static enum pd_exit explain_process(struct inquiry *inquiry, const struct pd_cal
 	inquiry->asker.host->as_tasks_see_it = true;
 	if (read_question(inquiry, call->operands, call->count))
 		return PD_EXIT_BAD_INPUT;
+	peer = inquiry->question.peer_boundary ? pd_live_find(&live, inquiry->question.peer_boundary) : NULL;
+	if (peer && peer->flags & PD_BLOCK_UNGUARDED)
+		pd_question_about_unguarded_peer(&inquiry->question);
 	membership = pd_cgroup_membership(live.image, &cgroup);
 	inquiry->overflow = membership.overflow;
 	inquiry->cgroup = cgroup.path;

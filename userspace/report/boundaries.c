@@ -99,8 +99,10 @@ static void describe_files(const struct pd_assessed *subject, struct pd_text *me
 
 static void describe_processes(const struct pd_assessed *subject, struct pd_text *mechanism)
 {
-	pd_text_printf(mechanism,
-	               "LSM hooks judge signals, tracing and inspection, and keep every task in its cgroup");
+	pd_text_printf(mechanism, "LSM hooks judge signals, tracing and inspection%s",
+	               pd_assessed_all_have(subject, PD_BLOCK_FREE_CGROUPS)
+	                       ? ""
+	                       : ", and keep every task in its cgroup");
 	add_namespace(subject, "ns/pid", "PID", mechanism);
 }
 

@@ -12,6 +12,19 @@
 #define LISTED 3
 #define LISTED_LIVE 16
 
+/* A waiver of `cgroups` still keeps the workload in its instance, and leaving the guard out does not. */
+static const struct pd_route *as_it_is_open(const struct pd_assessed *subject, const struct pd_route *route)
+{
+	static const struct pd_route leaving = {.kind = "leaving",
+	                                        .topic = "cgroups",
+	                                        .harm = PD_HARM_HOST,
+	                                        .gives = "move itself out of the boundary"};
+
+	return !strcmp(route->topic, leaving.topic) && pd_assessed_all_have(subject, PD_BLOCK_FREE_CGROUPS)
+	               ? &leaving
+	               : route;
+}
+
 static void add_route(const struct pd_assessed *subject, const struct pd_route *route,
                       struct pd_report *report)
 {
@@ -29,6 +42,7 @@ static void add_route(const struct pd_assessed *subject, const struct pd_route *
 	waiver = verdict.waiver ? pd_format("; the guard %s is %s", route->kind, verdict.waiver)
 	                        : pd_strdup("");
 	if (verdict.open.count) {
+		route = as_it_is_open(subject, route);
 		pd_report_row(report, PD_SECTION_EXPOSURE, route->topic, "open", "allows %s%s", list, waiver);
 		if (subject->blocks.count)
 			pd_report_flag(report, route->kind, gravities[route->harm], "It may %s%s.",

@@ -11,7 +11,7 @@ const char *const pd_gravity_names[PD_GRAVITIES] = {"low", "medium", "high"};
 
 static const char *const nominal_kinds[] = {"not-enforced",  "runtime-sockets", "system-bus",
                                             "host-mounts",   "mounts",          "open-egress",
-                                            "missing-limit", "start-up-files"};
+                                            "missing-limit", "start-up-files",  "leaving"};
 /* Besides those and the routes'. */
 static const char *const other_kinds[] = {"default-allow", "dns-egress", "writable-code"};
 

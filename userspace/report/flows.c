@@ -68,7 +68,10 @@ static struct pd_query_peer peer_of(const struct node *node)
 {
 	if (!node)
 		return (struct pd_query_peer){.type = PD_PEER_HOST};
-	return (struct pd_query_peer){PD_PEER_BOUNDARY, 1, {node->subject->blocks.items[0]->id}};
+	return (struct pd_query_peer){
+	        pd_assessed_all_have(node->subject, PD_BLOCK_UNGUARDED) ? PD_PEER_HOST : PD_PEER_BOUNDARY,
+	        1,
+	        {node->subject->blocks.items[0]->id}};
 }
 
 /* `client` NULL and `remote` false is a client on the host. */
