@@ -42,6 +42,12 @@ def confined(name):
     return not can_read(CGROUPS / name, SECRET)
 
 
+def paddocks_links():
+    """Debian 13's systemd attaches a program of its own."""
+    programs = {one["id"] for one in bpf_objects("prog") if one.get("name", "").startswith(("pd_", "optional_"))}
+    return {link["id"] for link in bpf_objects("link") if link["prog_id"] in programs}
+
+
 def setUpModule():
     # Every guest is given the checkout's own build.
     os.remove("/usr/local/bin/paddock")
@@ -52,7 +58,7 @@ def setUpModule():
 class PackageCase(unittest.TestCase):
     def assert_kernel_is_clean(self):
         self.assertFalse(PINS.exists())
-        self.assertEqual(bpf_objects("link"), [])
+        self.assertEqual(paddocks_links(), set())
 
     def assert_nothing_is_left(self):
         self.assert_kernel_is_clean()
@@ -120,7 +126,7 @@ class Rebooted(PackageCase):
     def test_3_an_upgrade_leaves_no_gap_and_applies_no_draft(self):
         self.assertTrue(confined("shop"))
         (LOCAL / "draft.yaml").write_text(boundary("draft"))
-        before = {link["id"] for link in bpf_objects("link")}
+        before = paddocks_links()
         with subprocess.Popen([TOOLS / "watcher", CGROUPS / "shop", PUBLIC, SECRET], stdin=subprocess.PIPE,
                               stdout=subprocess.PIPE, text=True) as watcher:
             self.assertEqual(watcher.stdout.readline(), "ready\n")
@@ -128,7 +134,8 @@ class Rebooted(PackageCase):
             counts = json.loads(watcher.communicate()[0])
         self.assertEqual([counts[key] for key in ("wrongly_allowed", "wrongly_denied", "outside_denied")], [0, 0, 0])
         self.assertGreater(counts["checks"], 1000)
-        self.assertFalse(before & {link["id"] for link in bpf_objects("link")})
+        self.assertTrue(before)
+        self.assertFalse(before & paddocks_links())
         self.assertTrue(status_json()["this_build"])
         self.assertEqual([confined("shop"), confined("draft")], [True, False])
 
