@@ -16,6 +16,7 @@ PD_FUNCTION int pd_interface_behind(__u32 capability)
 	if (capability == K_CAP_SYS_MODULE)
 		return PD_KERNEL_MODULE;
 	if (capability == K_CAP_SYS_BOOT &&
+	    /* NOLINTNEXTLINE(misc-redundant-expression): on 32-bit x86, both names stand for one call. */
 	    (PD_IS_CALL(call, kexec_load) || PD_IS_CALL(call, kexec_file_load)))
 		return PD_KERNEL_KEXEC;
 	/* Of the namespaces, only a mount namespace asks for this to be entered. */
