@@ -181,6 +181,9 @@ class Shares(LiveCase):
         self.assert_only_they_suffer(f"user 1000 in /{self.name}/home")
 
     def test_floods_of_records_from_restarts_and_from_a_users_many_instances(self):
+        # A tenant that has lost records to others can keep a few less than its share, so this user is new.
+        user = 1000 + os.getpid()
+        delegate(self.home, user)
         for i in range(LOG_SIZE // RECORDS_SHARE // 2 + 1):
             for name in "bad", f"home/{i}":
                 errno_in(self.cgroup(name), lambda: be_denied(self.empty, RECORDS_SHARE))
@@ -188,7 +191,7 @@ class Shares(LiveCase):
         places = [record["cgroup"].split("/")[2] for record in log_records(self.name)]
         self.assertEqual([places.count("bad"), places.count("home")], [RECORDS_SHARE] * 2)
         [note] = [note for note in status_json()["notes"] if "most of the log" in note]
-        for tenant in f"the tenant /{self.name}/bad", f"user 1000 in /{self.name}/home":
+        for tenant in f"the tenant /{self.name}/bad", f"user {user} in /{self.name}/home":
             self.assertIn(tenant, note)
         self.assert_only_they_suffer()
 

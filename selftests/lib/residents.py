@@ -34,10 +34,10 @@ def become_user() -> None:
     os.setuid(USER)
 
 
-def delegate(cgroup: Path) -> Path:
+def delegate(cgroup: Path, user: int = USER) -> Path:
     """As systemd does for a user's own manager."""
     for path in cgroup, cgroup / "cgroup.procs":
-        os.chown(path, USER, USER)
+        os.chown(path, user, user)
     return cgroup
 
 
