@@ -81,21 +81,23 @@ class Resume(unittest.TestCase):
         self.assertEqual(self.run_tests(tests, [OLD, NEW]), on_new)
         self.assertEqual(self.run_tests(tests, [OLD, NEW._replace(images=(Path("new-2"),))]), on_new)
 
-    def test_a_short_run_boots_each_test_once_and_a_resumed_one_does_the_rest(self):
+    def test_a_short_run_boots_once_and_a_resumed_one_does_the_rest(self):
         tests = [self.script("boots", "b"), self.script("kernel", "k")]
-        self.assertEqual(self.run_tests(tests, [OLD, NEW], resume=False, short=True)[0],
-                         ["b_test.sh old 12", "boot old 12"])
-        self.assertEqual(self.run_tests(tests, [OLD, NEW]), (["b_test.sh new 13", "boot new 13"], 4, 0))
+        self.assertEqual(self.run_tests(tests, [OLD, NEW], resume=False, short=True)[0], ["boot old 12"])
+        self.assertEqual(self.run_tests(tests, [OLD, NEW]),
+                         (["b_test.sh new 13", "b_test.sh old 12", "boot new 13"], 4, 0))
 
-    def test_a_short_run_leaves_no_test_out_and_tries_the_hooks_on_both_kernels(self):
+    def test_a_short_run_leaves_out_only_what_it_names_and_tries_the_hooks_on_both_kernels(self):
         with contextlib.chdir(CHECKOUT):
             tests = discovery.find([], slow_too=False)
+            named_as_left_out = discovery.find(list(schedule.NOT_IN_A_SHORT_RUN), slow_too=False)
         placed = {(test.name, job.guest) for stage in schedule.stages(tests, [OLD, NEW], short=True)
                   for job in stage.jobs for test in job.tests}
-        self.assertEqual({name for name, _ in placed}, {test.name for test in tests})
+        self.assertEqual({test.name for test in tests} - {name for name, _ in placed},
+                         {test.name for test in named_as_left_out})
         for name in "kernel/containment_test.c", *schedule.CLOSE_TO_THE_KERNEL:
             self.assertLessEqual({(name, OLD), (name, NEW)}, placed)
-        self.assertLessEqual({(name, OLD) for name in schedule.LAST_IN_THEIR_GUEST}, placed)
+        self.assertIn(("kernel/release_test.py", OLD), placed)
 
     def test_no_pass_is_kept_from_a_guest_that_failed(self):
         tests = [self.script("kernel", "k")]

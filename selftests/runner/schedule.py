@@ -19,6 +19,10 @@ GUEST_SUITES = ("kernel", "systemd", "boots")
 SHARING_A_GUEST = ("kernel", "systemd")
 # Besides those in C, the tests whose results depend most on the kernel's hooks and structures.
 CLOSE_TO_THE_KERNEL = ("kernel/late_mounts_test.py", "kernel/newer_kernels_test.py")
+# A short run has these on the newest kernel, so that both processors finish together.
+ON_THE_NEWEST = ("systemd", "kernel/doctor_test.py", "kernel/drill_test.py", "kernel/ordinary_work_test.sh")
+# These boot or load again and again, which takes a short run past 25 minutes under emulation.
+NOT_IN_A_SHORT_RUN = ("boots", "kernel/loading_test.py")
 # The first ends with nothing loaded, and the second starts so. Anywhere else, each would cost a further load.
 LAST_IN_THEIR_GUEST = ("kernel/loading_test.py", "kernel/release_test.py")
 
@@ -37,9 +41,11 @@ class Stage(NamedTuple):
 
 def short_run_guests(test: Test, guests: list[Guest]) -> list[Guest]:
     """The guests are oldest first. The newest has the newer systemd and runtimes, and the oldest loads fastest."""
+    if any(map(test.answers_to, NOT_IN_A_SHORT_RUN)):
+        return []
     if test.compiled or test.name in CLOSE_TO_THE_KERNEL:
         return guests
-    return guests[-1:] if test.suite == "systemd" else guests[:1]
+    return guests[-1:] if any(map(test.answers_to, ON_THE_NEWEST)) else guests[:1]
 
 
 def guest_jobs(suite: str, tests: list[Test], guests: list[Guest], short: bool) -> list[Job]:
