@@ -182,6 +182,22 @@ TEST_F(learning, what_varies_between_runs_is_generalised)
 	EXPECT_EQ(0, ask(PD_READ, "/tmp/tmp0_z9y8x7"));
 }
 
+TEST_F(learning, a_random_name_that_reads_like_a_word_is_known_by_being_gone)
+{
+	see(PD_WRITE, "/tmp/omaonxab", PD_EVENT_CREATES);
+	see(PD_WRITE, "/var/tmp/one_more", PD_EVENT_CREATES);
+	put("/dev/shm/settings", 0600);
+	see(PD_WRITE, "/dev/shm/settings", PD_EVENT_CREATES);
+	see(PD_WRITE, "/dev/shm/buildout", MKDIR);
+	see(PD_WRITE, "/srv/db/lockfile", PD_EVENT_CREATES);
+	ASSERT_TRUE(learn());
+	EXPECT_EQ(1, ask(PD_WRITE, "owned /tmp/3bxray15"));
+	EXPECT_EQ(1, ask(PD_WRITE, "owned /var/tmp/3bxray15"));
+	EXPECT_EQ(0, ask(PD_READ, "/tmp/3bxray15"));
+	EXPECT_EQ(0, ask(PD_WRITE, "owned /dev/shm/3bxray15"));
+	EXPECT_EQ(0, ask(PD_WRITE, "owned /srv/db/3bxray15"));
+}
+
 /* The files are still there afterwards, beside those of an earlier run. */
 TEST_F(learning, generated_names_of_lasting_files_fit_the_next_run)
 {

@@ -251,6 +251,14 @@ char *pd_name_any_temporary(const char *name)
 	return glob_of(name, true);
 }
 
+/* Python tries a temporary directory with such a file. About one name in twenty reads like a word. */
+char *pd_name_any_fleeting(const char *name)
+{
+	bool all_random = strlen(name) == PYTHON_RANDOM && !name[strspn(name, LOWER DIGITS "_")];
+
+	return pd_name_any_temporary(name) ?: all_random ? pd_strdup("????????") : NULL;
+}
+
 const char *pd_name_extension(const char *name)
 {
 	const char *dot = strrchr(name, '.');

@@ -13,6 +13,8 @@ char *pd_name_any_version(const char *name);
 char *pd_name_any_generated(const char *name);
 /* The same, and words that could be random. For files that are not meant to last. */
 char *pd_name_any_temporary(const char *name);
+/* The same, and words that only have a random one's length. For files that came and went in /tmp. */
+char *pd_name_any_fleeting(const char *name);
 
 /* With its dot; "" unless it has a plain one. */
 const char *pd_name_extension(const char *name);

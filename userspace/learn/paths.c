@@ -153,6 +153,12 @@ static bool exists(const struct pd_lesson *lesson, const char *path)
 	return lesson->view && !lesson->view->inspect(lesson->view, path, &node);
 }
 
+static bool came_and_went(const struct pd_lesson *lesson, const char *path)
+{
+	return pd_uses_find(lesson->uses, path, PD_EVENT_CREATES) &&
+	       !pd_uses_find(lesson->uses, path, PD_EVENT_DIRECTORY) && !exists(lesson, path);
+}
+
 /* A glob for the last name of `path`, or NULL if only that name will do. */
 static char *name_glob(const struct verb_pass *pass, const char *path, bool in_changing_directory)
 {
@@ -162,8 +168,11 @@ static char *name_glob(const struct verb_pass *pass, const char *path, bool in_c
 	bool scratch = pd_path_is_scratch(directory);
 	char *glob = NULL;
 
+	if (scratch && came_and_went(lesson, path))
+		glob = pd_name_any_fleeting(name);
 	/* O_TMPFILE names a file by its inode's number. */
-	if (pd_uses_find(lesson->uses, path, PD_EVENT_CREATES) || (*name == '#' && !exists(lesson, path)))
+	else if (pd_uses_find(lesson->uses, path, PD_EVENT_CREATES) ||
+	         (*name == '#' && !exists(lesson, path)))
 		glob = scratch || !exists(lesson, path) ? pd_name_any_temporary(name)
 		                                        : pd_name_any_generated(name);
 	else if (pass->verb == PD_LOAD)
