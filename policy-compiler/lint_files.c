@@ -133,6 +133,8 @@ static void lint_rule(struct pd_parser *parser, const struct pd_boundary *bounda
 
 void pd_lint_files(struct pd_parser *parser, const struct pd_boundary *boundary)
 {
+	if (parser->options.tenant)
+		return;
 	vec_each(rule, &boundary->model.rules)
 		if (rule->note && parser->diagnostics->count[PD_SEVERITY_WARNING] <= PD_MAX_DIAGNOSTICS)
 			lint_rule(parser, boundary, rule);

@@ -213,6 +213,7 @@ enum pd_block_flag {
 	PD_BLOCK_HAS_PROGRAMS = 32768,
 	PD_BLOCK_USER_NAMESPACES = 65536, /* it has version 2, and its instances may be able to make them */
 	PD_BLOCK_KNOWS_USERS = 131072,    /* a rule names `personal` */
+	PD_BLOCK_NO_PASSES = 262144,      /* no entry pass excuses from it, so that a launcher fails too */
 	PD_BLOCK_ANNEX = 4096,            /* no boundary's own; its `id` is a hash of its lines */
 };
 

@@ -142,6 +142,7 @@ enum pd_note_type {
 	PD_NOTE_RULES_FILE, /* where the rules after it were written */
 	PD_NOTE_LINES,      /* in PD_NOTE_FILE: see pd_lines_note() */
 	PD_NOTE_PROGRAM,    /* the key of one of its `programs` */
+	PD_NOTE_POD,        /* see roster.h */
 };
 
 struct pd_note {

@@ -3,6 +3,7 @@
 
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/language/engines.h"
+#include "policy-compiler/language/pod_selector.h"
 #include "policy-compiler/language/unit_names.h"
 
 #include <string.h>
@@ -17,6 +18,7 @@ static const struct {
         [PD_SELECT_CONTAINERS] = {"containers", "", true},
         [PD_SELECT_ANNOTATION] = {"containers", "annotation ", true},
         [PD_SELECT_CONTAINERS_AND_BUILDS] = {"containers", "", true},
+        [PD_SELECT_PODS] = {"pods", "", true},
 };
 
 _Static_assert(ARRAY_SIZE(types) == PD_SELECTOR_TYPES, "each type of selector needs a row");
@@ -28,13 +30,15 @@ const char *pd_selector_key(enum pd_selector_type type)
 
 char *pd_selector_item(enum pd_selector_type type, const char *text)
 {
-	return pd_format("%s%s", types[type].before_text, text);
+	return type == PD_SELECT_PODS ? pd_pod_selector_mapping(text)
+	                              : pd_format("%s%s", types[type].before_text, text);
 }
 
 char *pd_selector_words(enum pd_selector_type type, bool except, const char *text)
 {
-	return pd_format("%s%s %s%s", except ? "except " : "", types[type].key, types[type].before_text,
-	                 text);
+	AUTO_FREE char *item = pd_selector_item(type, text);
+
+	return pd_format("%s%s %s", except ? "except " : "", types[type].key, item);
 }
 
 bool pd_selector_names_containers(enum pd_selector_type type)
@@ -68,6 +72,7 @@ const char *pd_selector_globs(enum pd_selector_type type, const char *text, stru
 		pd_container_name_globs(globs);
 		return "**";
 	case PD_SELECT_ANNOTATION: /* no cgroup's name shows it, so the loader makes bindings */
+	case PD_SELECT_PODS:       /* the roster has their cgroups */
 	case PD_SELECTOR_TYPES:
 		break;
 	}

@@ -12,6 +12,7 @@ enum pd_selector_type {
 	PD_SELECT_CONTAINERS,            /* `all` */
 	PD_SELECT_ANNOTATION,            /* see annotation.h */
 	PD_SELECT_CONTAINERS_AND_BUILDS, /* `all` in version 2 */
+	PD_SELECT_PODS,                  /* see pod_selector.h */
 	PD_SELECTOR_TYPES,
 };
 

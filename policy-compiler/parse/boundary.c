@@ -330,6 +330,13 @@ int pd_boundary_parse(struct pd_parser *parser, struct pd_boundary_draft *draft,
 	model->at = root->at;
 	if (pd_yaml_fields(parser->diagnostics, root, "a boundary", keys, KEYS, fields))
 		return -EINVAL;
+	/* Its answers would tell where the host's links lead. */
+	if (fields[KEY_EXPECT] && parser->options.tenant)
+		return pd_error(parser->diagnostics, fields[KEY_EXPECT]->at,
+		                "'expect' is only for a ClusterBoundary");
+	if (fields[KEY_RUN] && parser->options.resource)
+		return pd_error(parser->diagnostics, fields[KEY_RUN]->at,
+		                "only 'paddock run' enforces a 'run' block, so a resource has none");
 	model->version = PD_NEWEST_VERSION;
 	result =
 	        pd_language_version_parse(parser->diagnostics, root, fields[PD_KEY_VERSION], &model->version);

@@ -49,6 +49,11 @@ static bool is_shipped(const struct builder *builder)
 	return builder->rule->at.source->shipped;
 }
 
+static bool is_tenants(const struct builder *builder)
+{
+	return builder->parser->options.tenant && !is_shipped(builder);
+}
+
 bool pd_rule_widens(const struct pd_rule *rule)
 {
 	return rule->effect == PD_ALLOW || rule->effect == PD_LIFT || rule->effect == PD_OWN;
@@ -189,7 +194,7 @@ static int add_glob(struct builder *builder, const char *written)
 		return add_pattern(
 		        builder, &builder->written,
 		        (struct pd_path_pattern){.view = PD_VIEW_FS, .magic = builder->magic, .glob = glob});
-	if (is_of_image(builder))
+	if (is_of_image(builder) || is_tenants(builder))
 		return add_visible(builder, &builder->written, glob);
 	if (!is_shipped(builder) && pd_file_rule_check(builder->parser, builder->rule, glob))
 		return -EINVAL;
@@ -276,6 +281,9 @@ static int take_prefixes(struct builder *builder, const char **text)
 	builder->visible = !take_keyword(text, "host");
 	builder->host = !builder->visible || (!pd_verb_takes_files(rule->verb) && !pd_rule_widens(rule) &&
 	                                      !(builder->conditions & PD_IF_BROAD_MOUNT));
+	if (!builder->visible && is_tenants(builder))
+		return pd_wrong(&builder->place, "name the path under which the pod sees it",
+		                "a Boundary cannot name the host's files");
 	if (!builder->visible && rule->effect == PD_ALLOW)
 		return pd_wrong(&builder->place, "allow the path under which the workload sees it",
 		                "'host' is only for deny, audit, quiet and a waiver's 'only'");

@@ -15,6 +15,11 @@ struct pd_policy_options {
 	bool lint;           /* add warnings about doubtful rules, and notes about links */
 	bool skip_expectations;
 	bool without_annexes; /* for the programs of layout 2, which know none */
+	bool resource;        /* it comes from a cluster, so it has no file to include */
+	bool off_node;        /* it is only checked here, so this machine's devices say nothing about it */
+	/* The namespace of a resource that may select only there, and may neither name nor probe the host's
+	 * files. */
+	const char *tenant;
 };
 
 #endif

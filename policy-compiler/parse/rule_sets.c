@@ -146,6 +146,9 @@ static int include(struct pd_parser *parser, struct pd_rule_set *set, const stru
 
 	if (!pd_yaml_text(parser->diagnostics, item, "an include"))
 		return -EINVAL;
+	if (parser->options.resource && strpbrk(item->text, "/."))
+		return pd_error_with(parser->diagnostics, item->at, "write its rules out here",
+		                     "a resource can include only the shipped rule sets, and no file");
 	included = strpbrk(item->text, "/.") ? include_file(parser, item) : include_shipped(parser, item);
 	if (!included)
 		return -EINVAL;

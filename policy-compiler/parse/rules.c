@@ -132,6 +132,12 @@ static int parse_spellings(struct pd_parser *parser, struct pd_rule_set *set, st
 		bool node = rule->verb == PD_DEVICE && **spelling == '/';
 		const char *driver = rule->verb == PD_DEVICE ? pd_after_keyword(*spelling, "driver") : NULL;
 
+		if (node && !rule->at.source->shipped && parser->options.tenant)
+			return pd_wrong(
+			        place, "give its number, as in 'char 10:229'",
+			        "a Boundary cannot name the host's files, and a device's path is one");
+		if (node && !rule->at.source->shipped && parser->options.off_node)
+			continue;
 		if (driver) {
 			if (parse_driver(parser, set, rule, driver, place))
 				return -EINVAL;

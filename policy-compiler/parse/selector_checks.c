@@ -129,9 +129,26 @@ static bool cancels(const struct pd_selector *exception, const struct pd_selecto
 	       pd_selector_covers(exception->type, exception->text, path.items);
 }
 
+/* The loader binds a container by its annotations, and no exception by name takes a binding out. */
+static int check_excepted_pods(struct pd_diagnostics *diagnostics, const struct pd_model *model)
+{
+	const struct pd_selector *exception = NULL;
+	bool binds = false;
+
+	vec_each(selector, &model->selectors) {
+		binds |= selector->type == PD_SELECT_ANNOTATION && !selector->except;
+		if (selector->type == PD_SELECT_PODS && selector->except)
+			exception = selector;
+	}
+	if (!binds || !exception)
+		return 0;
+	return pd_error_with(diagnostics, exception->at, "select by 'pods' too, or except by annotation",
+	                     "'pods' cannot take out what an annotation selects");
+}
+
 int pd_selectors_check(struct pd_diagnostics *diagnostics, const struct pd_model *model)
 {
-	int result = 0;
+	int result = check_excepted_pods(diagnostics, model);
 
 	vec_each(selector, &model->selectors) {
 		const struct pd_error_place place = {diagnostics, selector->at};

@@ -7,6 +7,7 @@
 #include "policy-compiler/language/path_syntax.h"
 #include "policy-compiler/language/unit_names.h"
 #include "policy-compiler/objects/object.h"
+#include "policy-compiler/parse/pod_selectors.h"
 #include "policy-compiler/parse/selector_checks.h"
 #include "policy-compiler/parse/yaml_shapes.h"
 
@@ -18,6 +19,7 @@ enum {
 	KEY_CGROUPS,
 	KEY_UNITS,
 	KEY_CONTAINERS,
+	KEY_PODS,
 	KEY_EXCEPT,
 	KEYS
 };
@@ -154,6 +156,10 @@ static int parse_item(struct selecting *selecting, int key, const struct pd_yaml
 	AUTO_FREE char *text = NULL;
 
 	selecting->place.at = item->at;
+	if (key == KEY_PODS) {
+		text = pd_pod_selector_parse(selecting->parser, item, selecting->except);
+		return text ? add(selecting, PD_SELECT_PODS, text) : -EINVAL;
+	}
 	if (!pd_yaml_text(selecting->place.diagnostics, item, "a selector"))
 		return -EINVAL;
 	text = key == KEY_CONTAINERS ? pd_strdup(item->text) : keep_systemd_escapes(item->text);
@@ -172,6 +178,7 @@ static int parse_group(struct selecting selecting, const struct pd_yaml *node)
 	        [KEY_CGROUPS] = pd_selector_key(PD_SELECT_CGROUP),
 	        [KEY_UNITS] = pd_selector_key(PD_SELECT_UNIT),
 	        [KEY_CONTAINERS] = pd_selector_key(PD_SELECT_CONTAINERS),
+	        [KEY_PODS] = pd_selector_key(PD_SELECT_PODS),
 	        [KEY_EXCEPT] = "except",
 	};
 	const struct pd_yaml *fields[KEYS] = {0};
@@ -180,6 +187,11 @@ static int parse_group(struct selecting selecting, const struct pd_yaml *node)
 	        pd_yaml_fields(selecting.place.diagnostics, node, selecting.except ? "'except'" : "'select'",
 	                       keys, selecting.except ? KEY_EXCEPT : KEYS, fields);
 
+	for (int key = 0; key < KEYS && selecting.parser->options.tenant; key++)
+		if (fields[key] && key != KEY_PODS)
+			return pd_error_with(selecting.place.diagnostics, fields[key]->at,
+			                     "select 'pods' by their labels",
+			                     "'%s' is only for a ClusterBoundary", keys[key]);
 	for (int key = 0; key < KEY_EXCEPT; key++)
 		for (size_t i = 0; i < pd_yaml_count(fields[key]) && !pd_parser_stopped(selecting.parser);
 		     i++)
@@ -187,7 +199,7 @@ static int parse_group(struct selecting selecting, const struct pd_yaml *node)
 	if (!result && !selecting.except && selecting.model->selectors.count == before)
 		return pd_error_with(
 		        selecting.place.diagnostics, node->at,
-		        "name cgroups, units or containers; a boundary for 'bind' or 'run' needs no 'select'",
+		        "name cgroups, units, containers or pods; a boundary for 'bind' or 'run' needs no 'select'",
 		        "'select' selects nothing");
 	selecting.except = true;
 	return fields[KEY_EXCEPT] ? parse_group(selecting, fields[KEY_EXCEPT]) ?: result : result;
@@ -202,12 +214,14 @@ static bool reaches_init(const struct pd_selector *selector)
 
 int pd_selectors_parse(struct pd_parser *parser, struct pd_model *model, const struct pd_yaml *node)
 {
+	const struct selecting selecting = {parser, model, .place = {parser->diagnostics, model->at}};
 	const struct pd_selector *selects_init = NULL;
 
+	if (!node && parser->options.tenant)
+		return add(&selecting, PD_SELECT_PODS, parser->options.tenant);
 	if (!node)
 		return 0;
-	if (parse_group((struct selecting){parser, model, .place.diagnostics = parser->diagnostics}, node) ||
-	    pd_selectors_check(parser->diagnostics, model))
+	if (parse_group(selecting, node) || pd_selectors_check(parser->diagnostics, model))
 		return -EINVAL;
 	vec_each(selector, &model->selectors) {
 		if (!reaches_init(selector))

@@ -6,6 +6,7 @@
 #include "policy-compiler/tables/number_automaton.h"
 #include "policy-compiler/tables/path_automaton.h"
 #include "policy-compiler/tables/path_emit.h"
+#include "policy-compiler/tables/roster.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -18,6 +19,8 @@
 #define SPARE_EFFORT 1500000
 /* So many boundaries that each double the states are not worth keeping apart from the rest. */
 #define FEW_DOUBLING 4
+/* Whatever is in a pod's cgroup is one of its containers, except for these, which start CRI-O's runtime. */
+#define POD_MONITORS "crio-conmon-*"
 
 _Static_assert(PD_SPACE_BINDING < PD_FIRST_SPACES,
                "the index block keeps its selectors in place of more_spaces");
@@ -52,10 +55,26 @@ static void add_selector(struct pd_path_automaton *automaton, const struct pd_st
 	}
 }
 
+/* Adds what is `below` the cgroup of each pod that the selector matches. */
+static void add_pods(struct pd_path_automaton *automaton, const struct pd_roster *roster,
+                     const struct pd_stored_selector *selector, const char *below, uint32_t clause)
+{
+	vec_each(pod, &roster->pods) {
+		if (!pd_pod_selector_matches(selector->text, selector->except, pod))
+			continue;
+		for (int driver = 0; driver < PD_CGROUP_DRIVERS; driver++) {
+			AUTO_FREE char *pattern = pd_format("%s/%s", pod->cgroup[driver], below);
+
+			pd_path_automaton_add(automaton, 0, NULL, pattern, clause);
+		}
+	}
+}
+
 /* A boundary's clauses, in the order in which they win. */
 enum group {
 	EXCEPTED_UNITS,
 	EXCEPTED_OTHERS,
+	EXCEPTED_MONITORS,
 	SELECTED,
 	GROUPS,
 };
@@ -68,20 +87,28 @@ static enum group group_of(const struct pd_stored_selector *selector)
 }
 
 static void add_selectors(struct pd_builder *builder, struct pd_path_automaton *automaton,
-                          const struct pd_block *block, uint32_t line, enum group group)
+                          const struct pd_roster *roster, const struct pd_indexed_boundary *boundary,
+                          enum group group)
 {
+	const struct pd_block *block = boundary->block;
 	bool except = group != SELECTED;
-	uint32_t clause = add_boundary_clause(builder, except ? PD_EXCEPT : PD_SELECT, block, line);
+	uint32_t clause = add_boundary_clause(builder, except ? PD_EXCEPT : PD_SELECT, block, boundary->line);
 
 	/*
 	 * A workload that moves tasks could pull them in from a hole inside its own instance. A unit is safe,
 	 * since only slices lie above it, and no task may be moved across one.
 	 */
-	if (group == EXCEPTED_OTHERS && block->flags & (PD_BLOCK_MANAGES_CGROUPS | PD_BLOCK_FREE_CGROUPS))
+	if (group == EXCEPTED_MONITORS ||
+	    (group == EXCEPTED_OTHERS && block->flags & (PD_BLOCK_MANAGES_CGROUPS | PD_BLOCK_FREE_CGROUPS)))
 		builder->clauses.items[clause].entry.conditions = PD_EXCEPT_WHOLE_INSTANCES;
-	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);)
-		if (group_of(&selector) == group)
+	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);) {
+		if (selector.type != PD_SELECT_PODS && group_of(&selector) == group)
 			add_selector(automaton, &selector, clause);
+		else if (selector.type == PD_SELECT_PODS && group_of(&selector) == group)
+			add_pods(automaton, roster, &selector, except ? "**" : "*", clause);
+		else if (selector.type == PD_SELECT_PODS && !selector.except && group == EXCEPTED_MONITORS)
+			add_pods(automaton, roster, &selector, POD_MONITORS, clause);
+	}
 }
 
 /*
@@ -89,7 +116,7 @@ static void add_selectors(struct pd_builder *builder, struct pd_path_automaton *
  * whether twice as many such selectors would be likely to fit.
  */
 static bool build_selectors(struct pd_builder *builder, const struct pd_indexed_boundary *boundaries,
-                            size_t count, bool prunes)
+                            size_t count, const struct pd_roster *roster, bool prunes)
 {
 	struct pd_path_automaton automaton = {0};
 	uint64_t allowance;
@@ -98,7 +125,7 @@ static bool build_selectors(struct pd_builder *builder, const struct pd_indexed_
 	builder->prunes = prunes;
 	for (size_t i = 0; i < count; i++)
 		for (int group = 0; group < GROUPS; group++)
-			add_selectors(builder, &automaton, boundaries[i].block, boundaries[i].line, group);
+			add_selectors(builder, &automaton, roster, &boundaries[i], group);
 	allowance = GENEROSITY * pd_path_automaton_fair_effort(&automaton);
 	if (count > 1 || !prunes)
 		pd_builder_limit(builder, allowance + SPARE_EFFORT);
@@ -152,6 +179,8 @@ static bool doubles_states(const struct pd_block *block)
 	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);) {
 		const char *slash = strrchr(selector.text, '/'), *tree = strstr(selector.text, "**/");
 
+		if (selector.type == PD_SELECT_PODS)
+			continue;
 		if (!fnmatch("[*][!*]*[*]*", slash ? slash + 1 : selector.text, 0) ||
 		    (tree && strstr(tree + 2, "**")))
 			return true;
@@ -187,14 +216,18 @@ bool pd_index_build(const struct pd_indexed_boundary *boundaries, size_t count,
 	AUTO_FREE struct pd_indexed_boundary *ordered = pd_alloc(count, sizeof(*ordered));
 	const size_t ordinary = order_boundaries(boundaries, count, ordered);
 	size_t done = 0, batch = ordinary ?: FEW_DOUBLING, blocks = 0;
+	AUTO_ROSTER struct pd_roster roster = {0};
 
+	for (size_t i = 0; i < count; i++)
+		if (!strcmp(pd_block_name(boundaries[i].block), PD_ROSTER))
+			pd_roster_read(boundaries[i].block, &roster);
 	for (bool prunes = false; !prunes || done < count; prunes = true) {
 		CLEANUP(pd_builder_free) struct pd_builder builder;
 		size_t left = (done < ordinary ? ordinary : count) - done;
 		bool roomy;
 
 		batch = batch < left ? batch : left;
-		roomy = build_selectors(&builder, ordered + done, batch, prunes);
+		roomy = build_selectors(&builder, ordered + done, batch, &roster, prunes);
 		if (builder.exhausted && (!prunes || batch > 1)) {
 			batch = (batch + 1) / 2;
 			continue;
@@ -218,6 +251,7 @@ bool pd_index_can_hold(const struct pd_block *block)
 {
 	CLEANUP(pd_builder_free) struct pd_builder builder;
 
-	build_selectors(&builder, &(struct pd_indexed_boundary){.block = block, .line = 1}, 1, true);
+	build_selectors(&builder, &(struct pd_indexed_boundary){.block = block, .line = 1}, 1,
+	                &(struct pd_roster){0}, true);
 	return !builder.exhausted;
 }

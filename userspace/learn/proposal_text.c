@@ -58,7 +58,10 @@ static void add_values(struct writer *writer, const char *const *keys, const str
 	for (size_t i = 0; i < shown; i++) {
 		if (count > 1)
 			pd_text_printf(&writer->text, "%s%*s- ", writer->margin, 2 * level + 2, "");
-		add_scalar(&writer->text, items[i].text);
+		if (!strcmp(items[i].key ?: "", pd_selector_key(PD_SELECT_PODS)))
+			pd_text_printf(&writer->text, "%s", items[i].text);
+		else
+			add_scalar(&writer->text, items[i].text);
 		if (items[i].wider) {
 			pd_text_printf(&writer->text, "  # likely too narrow; wider: ");
 			add_scalar(&writer->text, items[i].wider);

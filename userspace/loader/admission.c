@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/admission.h"
 
+#include "policy-compiler/tables/roster.h"
 #include "userspace/loader/requirements.h"
 #include "userspace/output/block_text.h"
 #include "userspace/output/output.h"
@@ -23,6 +24,21 @@ static int check_annotations(const struct pd_change *change)
 		               pd_block_name(*block));
 		pd_print_hint("install the hook's paddock.json in " PD_OCI_HOOKS ", or in " PD_LOCAL_OCI_HOOKS
 		              " if the engines' `hooks_dir` names that");
+		return -EOPNOTSUPP;
+	}
+	return 0;
+}
+
+static int check_pods(const struct pd_change *change)
+{
+	if (!access(PD_AGENT_SETTINGS, F_OK))
+		return 0;
+	vec_each(block, &change->blocks) {
+		if (!pd_block_names_pods(*block) || !is_new(change, *block))
+			continue;
+		pd_print_error("boundary %s names pods, which does nothing without the Kubernetes agent",
+		               pd_block_name(*block));
+		pd_print_hint("install the agent in this node's cluster first");
 		return -EOPNOTSUPP;
 	}
 	return 0;
@@ -120,7 +136,7 @@ static int check_instances(struct pd_change *change, const struct pd_image *imag
 
 int pd_change_admit(struct pd_change *change, const struct pd_image *image, bool *confines_caller)
 {
-	int result = check_annotations(change) ?: check_init(change, image);
+	int result = check_annotations(change) ?: check_pods(change) ?: check_init(change, image);
 
 	vec_each(path, &change->bound)
 		result = result ?: check_bound(*path, image);

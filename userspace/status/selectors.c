@@ -5,6 +5,7 @@
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/host/unit_files.h"
 #include "policy-compiler/language/engines.h"
+#include "policy-compiler/tables/roster.h"
 #include "userspace/loader/annotations.h"
 #include "userspace/loader/container_records.h"
 #include "userspace/loader/requirements.h"
@@ -98,6 +99,17 @@ static const char *why_no_container(const char *terms)
 	return "no running container has these annotations";
 }
 
+static const char *why_no_pod(const struct pd_live *live, const struct pd_stored_selector *selector)
+{
+	AUTO_ROSTER struct pd_roster roster = {0};
+
+	pd_roster_read(pd_live_find(live, PD_ROSTER), &roster);
+	vec_each(pod, &roster.pods)
+		if (pd_pod_selector_matches(selector->text, selector->except, pod))
+			return NULL;
+	return "no pod that the agent has judged matches it";
+}
+
 static bool has_instance_over(const struct pd_block *block, const struct pd_instances *instances,
                               const char *cgroup)
 {
@@ -161,8 +173,8 @@ static void add_passed_by(struct pd_unmatched entry, const struct pd_instances *
 	}
 }
 
-void pd_survey_selectors(const struct pd_block *block, const struct pd_instances *instances,
-                         struct pd_unmatched_list *unmatched)
+void pd_survey_selectors(const struct pd_live *live, const struct pd_block *block,
+                         const struct pd_instances *instances, struct pd_unmatched_list *unmatched)
 {
 	AUTO_HOST struct pd_host *host = NULL;
 
@@ -181,6 +193,8 @@ void pd_survey_selectors(const struct pd_block *block, const struct pd_instances
 			entry.reason = why_no_cgroup(host, block, &selector);
 		else if (selector.type == PD_SELECT_ANNOTATION)
 			entry.reason = why_no_container(selector.text);
+		else if (selector.type == PD_SELECT_PODS)
+			entry.reason = why_no_pod(live, &selector);
 		else if (!selector.except)
 			add_passed_by(entry, instances, unmatched);
 		if (!entry.reason)

@@ -7,8 +7,8 @@
 #include "userspace/status/unmatched.h"
 
 /* Appends those of one boundary's selectors that cannot match. `instances` are those of every boundary. */
-void pd_survey_selectors(const struct pd_block *block, const struct pd_instances *instances,
-                         struct pd_unmatched_list *unmatched);
+void pd_survey_selectors(const struct pd_live *live, const struct pd_block *block,
+                         const struct pd_instances *instances, struct pd_unmatched_list *unmatched);
 
 /* Prints those of them that are the exact name of a unit, if systemd runs. */
 struct pd_host;

@@ -3,6 +3,7 @@
 
 #include "policy-compiler/host/facts.h"
 #include "policy-compiler/tables/launcher_index.h"
+#include "policy-compiler/tables/roster.h"
 #include "userspace/loader/health.h"
 #include "userspace/loader/pins.h"
 #include "userspace/loader/requirements.h"
@@ -46,7 +47,11 @@ static void add_boundaries(struct pd_survey *survey)
 		vec_each(change, &boundary.drift)
 			vec_push(&survey->problems, pd_format("boundary %s must be applied again: %s",
 			                                      pd_block_name(block), *change));
-		pd_survey_selectors(block, &survey->instances, &survey->unmatched);
+		if (pd_block_names_pods(block) && !pd_live_find(&survey->live, PD_ROSTER))
+			vec_push(&survey->problems,
+			         pd_format("boundary %s names pods, and the Kubernetes agent has listed none",
+			                   pd_block_name(block)));
+		pd_survey_selectors(&survey->live, block, &survey->instances, &survey->unmatched);
 		pd_survey_rules(&rules, block, &survey->instances);
 		vec_push(&survey->boundaries, boundary);
 	}

@@ -12,6 +12,10 @@
 #define PD_STORE_PARENT "/var/lib"
 #define PD_STORE PD_STORE_PARENT "/paddock"
 
+/* What the Kubernetes agent needs to start with no API server. Its installer writes the settings. */
+#define PD_AGENT_STORE PD_STORE "/agent"
+#define PD_AGENT_SETTINGS PD_AGENT_STORE "/settings"
+
 /* The rest lasts until a reboot. */
 #define PD_BPFFS "/sys/fs/bpf"
 #define PD_PINS PD_BPFFS "/paddock"
@@ -20,6 +24,8 @@
 
 #define PD_STATE_DIRECTORY "/run/paddock"
 #define PD_CONTAINER_RECORDS PD_STATE_DIRECTORY "/containers"
+#define PD_AGENT_STATE PD_STATE_DIRECTORY "/agent"
+#define PD_POD_NAMES PD_AGENT_STATE "/pods"
 #define PD_DRILL_LOCK PD_STATE_DIRECTORY "/drill.lock"
 #define PD_JOB_RECORDS PD_STATE_DIRECTORY "/jobs"
 #define PD_VERIFIER_LOG PD_STATE_DIRECTORY "/verifier.log"

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "policy-compiler/tables/roster.h"
+
+void pd_roster_read(const struct pd_block *block, struct pd_roster *roster)
+{
+	for (const char *note = NULL; block && (note = pd_block_note(block, PD_NOTE_POD, note));) {
+		char *copy = pd_strdup(note);
+		struct pd_pod pod;
+
+		vec_push(&roster->notes, copy);
+		if (pd_pod_from_note(copy, &pod))
+			vec_push(&roster->pods, pod);
+	}
+}
+
+void pd_roster_free(struct pd_roster *roster)
+{
+	vec_free(&roster->pods);
+	pd_strings_free(&roster->notes);
+}
+
+bool pd_block_names_pods(const struct pd_block *block)
+{
+	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);)
+		if (selector.type == PD_SELECT_PODS)
+			return true;
+	return false;
+}
