@@ -23,9 +23,11 @@ BPF_CFLAGS := --target=bpf -mcpu=v3 -O2 -g -fno-strict-aliasing -Wall -Wextra -W
 
 COMPILER_SOURCES := $(wildcard policy-compiler/*.c policy-compiler/*/*.c) $(BUILD)/shipped.c
 COMPILER_LIBS := -lyaml
-COMMAND_SOURCES := $(wildcard userspace/*.c userspace/*/*.c)
+AGENT_SOURCES := $(wildcard userspace/agent/*.c)
+COMMAND_SOURCES := $(filter-out $(AGENT_SOURCES),$(wildcard userspace/*.c userspace/*/*.c))
 COMMAND_PACKAGES := libbpf json-c libcrypto libseccomp libsystemd
 OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(COMPILER_SOURCES) $(COMMAND_SOURCES))
+AGENT_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(AGENT_SOURCES)) $(filter-out %/userspace/main.o,$(OBJECTS))
 SHIPPED := $(sort $(wildcard policies/guards/*.yaml policies/guards/*/*.yaml policies/launchers/*.yaml policies/rule-sets/*.yaml))
 
 .DELETE_ON_ERROR:
@@ -35,6 +37,10 @@ all: $(BUILD)/paddock
 
 $(BUILD)/paddock: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(COMPILER_LIBS) $(shell $(PKG_CONFIG) --libs $(COMMAND_PACKAGES))
+
+# Only the Kubernetes image has it, so `make` does without libcurl.
+$(BUILD)/paddock-agent: $(AGENT_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(COMPILER_LIBS) $(shell $(PKG_CONFIG) --libs $(COMMAND_PACKAGES) libcurl)
 
 $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
@@ -68,5 +74,5 @@ $(BUILD)/egress.skel.h: bpf-lsm/egress.bpf.c
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d)
+-include $(sort $(OBJECTS:.o=.d) $(AGENT_OBJECTS:.o=.d))
 -include $(wildcard selftests/*.mk packaging/*.mk)

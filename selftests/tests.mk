@@ -78,7 +78,7 @@ $(TEST_BUILD)/tools/neighbour: TEST_LIBS += -lbpf
 
 .PHONY: test-harness test-tools selftests test test-ports test-all lint
 test-harness: $(HARNESS)
-test-tools: test-harness $(TEST_TOOLS)
+test-tools: test-harness $(TEST_TOOLS) $(BUILD)/paddock-agent
 selftests: all test-tools $(HOST_TESTS) $(KERNEL_TESTS)
 
 # The runner builds what the chosen tests need, once the compilers are sure to be there.

@@ -196,3 +196,22 @@ void pd_json_print_line(struct json_object *object)
 {
 	puts(json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
 }
+
+struct json_object *pd_json_at(struct json_object *object, const char *pointer)
+{
+	struct json_object *found;
+
+	return object && !json_pointer_get(object, pointer, &found) ? found : NULL;
+}
+
+const char *pd_json_string_at(struct json_object *object, const char *pointer)
+{
+	struct json_object *found = pd_json_at(object, pointer);
+
+	return json_object_is_type(found, json_type_string) ? json_object_get_string(found) : "";
+}
+
+size_t pd_json_length(struct json_object *array)
+{
+	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}

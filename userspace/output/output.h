@@ -66,6 +66,13 @@ struct json_object *pd_json_add_array(struct json_object *object, const char *ke
 struct json_object *pd_json_add_object(struct json_object *object, const char *key);
 struct json_object *pd_json_append_object(struct json_object *array);
 
+/* The member at a JSON pointer, or NULL. */
+struct json_object *pd_json_at(struct json_object *object, const char *pointer);
+/* The same for a string, or "". */
+const char *pd_json_string_at(struct json_object *object, const char *pointer);
+/* 0 unless it is an array. */
+size_t pd_json_length(struct json_object *array);
+
 /* Indented, or as one line of JSON Lines. */
 void pd_json_print(struct json_object *object);
 void pd_json_print_line(struct json_object *object);

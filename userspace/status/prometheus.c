@@ -24,10 +24,15 @@ static void describe(const char *name, const char *type, const char *help)
 	printf("# HELP paddock_%s %s\n# TYPE paddock_%s %s\n", name, help, name, type);
 }
 
+void pd_prometheus_print(const char *name, const char *type, const char *help, uint64_t value)
+{
+	describe(name, type, help);
+	printf("paddock_%s %ju\n", name, (uintmax_t)value);
+}
+
 static void print_gauge(const char *name, const char *help, size_t value)
 {
-	describe(name, "gauge", help);
-	printf("paddock_%s %zu\n", name, value);
+	pd_prometheus_print(name, "gauge", help, value);
 }
 
 void pd_survey_print_prometheus(const struct pd_survey *survey)

@@ -2,6 +2,7 @@
 #include "userspace/system/files.h"
 
 #include <dirent.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -71,6 +72,23 @@ int pd_file_create(int directory, const char *path, const void *bytes, size_t le
 	if (written < 0)
 		return -errno;
 	return (size_t)written == length ? 0 : -ENOSPC;
+}
+
+int pd_file_replace(const char *path, const char *text, mode_t mode)
+{
+	AUTO_FREE char *present = NULL, *unfinished = pd_format("%s.new", path);
+	AUTO_CLOSE int fd = -1;
+	int result;
+
+	pd_file_read(AT_FDCWD, path, strlen(text), &present);
+	if (present && !strcmp(present, text))
+		return 0;
+	unlink(unfinished);
+	result = pd_file_create(AT_FDCWD, unfinished, text, strlen(text), mode);
+	if (result)
+		return result;
+	fd = open(unfinished, O_RDONLY | O_CLOEXEC);
+	return fd < 0 || fsync(fd) || rename(unfinished, path) ? -errno : 0;
 }
 
 int pd_directory_open(int directory, const char *path)

@@ -15,12 +15,21 @@ struct pd_workload {
 	const char *runtime;
 	char container[PD_CONTAINER_ID_LENGTH + 1];
 	char name[128];
+	char namespace[64], pod[256];
 };
+
+#define PD_POD_UID_LENGTH 36
+
+/* A static pod's is shorter, and does not count. */
+bool pd_is_pod_uid(const char *text);
+/* Finds the UID of the pod whose cgroup is the parent of this one. */
+bool pd_pod_uid_of(const char *container, char uid[PD_POD_UID_LENGTH + 1]);
 
 struct pd_workload pd_workload_of(const char *cgroup);
 /* As `unit shop.service`, `podman 3f2a9c1b7d44 (web)`, or NULL if it is neither. To be freed. */
 char *pd_workload_words(const struct pd_workload *workload);
-/* Adds `unit`, or `runtime`, `container` and `container_name`, as far as they are known. */
+/* Adds `unit`, or `runtime`, `container`, `container_name`, `namespace` and `pod`, as far as they are known.
+ */
 void pd_workload_add_json(struct json_object *object, const struct pd_workload *workload);
 
 #endif
