@@ -71,7 +71,7 @@ static int add_namespace(struct pd_parser *parser, const struct pd_yaml *node, s
 	}
 	if (add_globs(parser, node, "a namespace", PD_NAMESPACE_CHARACTERS WILDCARDS, selector))
 		return -EINVAL;
-	if (tenant && strcmp(selector->items, tenant) != 0)
+	if (tenant && strcmp(node->text, tenant) != 0)
 		return pd_error_with(parser->diagnostics, node->at, "delete 'namespace'",
 		                     "a Boundary selects only in its own namespace, %s", tenant);
 	return 0;

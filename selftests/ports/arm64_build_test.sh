@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# The arm64 packages, and the programs' numbers against an arm64 kernel's headers.
+# The arm64 packages and image, and the programs' numbers against an arm64 kernel's headers.
 . selftests/lib/tap.sh
 
 export CROSS_COMPILE=aarch64-linux-gnu-
@@ -20,4 +20,13 @@ tap_expect "so is its program" 0 'Machine: +AArch64' readelf --file-header "$scr
 tap_equal "the RPM is for aarch64" aarch64 "$(rpm -qp --queryformat '%{ARCH}' "$scratch"/*.rpm)"
 rpm2cpio "$scratch"/*.rpm | cpio --quiet -i --to-stdout ./usr/bin/paddock >"$scratch/from-rpm"
 tap_expect "so is its program" 0 'Machine: +AArch64' readelf --file-header "$scratch/from-rpm"
+
+tap_ok "the Kubernetes image builds" make image BUILD="$scratch"
+mkdir -p "$scratch/unpacked/root"
+tar --extract --file "$scratch/paddock-image.tar" --directory "$scratch/unpacked"
+tar --extract --file "$scratch/unpacked/layer.tar" --directory "$scratch/unpacked/root"
+tap_equal "it is for arm64" arm64 "$(jq --raw-output .architecture "$scratch/unpacked/config.json")"
+machines=$(readelf --file-header "$scratch"/unpacked/root/{bin/busybox,node/paddock,node/paddock-agent,node/lib/*/*} |
+	sed -n 's/ *Machine: *//p' | sort -u)
+tap_equal "so are its programs and libraries" AArch64 "$machines"
 tap_done

@@ -58,7 +58,7 @@ static bool next_token(struct pd_api *api)
 	while (next < found.gl_pathc && strcmp(found.gl_pathv[next], api->token) <= 0)
 		next++;
 	free(api->token);
-	api->token = pd_strdup(found.gl_pathv[next % found.gl_pathc]);
+	api->token = pd_strdup(found.gl_pathv[next < found.gl_pathc ? next : 0]);
 	return next < found.gl_pathc;
 }
 
