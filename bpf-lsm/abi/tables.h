@@ -214,7 +214,9 @@ enum pd_block_flag {
 	PD_BLOCK_USER_NAMESPACES = 65536, /* it has version 2, and its instances may be able to make them */
 	PD_BLOCK_KNOWS_USERS = 131072,    /* a rule names `personal` */
 	PD_BLOCK_NO_PASSES = 262144,      /* no entry pass excuses from it, so that a launcher fails too */
-	PD_BLOCK_ANNEX = 4096,            /* no boundary's own; its `id` is a hash of its lines */
+	PD_BLOCK_TENANT = 524288, /* a tenant wrote it, so to other boundaries its tasks are what they were
+	                             without it */
+	PD_BLOCK_ANNEX = 4096,    /* no boundary's own; its `id` is a hash of its lines */
 };
 
 struct pd_block {

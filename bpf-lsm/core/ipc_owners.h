@@ -85,6 +85,8 @@ PD_FUNCTION int pd_add_maker(struct pd_check *check, const struct pd_ipc_owner *
 	    (!block || block->flags & PD_BLOCK_AUDIT_MODE))
 		return 0;
 	unguarded = block ? block->flags & PD_BLOCK_UNGUARDED : owner->named & PD_MAKER_UNGUARDED << position;
+	if (block && block->flags & PD_BLOCK_TENANT && line != PD_INSTANCE_BLOCK(check->subject.instance))
+		unguarded = true;
 	if (check->peer_type == PD_PEER_HOST && !unguarded)
 		check->peer_type = PD_PEER_UNKNOWN;
 	if (id == pd_boundary_of(&check->subject) &&

@@ -54,6 +54,8 @@ PD_FUNCTION __u32 pd_add_peer_instance(struct pd_check *check, __u32 instance, _
 		return PD_PEER_SELF;
 	if (block && block->flags & PD_BLOCK_UNGUARDED)
 		return PD_PEER_HOST;
+	if (block && block->flags & PD_BLOCK_TENANT && PD_INSTANCE_BLOCK(instance ^ check->subject.instance))
+		return PD_PEER_HOST;
 	return PD_INSTANCE_LEVEL(instance) == PD_INSTANCE_LEVEL(check->subject.instance) ? PD_PEER_POD
 	                                                                                 : PD_PEER_UNKNOWN;
 }

@@ -105,6 +105,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: paddock}
 rules:
   - {apiGroups: [paddock.dev], resources: [nodereports], verbs: [list, watch]}
+  - {apiGroups: [''], resources: [pods], verbs: [list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -6,6 +6,11 @@
 
 #define SPARED "spared"
 
+bool pd_is_tenants_boundary(const char *name)
+{
+	return !strncmp(name, PD_TENANT_PREFIX, strlen(PD_TENANT_PREFIX));
+}
+
 char *pd_pod_note(const struct pd_pod *pod)
 {
 	return pd_format("%s\n%s\n%s\n%s\n%s\n%s", pod->uid, pod->namespace, pod->labels,
@@ -64,6 +69,15 @@ bool pd_pod_selector_matches(const char *text, bool except, const struct pd_pod 
 			return false;
 	}
 	return true;
+}
+
+bool pd_any_pod_selector_matches(const char *const *texts, size_t count, bool except,
+                                 const struct pd_pod *pod)
+{
+	for (size_t i = 0; i < count; i++)
+		if (pd_pod_selector_matches(texts[i], except, pod))
+			return true;
+	return false;
 }
 
 static void add_globs(struct pd_text *mapping, const char *globs)

@@ -16,6 +16,13 @@
 /* In place of labels that could not be kept. Labels only add boundaries, so these match every selector. */
 #define PD_UNKNOWN_LABELS "?"
 
+/* How the name of a namespace's own Boundary starts. */
+#define PD_TENANT_PREFIX "paddock-tenant."
+/* So many of those apply to one pod, which leaves the other places of its stack to administrators. */
+#define PD_MAX_TENANTS_STACKED 4
+
+bool pd_is_tenants_boundary(const char *name);
+
 /* The kubelet's ways to name a cgroup. Both count, since it may be set to the other at any reboot. */
 enum pd_cgroup_driver {
 	PD_CGROUPFS_DRIVER,
@@ -37,6 +44,8 @@ char *pd_pod_note(const struct pd_pod *pod);
 bool pd_pod_from_note(char *note, struct pd_pod *pod);
 
 bool pd_pod_selector_matches(const char *text, bool except, const struct pd_pod *pod);
+bool pd_any_pod_selector_matches(const char *const *texts, size_t count, bool except,
+                                 const struct pd_pod *pod);
 /* As a boundary file has it, which is a mapping on one line. To be freed. */
 char *pd_pod_selector_mapping(const char *text);
 

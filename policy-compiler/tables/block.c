@@ -2,6 +2,7 @@
 #include "policy-compiler/tables/block.h"
 
 #include "bpf-lsm/match/components.h"
+#include "policy-compiler/language/pod_selector.h"
 #include "policy-compiler/tables/annex.h"
 
 #include <string.h>
@@ -53,7 +54,11 @@ const char *pd_block_note(const struct pd_block *block, enum pd_note_type type, 
 
 uint64_t pd_program_id(const char *boundary, const char *program)
 {
-	return pd_mix(pd_boundary_id(boundary) * PD_MIX, pd_boundary_id(program)) | 1;
+	uint64_t id = pd_mix(pd_boundary_id(boundary) * PD_MIX, pd_boundary_id(program)) | 1;
+
+	/* The hash is weak, and all boundaries see a task's IDs. So a tenant's are even, and nobody else's.
+	 */
+	return pd_is_tenants_boundary(boundary) ? id << 1 : id;
 }
 
 const char *pd_block_program_name(const struct pd_block *block, uint32_t id)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "policy-compiler/tables/compile.h"
 
+#include "policy-compiler/language/pod_selector.h"
 #include "policy-compiler/host/facts.h"
 #include "policy-compiler/tables/annex.h"
 #include "policy-compiler/tables/block.h"
@@ -100,6 +101,8 @@ static uint32_t flags_of(const struct pd_model *model)
 
 	if (model->audit_mode)
 		flags |= PD_BLOCK_AUDIT_MODE;
+	if (pd_is_tenants_boundary(model->name))
+		flags |= PD_BLOCK_TENANT;
 	if (model->default_allow)
 		flags |= PD_BLOCK_DEFAULT_ALLOW;
 	if (model->left_out & 1U << PD_GUARD_CGROUPS)

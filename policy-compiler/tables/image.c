@@ -20,13 +20,18 @@ struct linking {
 	struct by_id *by_id;
 	struct pd_annex_list annexes;
 	VEC(struct pd_binding) bindings; /* those that are kept */
+	struct pd_roster roster;
 	struct pd_line_list lines;
 };
 
 static void linking_free(struct linking *linking)
 {
-	for (size_t i = 0; i < linking->count; i++)
+	for (size_t i = 0; i < linking->count; i++) {
 		vec_free(&linking->boundaries[i].bindings);
+		vec_free(&linking->boundaries[i].pods);
+		vec_free(&linking->boundaries[i].excepted_pods);
+	}
+	pd_roster_free(&linking->roster);
 	free(linking->boundaries);
 	free(linking->by_id);
 	vec_free(&linking->annexes.placed);
@@ -140,6 +145,19 @@ static int deal_bindings(struct linking *linking, const struct pd_binding *bindi
 	return 0;
 }
 
+static void deal_pods(struct linking *linking)
+{
+	struct pd_indexed_boundary *first = linking->boundaries, *end = first + linking->count;
+
+	for (const struct pd_indexed_boundary *boundary = first; boundary < end; boundary++)
+		if (!strcmp(pd_block_name(boundary->block), PD_ROSTER))
+			pd_roster_read(boundary->block, &linking->roster);
+	for (struct pd_indexed_boundary *boundary = first; boundary < end; boundary++) {
+		pd_roster_match(&linking->roster, boundary->block, false, &boundary->pods);
+		pd_roster_match(&linking->roster, boundary->block, true, &boundary->excepted_pods);
+	}
+}
+
 /* The list that user space reads. */
 static void append_bindings(struct linking *linking)
 {
@@ -170,6 +188,7 @@ int pd_link(const struct pd_block *const *blocks, size_t count, const struct pd_
 	                 ?: deal_bindings(&linking, bindings, binding_count, error);
 	if (result)
 		return result;
+	deal_pods(&linking);
 	header.index = linking.lines.count;
 	if (!pd_index_build(linking.boundaries, count, launchers, &linking.lines, &culprit))
 		return too_large(

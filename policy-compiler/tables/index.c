@@ -6,7 +6,6 @@
 #include "policy-compiler/tables/number_automaton.h"
 #include "policy-compiler/tables/path_automaton.h"
 #include "policy-compiler/tables/path_emit.h"
-#include "policy-compiler/tables/roster.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -55,15 +54,13 @@ static void add_selector(struct pd_path_automaton *automaton, const struct pd_st
 	}
 }
 
-/* Adds what is `below` the cgroup of each pod that the selector matches. */
-static void add_pods(struct pd_path_automaton *automaton, const struct pd_roster *roster,
-                     const struct pd_stored_selector *selector, const char *below, uint32_t clause)
+/* Adds what is `below` the cgroup of each pod. */
+static void add_pods(struct pd_path_automaton *automaton, const struct pd_pod_list *pods, const char *below,
+                     uint32_t clause)
 {
-	vec_each(pod, &roster->pods) {
-		if (!pd_pod_selector_matches(selector->text, selector->except, pod))
-			continue;
+	vec_each(pod, pods) {
 		for (int driver = 0; driver < PD_CGROUP_DRIVERS; driver++) {
-			AUTO_FREE char *pattern = pd_format("%s/%s", pod->cgroup[driver], below);
+			AUTO_FREE char *pattern = pd_format("%s/%s", (*pod)->cgroup[driver], below);
 
 			pd_path_automaton_add(automaton, 0, NULL, pattern, clause);
 		}
@@ -87,8 +84,7 @@ static enum group group_of(const struct pd_stored_selector *selector)
 }
 
 static void add_selectors(struct pd_builder *builder, struct pd_path_automaton *automaton,
-                          const struct pd_roster *roster, const struct pd_indexed_boundary *boundary,
-                          enum group group)
+                          const struct pd_indexed_boundary *boundary, enum group group)
 {
 	const struct pd_block *block = boundary->block;
 	bool except = group != SELECTED;
@@ -101,14 +97,13 @@ static void add_selectors(struct pd_builder *builder, struct pd_path_automaton *
 	if (group == EXCEPTED_MONITORS ||
 	    (group == EXCEPTED_OTHERS && block->flags & (PD_BLOCK_MANAGES_CGROUPS | PD_BLOCK_FREE_CGROUPS)))
 		builder->clauses.items[clause].entry.conditions = PD_EXCEPT_WHOLE_INSTANCES;
-	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);) {
-		if (selector.type != PD_SELECT_PODS && group_of(&selector) == group)
+	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);)
+		if (group_of(&selector) == group)
 			add_selector(automaton, &selector, clause);
-		else if (selector.type == PD_SELECT_PODS && group_of(&selector) == group)
-			add_pods(automaton, roster, &selector, except ? "**" : "*", clause);
-		else if (selector.type == PD_SELECT_PODS && !selector.except && group == EXCEPTED_MONITORS)
-			add_pods(automaton, roster, &selector, POD_MONITORS, clause);
-	}
+	if (group == EXCEPTED_OTHERS)
+		add_pods(automaton, &boundary->excepted_pods, "**", clause);
+	else if (group != EXCEPTED_UNITS)
+		add_pods(automaton, &boundary->pods, except ? POD_MONITORS : "*", clause);
 }
 
 /*
@@ -116,7 +111,7 @@ static void add_selectors(struct pd_builder *builder, struct pd_path_automaton *
  * whether twice as many such selectors would be likely to fit.
  */
 static bool build_selectors(struct pd_builder *builder, const struct pd_indexed_boundary *boundaries,
-                            size_t count, const struct pd_roster *roster, bool prunes)
+                            size_t count, bool prunes)
 {
 	struct pd_path_automaton automaton = {0};
 	uint64_t allowance;
@@ -125,7 +120,7 @@ static bool build_selectors(struct pd_builder *builder, const struct pd_indexed_
 	builder->prunes = prunes;
 	for (size_t i = 0; i < count; i++)
 		for (int group = 0; group < GROUPS; group++)
-			add_selectors(builder, &automaton, roster, &boundaries[i], group);
+			add_selectors(builder, &automaton, &boundaries[i], group);
 	allowance = GENEROSITY * pd_path_automaton_fair_effort(&automaton);
 	if (count > 1 || !prunes)
 		pd_builder_limit(builder, allowance + SPARE_EFFORT);
@@ -216,18 +211,14 @@ bool pd_index_build(const struct pd_indexed_boundary *boundaries, size_t count,
 	AUTO_FREE struct pd_indexed_boundary *ordered = pd_alloc(count, sizeof(*ordered));
 	const size_t ordinary = order_boundaries(boundaries, count, ordered);
 	size_t done = 0, batch = ordinary ?: FEW_DOUBLING, blocks = 0;
-	AUTO_ROSTER struct pd_roster roster = {0};
 
-	for (size_t i = 0; i < count; i++)
-		if (!strcmp(pd_block_name(boundaries[i].block), PD_ROSTER))
-			pd_roster_read(boundaries[i].block, &roster);
 	for (bool prunes = false; !prunes || done < count; prunes = true) {
 		CLEANUP(pd_builder_free) struct pd_builder builder;
 		size_t left = (done < ordinary ? ordinary : count) - done;
 		bool roomy;
 
 		batch = batch < left ? batch : left;
-		roomy = build_selectors(&builder, ordered + done, batch, &roster, prunes);
+		roomy = build_selectors(&builder, ordered + done, batch, prunes);
 		if (builder.exhausted && (!prunes || batch > 1)) {
 			batch = (batch + 1) / 2;
 			continue;
@@ -251,7 +242,6 @@ bool pd_index_can_hold(const struct pd_block *block)
 {
 	CLEANUP(pd_builder_free) struct pd_builder builder;
 
-	build_selectors(&builder, &(struct pd_indexed_boundary){.block = block, .line = 1}, 1,
-	                &(struct pd_roster){0}, true);
+	build_selectors(&builder, &(struct pd_indexed_boundary){.block = block, .line = 1}, 1, true);
 	return !builder.exhausted;
 }

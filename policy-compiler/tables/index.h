@@ -6,11 +6,13 @@
 
 #include "policy-compiler/language/launcher.h"
 #include "policy-compiler/tables/builder.h"
+#include "policy-compiler/tables/roster.h"
 
 struct pd_indexed_boundary {
 	const struct pd_block *block;
 	uint32_t line; /* of the block, in the image */
 	VEC(struct pd_binding) bindings;
+	struct pd_pod_list pods, excepted_pods;
 };
 
 /* The most that the list of bindings takes, after the index. */

@@ -16,10 +16,19 @@
 struct pd_roster {
 	VEC(struct pd_pod) pods;
 	struct pd_strings notes; /* the pods point into these */
+	VEC(unsigned) tenants;   /* for each pod, how many tenants' boundaries have been given it */
+};
+
+struct pd_pod_list {
+	const struct pd_pod **items;
+	size_t count, capacity;
 };
 
 /* Appends the pods that the block lists. It may be NULL. */
 void pd_roster_read(const struct pd_block *block, struct pd_roster *roster);
+/* Appends the pods that the boundary's `pods` select, or except. Call it once for each. */
+void pd_roster_match(struct pd_roster *roster, const struct pd_block *block, bool except,
+                     struct pd_pod_list *matched);
 void pd_roster_free(struct pd_roster *roster);
 
 #define AUTO_ROSTER CLEANUP(pd_roster_free)

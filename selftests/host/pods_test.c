@@ -142,6 +142,28 @@ TEST(a_tenant_learns_nothing_of_the_hosts_files)
 	REFUSED("shop", "expect: {denied: {read: /data}}", "only for a ClusterBoundary");
 }
 
+TEST(tenants_take_only_their_places_on_a_pod)
+{
+	struct pd_selector shop = {PD_SELECT_PODS, .text = "shop"};
+	const struct pd_cgroup_level levels[] = {{.name = "kubepods"}, {.name = "poda"}, {.name = ID}};
+	CLEANUP(pd_blocks_free) struct pd_blocks blocks = {0};
+	AUTO_FREE struct pd_image *image = NULL;
+	struct pd_compile_error error;
+
+	vec_push(&blocks, roster_block());
+	for (int i = 0; i < 2 * PD_MAX_STACKED; i++) {
+		AUTO_FREE char *name = pd_format("%s%d", i == PD_MAX_STACKED ? "own" : PD_TENANT_PREFIX, i);
+
+		vec_push(&blocks, NULL);
+		ASSERT_EQ(0, pd_compile(&(struct pd_model){.name = name, .selectors = {&shop, 1}},
+		                        &blocks.items[blocks.count - 1], &error));
+	}
+	ASSERT_EQ(0, pd_link((const struct pd_block *const *)blocks.items, blocks.count, NULL, 0, NULL,
+	                     &image, &error));
+	EXPECT_EQ(PD_MAX_TENANTS_STACKED + 1, pd_evaluate_cgroup(image, levels, ARRAY_SIZE(levels)).count);
+	EXPECT_NE(pd_program_id("own", "/bin/a") & 1, pd_program_id(PD_TENANT_PREFIX "a", "/bin/a") & 1);
+}
+
 TEST(a_selector_reads_back_from_its_words)
 {
 	AUTO_FREE char *mapping = pd_pod_selector_mapping("shop,bank app=web,db a.b/c=*");

@@ -2,15 +2,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The Kubernetes agent against a stand-in API server: who is confined and held, through every kind of outage."""
 
+import errno
 import json
+import os
+import re
 import shutil
+import signal
 import subprocess
 import time
 import uuid
+from pathlib import Path
 
 import tap
-from agent_node import CONTAINER, PUBLIC, AgentCase
-from live_policy import CGROUPS, can_read, log_records, paddock, wait_for
+from agent_node import CONTAINER, PUBLIC, STORE, AgentCase
+from live_policy import CGROUPS, can_read, errno_in, log_records, paddock, wait_for
 
 
 def unknown_pod(uid=None):
@@ -102,6 +107,7 @@ class Pods(AgentCase):
         self.put_boundary("service", select={"cgroups": f"/{self.name}/service"})
         self.begin()
         wait_for((PUBLIC / "ready").exists, "readiness")
+        wait_for(lambda: self.api.ENDPOINT in (STORE / "boot.json").read_text(), "the server's own address")
         self.kill(self.agent)
         self.api.stop()
         self.reboot()
@@ -131,6 +137,43 @@ class Pods(AgentCase):
         self.put_boundary("never-good", select={"pods": {"namespace": "bank"}})
         self.assert_starts_confined(waiting)
 
+        wait_for(lambda: self.status_of("never-good").get("nodes"), "the mended status")
+        self.api.put("pods", "installer", "paddock", status={"conditions": [{"type": "Ready", "status": "False"}]})
+        wait_for(lambda: not self.status_of("never-good")["nodes"], "a node that is not ready not to count")
+
+    def test_a_relabelled_pod_keeps_one_boundary_until_it_has_the_other(self):
+        self.put_boundary("db", select={"pods": {"labels": {"app": "db"}}}, deny={"read": "relative"})
+        self.begin(select={"pods": {"labels": {"app": "web"}}})
+        self.put_pod("web", labels={"app": "db"})
+        wait_for(lambda: "relative" in json.dumps(self.api.all("nodereports")), "the error")
+        self.assert_confined(self.container(self.web))
+        self.put_boundary("db", denies=self.allowed, select={"pods": {"labels": {"app": "db"}}})
+        self.wait_until_allowed(self.web)
+        self.assertFalse(can_read(self.container(self.web), self.allowed))
+
+    def test_a_tenant_keeps_to_its_quotas_and_stays_the_peer_that_it_was(self):
+        self.begin()
+        for number in range(65):
+            # Those that are refused count too.
+            self.put_boundary(f"b{number}", "rogue", **({"threat": "x" * 40000} if 5 <= number < 64 else {}))
+        self.put_boundary("first", "bank")
+        teller = self.put_pod("teller", "bank")
+        self.assert_starts_confined(teller)
+        crowded = self.put_pod("pod", "rogue")
+        wait_for(lambda: json.dumps(self.api.all("nodereports")).count("more than 4 Boundaries") >= 5, "the errors")
+        self.assertEqual(json.dumps(self.api.all("nodereports")).count("more than 4 Boundaries"), 5)
+        self.assertTrue(self.is_held(self.container(crowded)))
+        self.api.delete("boundaries", "b0", "rogue")
+        self.assert_starts_confined(crowded)
+
+        self.apply(self.boundary(guards="none", deny={"signal": "host"}))
+        for pod, expected in ((teller, errno.EPERM), (self.web, 0)):
+            with subprocess.Popen(["sleep", "600"]) as sleeper:
+                (self.container(pod) / "cgroup.procs").write_text(str(sleeper.pid))
+                code = errno_in(self.inside, lambda: os.kill(sleeper.pid, signal.SIGCONT))
+                sleeper.kill()
+            self.assertEqual(code, expected)
+
     def test_a_tenant_narrows_and_harms_only_itself(self):
         nested = []
         for _ in range(200):
@@ -140,6 +183,7 @@ class Pods(AgentCase):
                   "host": ({"deny": {"read": "host /etc/shadow"}}, r"spec\.deny\.read: .*host's files"),
                   "include": ({"include": "/etc/passwd"}, r"spec\.include: .*no file"),
                   "large": ({"threat": "x" * 600000}, r"spec: it has 6\d{5} bytes"),
+                  "bloated": ({"allow": [{}] * 300000, "threat": '"]}\\'}, r"spec: it has 12\d{5} bytes"),
                   "nested": ({"threat": nested}, r"spec\.threat"),
                   "smuggled": ({"a\u2028\n---\nboundary": "b"}, r"spec\.a")}
         for name, (keys, _) in broken.items():
@@ -154,6 +198,8 @@ class Pods(AgentCase):
             wait_for(lambda: self.status_of(name, "rogue"), f"the status of {name}")
             self.assertRegex(self.status_of(name, "rogue").get("error", ""), f"^{error}")
         self.assertFalse(self.is_held(self.container(rogue)))
+        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.agent.pid}/status").read_text())[1]
+        self.assertLess(int(peak), 30 << 10)
         overlabelled = self.put_pod("new", labels={f"key-{n}": "v" * 60 for n in range(500)})
         self.assert_starts_confined_by(overlabelled, self.allowed)
 

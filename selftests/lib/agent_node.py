@@ -62,7 +62,7 @@ class AgentCase(LiveCase):
             process.wait()
 
     def put_pod(self, name: str, namespace: str = "shop", labels: dict[str, str] | None = None, **spec: Any) -> Object:
-        status = {"phase": "Pending", "qosClass": "Burstable",
+        status = {"phase": "Pending", "qosClass": "Burstable", "conditions": [{"type": "Ready", "status": "True"}],
                   "containerStatuses": [{"name": "main", "containerID": f"containerd://{CONTAINER}"}]}
         return self.api.put("pods", name, namespace, {"labels": labels or {}}, spec=spec, status=status)
 

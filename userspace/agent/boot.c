@@ -9,6 +9,13 @@
 #define BOOT_FILE PD_AGENT_STORE "/boot.json"
 #define LARGEST_FILE (16U << 20)
 
+/* As kube-proxy does. */
+static bool may_lead_to_server(const struct pd_node_pod *pod)
+{
+	return pod->is_judged && pod->on_host_network && !pod->is_selected && !pod->has_ended &&
+	       (pod->now.pod.spared || !strcmp(pod->now.pod.namespace, "kube-system"));
+}
+
 void pd_boot_save(const struct pd_resources *resources, const struct pd_pods *pods, const struct pd_api *api,
                   bool holds)
 {
@@ -23,11 +30,9 @@ void pd_boot_save(const struct pd_resources *resources, const struct pd_pods *po
 		if ((*resource)->is_loaded && (*resource)->selection.beyond_pods)
 			pd_json_add_text(pd_json_add_object(pd_json_append_object(boundaries), "metadata"),
 			                 "name", (*resource)->name);
-	/* The way to the API server may lead through one of these, such as kube-proxy. */
 	vec_each(pod, &pods->list)
-		if ((*pod)->is_judged && (*pod)->on_host_network && !(*pod)->is_selected &&
-		    !(*pod)->has_ended)
-			json_object_array_add(free_pods, json_object_new_string((*pod)->note));
+		if (may_lead_to_server(*pod))
+			json_object_array_add(free_pods, json_object_new_string((*pod)->now.note));
 	result = pd_file_replace(BOOT_FILE, pd_api_text(saved), 0600);
 	if (result)
 		pd_print_errno(result, "cannot write " BOOT_FILE);
@@ -90,5 +95,11 @@ char *pd_boot_restore(const struct pd_kubelet *kubelet)
 	error = pd_publication_commit(&publication, &(uint64_t){0});
 	vec_each(resource, &publication.resources)
 		pd_resource_free((struct pd_resource *)*resource);
-	return error;
+	if (!error || !publication.resources.count)
+		return error;
+	/* The hold must not fail with them. */
+	pd_print_error("no ClusterBoundary can be restored until the API server answers: %s", error);
+	free(error);
+	publication.resources.count = 0;
+	return pd_publication_commit(&publication, &(uint64_t){0});
 }

@@ -37,13 +37,13 @@ static struct pd_pod_denials *denials_of(struct pd_denials *denials, const struc
 	int64_t served = 0;
 
 	vec_each(known, &denials->pods) {
-		if (!strcmp((*known)->uid, pod->pod.uid))
+		if (!strcmp((*known)->uid, pod->now.pod.uid))
 			return *known;
-		if (!strcmp((*known)->namespace, pod->pod.namespace))
+		if (!strcmp((*known)->namespace, pod->now.pod.namespace))
 			served = (*known)->namespace_served;
 	}
 	found = pd_alloc(1, sizeof(*found));
-	*found = (struct pd_pod_denials){pd_strdup(pod->pod.uid), pd_strdup(pod->pod.namespace),
+	*found = (struct pd_pod_denials){pd_strdup(pod->now.pod.uid), pd_strdup(pod->now.pod.namespace),
 	                                 pd_strdup(pod->name), .namespace_served = served};
 	vec_push(&denials->pods, found);
 	return found;
@@ -72,7 +72,7 @@ static const struct pd_node_pod *pod_of(const struct pd_pods *pods, const char *
 	const struct pd_node_pod *pod = pd_pod_uid_of(cgroup, uid) ? pd_pods_find(pods, uid) : NULL;
 
 	for (int driver = 0; pod && pod->name && driver < PD_CGROUP_DRIVERS; driver++)
-		if (!strncmp(cgroup, pod->pod.cgroup[driver], strlen(pod->pod.cgroup[driver])))
+		if (!strncmp(cgroup, pod->now.pod.cgroup[driver], strlen(pod->now.pod.cgroup[driver])))
 			return pod;
 	return NULL;
 }

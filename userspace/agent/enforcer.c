@@ -9,13 +9,15 @@
 #include "userspace/system/files.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* Each is held in memory, with a copy of its annex, until it is published. */
 #define MOST_UNPUBLISHED 48
-/* While compilers are at work, changes are gathered for so long. */
+/* While compilers are at work, changes are gathered for so long, or so many times the last publication's
+ * time. */
 #define GATHERING_MS 300
+#define GATHERING_FACTOR 2
 #define RETRY_MS 5000
-#define LOADER_REFUSED "spec: the node refuses it: "
 /* Tenants leave the rest to ClusterBoundaries and the node's own. */
 #define MOST_OF_TENANTS (PD_MAX_LOADED * 3 / 4)
 
@@ -54,7 +56,7 @@ static void read_live(struct pd_enforcer *enforcer, const struct pd_live *live,
 	}
 	pd_roster_read(listing, &roster);
 	vec_each(pod, &roster.pods)
-		if (!pd_pods_find(&enforcer->pods, pod->uid) && !enforcer->pods.watch.has_listed)
+		if (!enforcer->pods.watch.has_listed)
 			pd_pods_add_judged(&enforcer->pods, pod);
 }
 
@@ -100,42 +102,60 @@ static bool has_twin(const struct pd_resources *resources, const struct pd_resou
 	return false;
 }
 
-/* Marks the pods that it selects, and those that must wait for it. */
+/* One that is running unjudged is better judged at once, than denied its next exec. */
+static bool can_wait(const struct pd_enforcer *enforcer, const struct pd_node_pod *pod)
+{
+	return !pod->is_judged && (enforcer->holds || !pd_pod_has_cgroup(pod));
+}
+
+/* Marks the pods that it selects, and those that lack it. */
 static void match_pods(struct pd_enforcer *enforcer, struct pd_resource *resource)
 {
+	bool is_coming = !is_in_place(resource) && pd_resource_is_usable(resource);
 	/* A tenant's error holds up nobody. An administrator's must not let a new pod run unconfined. */
-	bool holds_up = !is_in_place(resource) && resource->selection.enforces &&
-	                (pd_resource_is_usable(resource) || !resource->namespace);
+	bool is_lacking = resource->selection.enforces &&
+	                  (is_coming || (!is_in_place(resource) && !resource->namespace));
 
 	/* An edit lets go of pods only once it is known to compile. */
-	resource->is_wanted =
-	        resource->selection.beyond_pods ||
-	        (resource->is_loaded && !is_in_place(resource) && pd_resource_is_usable(resource));
+	resource->is_wanted = resource->selection.beyond_pods || (resource->is_loaded && is_coming);
 	resource->is_awaited = false;
 	vec_each(place, &enforcer->pods.list) {
 		struct pd_node_pod *pod = *place;
 
-		if (!pd_resource_selects(resource, &pod->pod))
+		resource->is_wanted |= pod->before.note && pd_resource_selects(resource, &pod->before.pod);
+		if (!pd_resource_selects(resource, &pod->now.pod))
 			continue;
 		resource->is_wanted = pod->is_selected = true;
-		if (holds_up && enforcer->holds && !pod->is_judged) {
-			resource->is_awaited = true;
-			pod->is_ready = false;
-		}
+		resource->is_awaited |= is_lacking && !pod->is_judged;
+		pod->lacks_boundary |= is_lacking;
+		pod->tenants += resource->namespace && pd_resource_is_usable(resource);
 	}
 }
 
 static void choose(struct pd_enforcer *enforcer)
 {
-	/* A pod that is judged by boundaries which are out of date could start without a new one. */
-	bool may_judge = !enforcer->holds || pd_enforcer_is_in_step(enforcer);
-
 	vec_each(pod, &enforcer->pods.list) {
-		(*pod)->is_ready = (*pod)->is_judged || may_judge;
-		(*pod)->is_selected = false;
+		(*pod)->is_selected = (*pod)->lacks_boundary = false;
+		(*pod)->tenants = 0;
 	}
-	vec_each(resource, &enforcer->resources.list)
+	vec_each(resource, &enforcer->resources.list) {
 		match_pods(enforcer, *resource);
+		(*resource)->is_crowded = false;
+	}
+	vec_each(place, &enforcer->pods.list) {
+		struct pd_node_pod *pod = *place;
+		bool is_crowded = pod->tenants > PD_MAX_TENANTS_STACKED;
+
+		/* A pod that is judged by boundaries which are out of date could start without a new one. */
+		pod->is_ready = (!pod->lacks_boundary && !is_crowded && pd_enforcer_is_in_step(enforcer)) ||
+		                !can_wait(enforcer, pod);
+		for (size_t i = 0; is_crowded && i < enforcer->resources.list.count; i++) {
+			struct pd_resource *resource = enforcer->resources.list.items[i];
+
+			resource->is_crowded |=
+			        resource->namespace && pd_resource_selects(resource, &pod->now.pod);
+		}
+	}
 }
 
 static bool needs_compiling(const struct pd_resource *resource)
@@ -162,7 +182,7 @@ static void refuse_misfits(struct pd_resources *resources)
 			continue;
 		if (++of_tenants <= MOST_OF_TENANTS && !has_twin(resources, resource))
 			continue;
-		pd_resource_fail(
+		pd_resource_fail_for_now(
 		        resource,
 		        pd_strdup(
 		                of_tenants > MOST_OF_TENANTS
@@ -174,7 +194,7 @@ static void refuse_misfits(struct pd_resources *resources)
 
 static bool stays(const struct pd_resource *resource)
 {
-	return resource->is_wanted && (resource->block || resource->is_loaded);
+	return resource->is_wanted && !resource->is_over_quota && (resource->block || resource->is_loaded);
 }
 
 static void delete_unused_texts(const struct pd_resources *resources)
@@ -208,8 +228,13 @@ static void note_published(struct pd_enforcer *enforcer)
 		free(resource->block);
 		resource->block = NULL;
 	}
-	vec_each(pod, &enforcer->pods.list)
+	vec_each(pod, &enforcer->pods.list) {
 		(*pod)->is_judged = (*pod)->is_ready;
+		if ((*pod)->before.note && !(*pod)->lacks_boundary) {
+			pd_pod_forget_before(*pod);
+			enforcer->pods.changed = true;
+		}
+	}
 	enforcer->has_repaired = true;
 }
 
@@ -245,9 +270,12 @@ static char *commit(struct pd_enforcer *enforcer)
 	vec_each(resource, &enforcer->resources.list)
 		if (stays(*resource))
 			vec_push(&publication.resources, *resource);
-	vec_each(pod, &enforcer->pods.list)
+	vec_each(pod, &enforcer->pods.list) {
+		if ((*pod)->before.note)
+			vec_push(&publication.pods, (*pod)->before.note);
 		if ((*pod)->is_ready)
-			vec_push(&publication.pods, (*pod)->note);
+			vec_push(&publication.pods, (*pod)->now.note);
+	}
 	/* Most changes in a cluster are nothing to this node. */
 	digest = pd_publication_digest(&publication);
 	if (publication.repairs || count_blocks(&enforcer->resources) ||
@@ -301,7 +329,7 @@ static char *commit_what_can_be(struct pd_enforcer *enforcer)
 	suspect = keep_blocks(&enforcer->resources, 0);
 	without_it = suspect ? commit(enforcer) : pd_strdup(error);
 	if (!without_it) {
-		pd_resource_fail(suspect, pd_format(LOADER_REFUSED "%s", error));
+		pd_resource_fail_for_now(suspect, pd_format("spec: the node refuses it: %s", error));
 		enforcer->resources.changed = true;
 	}
 	return without_it;
@@ -347,11 +375,15 @@ void pd_enforcer_advance(struct pd_api *api, struct pd_enforcer *enforcer)
 		enforcer->due = enforcer->due ?: now;
 	gathers = pd_resources_compilers(resources, compilers);
 	enforcer->is_behind = gathers || enforcer->due;
-	if (!enforcer->due ||
-	    now < enforcer->due + (gathers && !has_pod_to(&enforcer->pods, true) ? GATHERING_MS : 0))
+	if (!enforcer->due || now < enforcer->due + (gathers && count_blocks(resources) < MOST_UNPUBLISHED &&
+	                                                             !has_pod_to(&enforcer->pods, true)
+	                                                     ? enforcer->gathering
+	                                                     : 0))
 		return;
 	set_trouble(enforcer, commit_what_can_be(enforcer));
+	enforcer->gathering = MAX(GATHERING_MS, GATHERING_FACTOR * (pd_now_ms() - now));
 	enforcer->publications++;
+	enforcer->is_behind |= resources->changed || enforcer->pods.changed;
 	enforcer->due = enforcer->trouble ? pd_now_ms() + RETRY_MS : 0;
 	if (!enforcer->trouble)
 		pd_boot_save(resources, &enforcer->pods, api, enforcer->holds);
@@ -365,9 +397,7 @@ void pd_enforcer_tidy(struct pd_enforcer *enforcer)
 	vec_each(place, &enforcer->resources.list) {
 		struct pd_resource *resource = *place;
 
-		if (resource->error && resource->is_wanted &&
-		    (!resource->namespace ||
-		     !strncmp(resource->error, LOADER_REFUSED, strlen(LOADER_REFUSED)))) {
+		if (resource->error && resource->is_wanted && (!resource->namespace || resource->may_pass)) {
 			pd_resource_reconsider(resource);
 			enforcer->resources.changed = true;
 		}

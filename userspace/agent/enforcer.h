@@ -24,6 +24,7 @@ struct pd_enforcer {
 	bool has_repaired, was_in_step;
 	size_t one_by_one; /* so many blocks are still to be published alone, to find one that the loader
 	                      refuses */
+	int64_t gathering; /* milliseconds */
 	int64_t due;       /* of the next publication; 0 if none is */
 };
 

@@ -13,14 +13,24 @@
 /* It waits for work in hand, but not for ever. */
 #define LONGEST_SETTLING_MS 30000
 
+/* To be freed, or NULL. */
+static char *error_of(const struct pd_enforcer *enforcer, const struct pd_resource *resource)
+{
+	if (resource->error)
+		return pd_strdup(resource->error);
+	if (enforcer->trouble && !resource->is_current)
+		return pd_format("spec: the node cannot change its policy: %s", enforcer->trouble);
+	if (resource->is_crowded)
+		return pd_format(
+		        "spec.select: more than %d Boundaries select one of its pods; a new such pod is held, and a running one lacks some",
+		        PD_MAX_TENANTS_STACKED);
+	return NULL;
+}
+
 static void add_boundary(struct json_object *boundaries, const struct pd_enforcer *enforcer,
                          const struct pd_resource *resource)
 {
-	AUTO_FREE char *trouble =
-	        enforcer->trouble && !resource->is_current
-	                ? pd_format("spec: the node cannot change its policy: %s", enforcer->trouble)
-	                : NULL;
-	const char *error = resource->error ?: trouble;
+	AUTO_FREE char *error = error_of(enforcer, resource);
 	struct json_object *entry;
 
 	if (!resource->is_wanted || (!error && !resource->is_current))
@@ -52,7 +62,7 @@ static struct json_object *describe(const struct pd_node_report *report, const s
 	pd_json_add_text(owner, "apiVersion", "v1");
 	pd_json_add_text(owner, "kind", "Pod");
 	pd_json_add_text(owner, "name", installer->name);
-	pd_json_add_text(owner, "uid", installer->pod.uid);
+	pd_json_add_text(owner, "uid", installer->now.pod.uid);
 	boundaries = pd_json_add_array(object, "boundaries");
 	vec_each(resource, &enforcer->resources.list)
 		add_boundary(boundaries, enforcer, *resource);

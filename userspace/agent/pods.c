@@ -13,32 +13,55 @@
 struct pd_node_pod *pd_pods_find(const struct pd_pods *pods, const char *uid)
 {
 	vec_each(pod, &pods->list)
-		if (!strcmp((*pod)->pod.uid, uid))
+		if (!strcmp((*pod)->now.pod.uid, uid))
 			return *pod;
 	return NULL;
+}
+
+static void forget(struct pd_described_pod *described)
+{
+	free(described->note);
+	free(described->fields);
+	*described = (struct pd_described_pod){0};
+}
+
+void pd_pod_forget_before(struct pd_node_pod *pod)
+{
+	forget(&pod->before);
+}
+
+bool pd_pod_has_cgroup(const struct pd_node_pod *pod)
+{
+	return pd_cgroup_id(pod->now.pod.cgroup[PD_CGROUPFS_DRIVER]) ||
+	       pd_cgroup_id(pod->now.pod.cgroup[PD_SYSTEMD_DRIVER]);
 }
 
 static struct pd_node_pod *put(struct pd_pods *pods, const struct pd_pod *described)
 {
 	struct pd_node_pod *pod = pd_pods_find(pods, described->uid);
-	char *note = pd_pod_note(described);
+	AUTO_FREE char *note = pd_pod_note(described);
 
 	if (!pod) {
 		pod = pd_alloc(1, sizeof(*pod));
 		vec_push(&pods->list, pod);
 	}
-	pods->changed |= !pod->note || strcmp(pod->note, note) != 0;
-	free(pod->note);
-	free(pod->fields);
-	pod->note = note;
-	pod->fields = pd_strdup(note);
-	pd_pod_from_note(pod->fields, &pod->pod);
+	if (pod->now.note && !strcmp(pod->now.note, note))
+		return pod;
+	if (pod->is_judged && !pod->before.note)
+		pod->before = pod->now;
+	else
+		forget(&pod->now);
+	pod->now = (struct pd_described_pod){.note = pd_strdup(note), .fields = pd_strdup(note)};
+	pd_pod_from_note(pod->now.fields, &pod->now.pod);
+	pods->changed = true;
 	return pod;
 }
 
 void pd_pods_add_judged(struct pd_pods *pods, const struct pd_pod *pod)
 {
-	put(pods, pod)->is_judged = true;
+	struct pd_node_pod *known = pd_pods_find(pods, pod->uid);
+
+	(known && known->name ? known : put(pods, pod))->is_judged = true;
 }
 
 static char *labels_of(struct json_object *object)
@@ -93,7 +116,7 @@ static void take(struct pd_watch *watch, struct json_object *object, bool delete
 	pod->listing = watch->listing;
 	pod->has_ended = has_ended;
 	pod->on_host_network = json_object_get_boolean(pd_json_at(object, "/spec/hostNetwork"));
-	pod->is_installer = pod->pod.spared && !has_ended &&
+	pod->is_installer = pod->now.pod.spared && !has_ended &&
 	                    !strcmp(pd_json_string_at(object, "/metadata/labels/app.kubernetes.io~1name"),
 	                            "paddock-agent");
 	pd_pod_names_write(uid, object);
@@ -124,13 +147,12 @@ void pd_pods_drop_ended(struct pd_pods *pods)
 	vec_each(place, &pods->list) {
 		struct pd_node_pod *pod = *place;
 
-		if (!pod->has_ended || pd_cgroup_id(pod->pod.cgroup[PD_CGROUPFS_DRIVER]) ||
-		    pd_cgroup_id(pod->pod.cgroup[PD_SYSTEMD_DRIVER])) {
+		if (!pod->has_ended || pd_pod_has_cgroup(pod)) {
 			pods->list.items[kept++] = pod;
 			continue;
 		}
-		free(pod->note);
-		free(pod->fields);
+		forget(&pod->now);
+		forget(&pod->before);
 		free(pod->name);
 		free(pod);
 		pods->changed = true;

@@ -13,6 +13,7 @@ struct reported {
 
 struct pd_report {
 	char *node;
+	char *owner; /* the UID of its pod */
 	unsigned listing;
 	VEC(struct reported) boundaries;
 };
@@ -25,6 +26,7 @@ static void remove_at(struct pd_reports *reports, size_t place)
 		free(boundary->error);
 	vec_free(&report->boundaries);
 	free(report->node);
+	free(report->owner);
 	free(report);
 	reports->list.items[place] = reports->list.items[--reports->list.count];
 }
@@ -43,7 +45,9 @@ static void take(struct pd_watch *watch, struct json_object *object, bool delete
 	if (deleted)
 		return;
 	report = pd_alloc(1, sizeof(*report));
-	*report = (struct pd_report){pd_strdup(node), .listing = watch->listing};
+	*report = (struct pd_report){pd_strdup(node),
+	                             pd_strdup(pd_json_string_at(object, "/metadata/ownerReferences/0/uid")),
+	                             .listing = watch->listing};
 	for (size_t i = 0; i < pd_json_length(boundaries); i++) {
 		struct json_object *entry = json_object_array_get_idx(boundaries, i);
 		const char *error = pd_json_string_at(entry, "/error");
@@ -67,11 +71,54 @@ static void sweep(struct pd_watch *watch)
 	reports->changed = true;
 }
 
+static void take_pod(struct pd_watch *watch, struct json_object *pod, bool deleted)
+{
+	struct json_object *conditions = pd_json_at(pod, "/status/conditions");
+	const char *uid = pd_json_string_at(pod, "/metadata/uid");
+	struct pd_reports *reports = watch->context;
+
+	json_object_object_del(reports->ready_pods, uid);
+	for (size_t i = 0; !deleted && i < pd_json_length(conditions); i++) {
+		struct json_object *condition = json_object_array_get_idx(conditions, i);
+
+		if (!strcmp(pd_json_string_at(condition, "/type"), "Ready") &&
+		    !strcmp(pd_json_string_at(condition, "/status"), "True"))
+			pd_json_add_number(reports->ready_pods, uid, watch->listing);
+	}
+	reports->changed = true;
+}
+
+static void sweep_pods(struct pd_watch *watch)
+{
+	struct pd_reports *reports = watch->context;
+
+	json_object_object_foreach(reports->ready_pods, uid, listing) {
+		if (json_object_get_uint64(listing) != watch->listing)
+			json_object_object_del(reports->ready_pods, uid);
+	}
+	reports->changed = true;
+}
+
 void pd_reports_init(struct pd_reports *reports, const char *namespace)
 {
 	*reports = (struct pd_reports){
 	        .watch = {"the NodeReports", pd_format(PD_API_GROUP "/namespaces/%s/nodereports?", namespace),
-	                  take, sweep, .context = reports}};
+	                  take, sweep, .context = reports},
+	        .ready_pods = json_object_new_object(),
+	        .pod_watch = {"the DaemonSet's pods", pd_format("/api/v1/namespaces/%s/pods?", namespace),
+	                      take_pod, sweep_pods, .context = reports},
+	};
+}
+
+void pd_reports_advance(struct pd_api *api, struct pd_reports *reports)
+{
+	pd_watch_advance(api, &reports->watch);
+	pd_watch_advance(api, &reports->pod_watch);
+}
+
+bool pd_reports_are_in_step(const struct pd_reports *reports)
+{
+	return pd_watch_is_in_step(&reports->watch) && pd_watch_is_in_step(&reports->pod_watch);
 }
 
 struct pd_tally *pd_reports_tally(const struct pd_reports *reports, const struct pd_resources *resources)
@@ -79,6 +126,8 @@ struct pd_tally *pd_reports_tally(const struct pd_reports *reports, const struct
 	struct pd_tally *tallies = pd_alloc(resources->list.count, sizeof(*tallies));
 
 	vec_each(report, &reports->list) {
+		bool is_ready = json_object_object_get(reports->ready_pods, (*report)->owner);
+
 		vec_each(boundary, &(*report)->boundaries) {
 			ssize_t place = pd_resources_find(resources, boundary->uid);
 			struct pd_tally *tally;
@@ -86,7 +135,7 @@ struct pd_tally *pd_reports_tally(const struct pd_reports *reports, const struct
 			if (place < 0 || resources->list.items[place]->generation != boundary->generation)
 				continue;
 			tally = &tallies[place];
-			tally->in_force += !boundary->error;
+			tally->in_force += is_ready && !boundary->error;
 			tally->failed += boundary->error != NULL;
 			if (boundary->error && (!tally->node || strcmp((*report)->node, tally->node) < 0)) {
 				tally->node = (*report)->node;

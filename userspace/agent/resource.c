@@ -10,6 +10,7 @@
 #include "userspace/system/files.h"
 #include "userspace/system/host.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -24,8 +25,12 @@
 
 bool pd_is_resources_boundary(const char *name)
 {
-	return !strncmp(name, PD_CLUSTER_PREFIX, strlen(PD_CLUSTER_PREFIX)) ||
-	       !strncmp(name, PD_TENANT_PREFIX, strlen(PD_TENANT_PREFIX));
+	return !strncmp(name, PD_CLUSTER_PREFIX, strlen(PD_CLUSTER_PREFIX)) || pd_is_tenants_boundary(name);
+}
+
+bool pd_resources_share_namespace(const struct pd_resource *one, const struct pd_resource *other)
+{
+	return one->namespace && other->namespace && !strcmp(one->namespace, other->namespace);
 }
 
 /* A boundary's ID is a weak hash of its name. The digest keeps a tenant from choosing another's. */
@@ -55,12 +60,17 @@ struct pd_resource *pd_resource_new(struct json_object *object)
 	return resource;
 }
 
+static void forget_selection(struct pd_selection *selection)
+{
+	pd_strings_free(&selection->pods);
+	pd_strings_free(&selection->excepted_pods);
+	*selection = (struct pd_selection){0};
+}
+
+/* The selection stays until another is read, so that a slip in `select` does not set new pods free. */
 static void forget_text(struct pd_resource *resource)
 {
 	pd_child_cancel(&resource->compiler);
-	pd_strings_free(&resource->selection.pods);
-	pd_strings_free(&resource->selection.excepted_pods);
-	resource->selection = (struct pd_selection){0};
 	free(resource->block);
 	resource->block = NULL;
 	resource->is_current = resource->falls_back = false;
@@ -69,6 +79,7 @@ static void forget_text(struct pd_resource *resource)
 void pd_resource_free(struct pd_resource *resource)
 {
 	forget_text(resource);
+	forget_selection(&resource->selection);
 	free(resource->uid);
 	free(resource->name);
 	free(resource->created);
@@ -157,6 +168,7 @@ static char *read_selection(struct pd_resource *resource, const struct pd_spec_t
 	if (resource->namespace && bytes > TENANT_SELECTOR_BYTES)
 		return pd_format("spec.select: it comes to %zu bytes, and the limit is %d", bytes,
 		                 TENANT_SELECTOR_BYTES);
+	forget_selection(selection);
 	vec_each(selector, &model->selectors) {
 		if (selector->type == PD_SELECT_PODS)
 			vec_push(selector->except ? &selection->excepted_pods : &selection->pods,
@@ -192,7 +204,7 @@ static char *read_spec(struct pd_resource *resource)
 void pd_resource_fail(struct pd_resource *resource, char *error)
 {
 	AUTO_SPEC_TEXT struct pd_spec_text written = {0};
-	AUTO_FREE char *path = path_of(resource);
+	AUTO_FREE char *path = path_of(resource), *unreadable = NULL;
 	bool fell_back = resource->falls_back;
 
 	if (resource->error)
@@ -207,8 +219,14 @@ void pd_resource_fail(struct pd_resource *resource, char *error)
 	forget_text(resource);
 	resource->falls_back = true;
 	write_text(resource, &written);
-	free(read_selection(resource, &written));
-	resource->falls_back = resource->selection.is_known;
+	unreadable = read_selection(resource, &written);
+	resource->falls_back = !unreadable;
+}
+
+void pd_resource_fail_for_now(struct pd_resource *resource, char *error)
+{
+	pd_resource_fail(resource, error);
+	resource->may_pass = true;
 }
 
 void pd_resource_refuse(struct pd_resource *resource, char *error)
@@ -229,6 +247,7 @@ void pd_resource_reconsider(struct pd_resource *resource)
 	forget_text(resource);
 	free(resource->error);
 	resource->error = NULL;
+	resource->may_pass = false;
 	error = read_spec(resource);
 	if (error)
 		pd_resource_fail(resource, error);
@@ -238,11 +257,14 @@ void pd_resource_set_spec(struct pd_resource *resource, struct json_object *obje
 {
 	struct json_object *spec = pd_json_at(object, "/spec");
 	const char *text = json_object_is_type(spec, json_type_object) ? pd_api_text(spec) : "{}";
+	size_t bytes = json_object_is_type(spec, json_type_int) ? json_object_get_uint64(spec) : strlen(text);
 
 	resource->generation = json_object_get_int64(pd_json_at(object, "/metadata/generation"));
-	if (resource->namespace && strlen(text) > TENANT_SPEC_BYTES) {
-		pd_resource_refuse(resource, pd_format("spec: it has %zu bytes, and the limit is %u",
-		                                       strlen(text), TENANT_SPEC_BYTES));
+	if (resource->is_over_quota)
+		return;
+	if (resource->namespace && bytes > TENANT_SPEC_BYTES) {
+		pd_resource_refuse(resource, pd_format("spec: it has %zu bytes, and the limit is %u", bytes,
+		                                       TENANT_SPEC_BYTES));
 		return;
 	}
 	free(resource->spec);
@@ -257,10 +279,8 @@ bool pd_resource_is_usable(const struct pd_resource *resource)
 
 static bool any_matches(const struct pd_strings *selectors, bool except, const struct pd_pod *pod)
 {
-	vec_each(selector, selectors)
-		if (pd_pod_selector_matches(*selector, except, pod))
-			return true;
-	return false;
+	return pd_any_pod_selector_matches((const char *const *)selectors->items, selectors->count, except,
+	                                   pod);
 }
 
 bool pd_resource_selects(const struct pd_resource *resource, const struct pd_pod *pod)
@@ -344,6 +364,11 @@ void pd_resource_finish_compiling(struct pd_resource *resource)
 	pd_child_finish(&resource->compiler, &result);
 	if (result.status == PD_EXIT_FINDING)
 		pd_resource_fail(resource, pd_text_take(&result.output));
+	else if (result.status == -SIGXCPU)
+		pd_resource_fail(resource, pd_format("spec: it takes more than %d s to compile",
+		                                     TENANT_COMPILER_SECONDS));
+	else if (result.status == -SIGKILL)
+		pd_resource_fail_for_now(resource, pd_strdup("spec: its compiler was killed"));
 	else if (result.status)
 		pd_resource_fail(resource, pd_format("spec: %s", result.complaint));
 	else if (result.output.count)

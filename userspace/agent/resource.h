@@ -11,9 +11,7 @@
 
 #include <json-c/json.h>
 
-/* How the names of their boundaries start. */
 #define PD_CLUSTER_PREFIX PD_RESERVED_PREFIX "cluster."
-#define PD_TENANT_PREFIX PD_RESERVED_PREFIX "tenant."
 
 /* NAME.yaml for each boundary that is in force on this node. */
 #define PD_LAST_GOOD_TEXTS PD_AGENT_STORE "/boundaries"
@@ -35,6 +33,8 @@ struct pd_resource {
 	char *spec;      /* as JSON; NULL if it was refused unread */
 	char *error;     /* why this generation cannot be in force; or NULL */
 	bool falls_back; /* the last good text stands in for the spec, in `selection` too */
+	bool may_pass;   /* the error comes from the node's state, and not from the spec */
+	bool is_over_quota;
 	struct pd_selection selection;
 	char *status;  /* as JSON, when it was last seen */
 	int64_t nodes; /* as that says */
@@ -44,19 +44,22 @@ struct pd_resource {
 	bool is_current;                     /* there is nothing to compile */
 	/* On a node. */
 	bool is_wanted, is_awaited, has_drifted;
-	bool is_loaded; /* in some version */
+	bool is_loaded;  /* in some version */
+	bool is_crowded; /* it selects a pod that has too many of its namespace's */
 	/* Where the status is worked out. */
-	int64_t status_written;
+	int64_t status_written, namespace_served;
 };
 
 struct pd_resource *pd_resource_new(struct json_object *object);
 void pd_resource_free(struct pd_resource *resource);
-/* Takes another generation's spec, and forgets what was known of the one before. */
+/* Takes another generation's spec. A number in its place is the size of one that was cut out. */
 void pd_resource_set_spec(struct pd_resource *resource, struct json_object *object);
 /* Forgets any error, and reads the spec again. */
 void pd_resource_reconsider(struct pd_resource *resource);
 /* Takes `error` over, unless it has one. A last good text is tried once. */
 void pd_resource_fail(struct pd_resource *resource, char *error);
+/* The same, for an error that may pass. */
+void pd_resource_fail_for_now(struct pd_resource *resource, char *error);
 /* Lets go of the spec too. */
 void pd_resource_refuse(struct pd_resource *resource, char *error);
 /* Whether there is a text that may yet compile. */
@@ -71,6 +74,8 @@ void pd_resource_finish_compiling(struct pd_resource *resource);
 /* Keeps the text that was compiled, as the last good one. */
 void pd_resource_save(const struct pd_resource *resource);
 void pd_resource_unsave(const struct pd_resource *resource);
+/* ClusterBoundaries have none. */
+bool pd_resources_share_namespace(const struct pd_resource *one, const struct pd_resource *other);
 bool pd_is_resources_boundary(const char *name);
 
 #endif

@@ -6,6 +6,8 @@
 #include <string.h>
 
 #define MOST_A_NAMESPACE 64
+/* The server writes six bytes for some characters, so this is well above the limit of a spec. */
+#define LARGEST_TENANTS_PART (256U << 10)
 #define SLOW_COMPILE_MS 2000
 
 /* Where the UID is in the list, or belongs. */
@@ -51,11 +53,6 @@ static void remove_at(struct pd_resources *resources, size_t place)
 	resources->changed = true;
 }
 
-static bool share_namespace(const struct pd_resource *one, const struct pd_resource *other)
-{
-	return one->namespace && other->namespace && !strcmp(one->namespace, other->namespace);
-}
-
 /* The youngest gives way, so that every node refuses the same one, in whatever order it hears of them. */
 static void keep_to_quota(struct pd_resources *resources, struct pd_resource *newcomer)
 {
@@ -63,19 +60,45 @@ static void keep_to_quota(struct pd_resources *resources, struct pd_resource *ne
 	size_t count = 0;
 
 	vec_each(other, &resources->list) {
-		if (!(*other)->spec || !share_namespace(*other, newcomer))
+		if ((*other)->is_over_quota || !pd_resources_share_namespace(*other, newcomer))
 			continue;
 		count++;
 		if ((strcmp((*other)->created, youngest->created) ?: strcmp((*other)->name, youngest->name)) >
 		    0)
 			youngest = *other;
 	}
-	if (count > MOST_A_NAMESPACE)
-		pd_resource_refuse(
-		        youngest,
-		        pd_format(
-		                "metadata: a namespace can have %d Boundaries; delete another, and then make this one again",
-		                MOST_A_NAMESPACE));
+	if (count <= MOST_A_NAMESPACE)
+		return;
+	youngest->is_over_quota = true;
+	pd_resource_unsave(youngest);
+	pd_resource_refuse(
+	        youngest,
+	        pd_format(
+	                "metadata: a namespace can have %d Boundaries; delete another, and then make this one again",
+	                MOST_A_NAMESPACE));
+}
+
+/* During a list, one that was deleted and made again may be here already. That stays loaded meanwhile. */
+static struct pd_resource *add(struct pd_resources *resources, struct json_object *object)
+{
+	struct pd_resource *newcomer = pd_resource_new(object);
+
+	for (size_t place = resources->list.count; place-- > 0;) {
+		if (!strcmp(resources->list.items[place]->boundary, newcomer->boundary) &&
+		    !strcmp(resources->list.items[place]->name, newcomer->name)) {
+			newcomer->is_loaded = resources->list.items[place]->is_loaded;
+			remove_at(resources, place);
+		}
+	}
+	/* Its namespace gets no earlier turn for having another. */
+	vec_each(other, &resources->list) {
+		if (pd_resources_share_namespace(*other, newcomer)) {
+			newcomer->rests_until = (*other)->rests_until;
+			newcomer->namespace_served = (*other)->namespace_served;
+		}
+	}
+	keep_to_quota(resources, insert(resources, newcomer));
+	return newcomer;
 }
 
 static void take(struct pd_watch *watch, struct json_object *object, bool deleted)
@@ -91,7 +114,7 @@ static void take(struct pd_watch *watch, struct json_object *object, bool delete
 		}
 		return;
 	}
-	resource = place < 0 ? insert(resources, pd_resource_new(object)) : resources->list.items[place];
+	resource = place < 0 ? add(resources, object) : resources->list.items[place];
 	resource->listing = watch->listing;
 	resource->nodes = json_object_get_int64(pd_json_at(object, "/status/nodes"));
 	free(resource->status);
@@ -100,8 +123,6 @@ static void take(struct pd_watch *watch, struct json_object *object, bool delete
 	    resource->generation == json_object_get_int64(pd_json_at(object, "/metadata/generation")))
 		return;
 	pd_resource_set_spec(resource, object);
-	if (resource->spec)
-		keep_to_quota(resources, resource);
 	resources->changed = true;
 }
 
@@ -127,7 +148,7 @@ void pd_resources_init(struct pd_resources *resources)
 	                                           PD_API_GROUP "/clusterboundaries?", take, sweep,
 	                                           .context = resources},
 	                [PD_TENANT_BOUNDARIES] = {"the Boundaries", PD_API_GROUP "/boundaries?", take, sweep,
-	                                          .context = resources},
+	                                          .context = resources, .largest_part = LARGEST_TENANTS_PART},
 	        }};
 }
 
@@ -137,7 +158,7 @@ static void rest_if_slow(struct pd_resources *resources, const struct pd_resourc
 	int64_t now = pd_now_ms(), taken = now - compiled->compiled_since;
 
 	vec_each(other, &resources->list)
-		if (taken > SLOW_COMPILE_MS && share_namespace(*other, compiled))
+		if (taken > SLOW_COMPILE_MS && pd_resources_share_namespace(*other, compiled))
 			(*other)->rests_until = now + SLOW_COMPILE_MS;
 }
 
@@ -182,7 +203,7 @@ void pd_resources_compile(struct pd_resources *resources, bool (*needs)(const st
 		                needs(*resource);
 
 		for (size_t i = 0; has_turn && i < count; i++)
-			has_turn = !share_namespace(busy[i], *resource);
+			has_turn = !pd_resources_share_namespace(busy[i], *resource);
 		if (has_turn) {
 			pd_resource_start_compiling(*resource, on_node);
 			(*resource)->compiled_since = now;

@@ -82,9 +82,21 @@ static void write_status(struct writer *writer, struct pd_resource *resource, co
 	json_object_object_add(patch, "status", status_of(resource, tally));
 	pd_request_start(&writer->api, &writer->request, PD_MERGE, path, patch);
 	resource->status_written = pd_now_ms();
+	vec_each(other, &writer->resources.list)
+		if (!strcmp((*other)->namespace ?: "", resource->namespace ?: ""))
+			(*other)->namespace_served = resource->status_written;
 }
 
-/* An error or a new generation goes before a count, and then the one that has waited longest. */
+/* Namespaces take turns. Within one, an error or a new generation goes before a count. */
+static bool goes_before(const struct pd_resource *one, enum urgency urgency, const struct pd_resource *other,
+                        enum urgency others_urgency)
+{
+	if (one->namespace_served != other->namespace_served)
+		return one->namespace_served < other->namespace_served;
+	return urgency != others_urgency ? urgency > others_urgency
+	                                 : one->status_written < other->status_written;
+}
+
 static void write_most_urgent(struct writer *writer)
 {
 	AUTO_FREE struct pd_tally *tallies = pd_reports_tally(&writer->reports, &writer->resources);
@@ -102,8 +114,7 @@ static void write_most_urgent(struct writer *writer)
 		writer->may_differ |= urgency;
 		if (!urgency || pd_now_ms() < resources[i]->status_written + SHORTEST_INTERVAL_MS)
 			continue;
-		if (urgency > highest || (urgency == highest &&
-		                          resources[i]->status_written < resources[chosen]->status_written)) {
+		if (!highest || goes_before(resources[i], urgency, resources[chosen], highest)) {
 			highest = urgency;
 			chosen = i;
 		}
@@ -122,7 +133,7 @@ static void advance(struct writer *writer)
 	pd_api_wait(&writer->api, writer->may_differ ? SHORTEST_PAUSE_MS : 1000, compilers,
 	            pd_resources_compilers(&writer->resources, compilers));
 	pd_resources_advance(&writer->api, &writer->resources);
-	pd_watch_advance(&writer->api, &writer->reports.watch);
+	pd_reports_advance(&writer->api, &writer->reports);
 	pd_resources_compile(&writer->resources, is_unchecked, false);
 	writer->may_differ |= writer->resources.changed || writer->reports.changed;
 	writer->resources.changed = writer->reports.changed = false;
@@ -136,7 +147,7 @@ static void advance(struct writer *writer)
 		pd_request_end(&writer->api, request);
 	}
 	if (writer->may_differ && pd_request_is_idle(request) && pd_now_ms() >= writer->back_off.until &&
-	    pd_resources_are_in_step(&writer->resources) && pd_watch_is_in_step(&writer->reports.watch))
+	    pd_resources_are_in_step(&writer->resources) && pd_reports_are_in_step(&writer->reports))
 		write_most_urgent(writer);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/agent/watch.h"
 
+#include "userspace/agent/oversize.h"
 #include "userspace/system/clock.h"
 
 #include <string.h>
@@ -54,11 +55,19 @@ static void start_watch(struct pd_api *api, struct pd_watch *watch)
 	pd_request_start(api, &watch->request, PD_GET, path, NULL);
 }
 
+/* `depth` is that of the objects' members. */
+static struct json_object *parse(const struct pd_watch *watch, char *text, size_t length, unsigned depth)
+{
+	if (watch->largest_part && length > watch->largest_part)
+		length = pd_cut_oversized(text, length, depth, watch->largest_part);
+	return pd_api_parse(text, length);
+}
+
 /* Returns false if the answer is no list, which must not pass for an empty one. */
 static bool take_page(struct pd_watch *watch)
 {
 	AUTO_JSON struct json_object *page =
-	        pd_api_parse(watch->request.answer.items, watch->request.answer.count);
+	        parse(watch, watch->request.answer.items, watch->request.answer.count, 3);
 	const char *version = pd_json_string_at(page, "/metadata/resourceVersion");
 	struct json_object *items = pd_json_at(page, "/items");
 
@@ -78,9 +87,9 @@ static bool take_page(struct pd_watch *watch)
 }
 
 /* Returns false for an error, after which only a new list says what was missed. */
-static bool take_event(struct pd_watch *watch, const char *line, size_t length)
+static bool take_event(struct pd_watch *watch, char *line, size_t length)
 {
-	AUTO_JSON struct json_object *event = pd_api_parse(line, length);
+	AUTO_JSON struct json_object *event = parse(watch, line, length, 2);
 	const char *type = pd_json_string_at(event, "/type");
 	const char *version = pd_json_string_at(event, "/object/metadata/resourceVersion");
 

@@ -13,6 +13,7 @@ struct pd_watch {
 	/* A list is complete, so whatever has an earlier `listing` was deleted. */
 	void (*sweep)(struct pd_watch *watch);
 	void *context;
+	size_t largest_part; /* see oversize.h; 0 for no limit */
 	unsigned listing;
 	bool has_listed;
 	/* Private. */

@@ -383,7 +383,7 @@ static enum pd_exit explain_process(struct inquiry *inquiry, const struct pd_cal
 	if (read_question(inquiry, call->operands, call->count))
 		return PD_EXIT_BAD_INPUT;
 	peer = inquiry->question.peer_boundary ? pd_live_find(&live, inquiry->question.peer_boundary) : NULL;
-	if (peer && peer->flags & PD_BLOCK_UNGUARDED)
+	if (peer && peer->flags & (PD_BLOCK_UNGUARDED | PD_BLOCK_TENANT))
 		pd_question_about_unguarded_peer(&inquiry->question);
 	membership = pd_cgroup_membership(live.image, &cgroup);
 	inquiry->overflow = membership.overflow;
