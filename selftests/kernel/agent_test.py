@@ -208,6 +208,10 @@ class Pods(AgentCase):
             self.file(f"denied-{number}")
         self.begin(deny={"read": f"{self.denied}*"})
         wait_for((PUBLIC / "ready").exists, "readiness")
+        self.assertFalse(can_read(self.container(self.web), self.denied))
+        wait_for(lambda: self.api.all("events"), "the first Event")
+        self.assertFalse(can_read(self.container(self.web), self.denied))
+        time.sleep(2)
         for number in range(20):
             self.assertFalse(can_read(self.container(self.web), self.files / f"denied-{number}"))
         wait_for(lambda: len(self.api.all("events")) == 5, "five Events")
@@ -217,6 +221,7 @@ class Pods(AgentCase):
         self.assertEqual([(one["reason"], one["involvedObject"]["uid"]) for one in events],
                          5 * [("Denied", self.web["metadata"]["uid"])])
         self.assertRegex(events[0]["message"], rf"^read {self.denied}.* pod shop/web, container main")
+        self.assertEqual(len({one["message"].split(",")[0] for one in events}), 5, "a repeat took an Event")
         record = log_records("paddock-cluster.first")[-1]
         self.assertEqual([record[key] for key in ("namespace", "pod", "container_name", "container")],
                          ["shop", "web", "main", CONTAINER])

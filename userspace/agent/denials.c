@@ -23,6 +23,8 @@ struct pd_pod_denials {
 	struct pd_events waiting;
 	int64_t spent_until, waiting_since;
 	int64_t namespace_served;
+	uint64_t told[POD_BURST]; /* the digests of its latest Events */
+	size_t events;
 };
 
 /* Each use adds its interval to `spent_until`, which may lie at most a burst ahead. */
@@ -54,6 +56,14 @@ static void add(struct pd_denials *denials, struct pd_pod_denials *pod, const st
 	vec_each(waiting, &pod->waiting) {
 		if (waiting->digest == event->digest) {
 			waiting->count += event->count;
+			return;
+		}
+	}
+	/* A repeat waits until the pod has all its Events back, so that a new kind of denial finds some left.
+	 */
+	for (size_t i = 0; i < POD_BURST; i++) {
+		if (pod->told[i] == event->digest && pod->spent_until > pd_now_ms()) {
+			denials->dropped++;
 			return;
 		}
 	}
@@ -177,6 +187,7 @@ static void send_one(struct pd_api *api, struct pd_denials *denials, struct pd_p
 	AUTO_FREE char *path = pd_format("/api/v1/namespaces/%s/events", pod->namespace);
 
 	pd_request_start(api, &denials->request, PD_CREATE, path, event);
+	pod->told[pod->events++ % POD_BURST] = pod->waiting.items->digest;
 	memmove(pod->waiting.items, pod->waiting.items + 1, --pod->waiting.count * sizeof(struct pd_event));
 	pod->spent_until = MAX(pod->spent_until, now) + POD_INTERVAL_MS;
 	denials->node_spent_until = MAX(denials->node_spent_until, now) + NODE_INTERVAL_MS;
