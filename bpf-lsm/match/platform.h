@@ -111,10 +111,23 @@ PD_INLINE bool pd_lines_open(struct pd_lines *lines, pd_table table)
 	return true;
 }
 
+/* The `annex` of a block outside an image. The line after its last then starts with the annex's address. */
+#define PD_ANNEX_APART 0xffffffffU
+
+PD_INLINE const struct pd_block *pd_annex_of(const struct pd_block *block)
+{
+	const struct pd_block *annex;
+
+	if (block->annex != PD_ANNEX_APART)
+		return block + block->annex;
+	memcpy(&annex, block + block->lines, sizeof(const struct pd_block *));
+	return annex;
+}
+
 PD_INLINE bool pd_lines_turn_to(struct pd_lines *lines, __u32 line)
 {
 	if (PD_IS_ANNEX_LINE(line))
-		lines->block += lines->block->annex;
+		lines->block = pd_annex_of(lines->block);
 	return true;
 }
 
