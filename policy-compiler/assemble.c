@@ -13,6 +13,7 @@
 #include "policy-compiler/programs.h"
 #include "policy-compiler/query/question.h"
 #include "policy-compiler/resolving.h"
+#include "policy-compiler/tables/annex.h"
 #include "policy-compiler/tables/block.h"
 #include "policy-compiler/tables/compile.h"
 
@@ -25,7 +26,10 @@ _Static_assert(MAX_FILES + PD_GUARDS < PD_MAX_SOURCES, "every source needs an in
 /* A long list of denied files would be several times its size with them. */
 #define MAX_PROJECTED_PATTERNS 4096
 
-struct totals {
+/* A rule set and all that it includes. Past a limit, it lists only some. */
+struct gathering {
+	size_t number;
+	VEC(const struct pd_rule_set *) sets;
 	size_t files, rules;
 };
 
@@ -33,43 +37,45 @@ static void copy_set(struct pd_boundary_draft *draft, const struct pd_rule_set *
 {
 	struct pd_model *model = &draft->boundary.model;
 
-	vec_each(rule, &set->rules)
-		vec_push(&model->rules, *rule);
-	vec_each(note, &set->notes)
-		vec_push(&model->notes, *note);
-	vec_each(widening, &set->widenings)
-		vec_push(&draft->widenings, *widening);
+	vec_append(&model->rules, &set->rules);
+	vec_append(&model->notes, &set->notes);
+	vec_append(&draft->widenings, &set->widenings);
 	model->spec->names_workdir |= set->names_workdir;
 }
 
-static void take_set(struct pd_boundary_draft *draft, struct pd_rule_set *set, struct totals *totals)
+static void gather_set(struct gathering *gathering, struct pd_rule_set *set)
 {
-	if (set->taken_by == &draft->boundary.model)
+	if (set->gathered_in == gathering->number)
 		return;
-	set->taken_by = &draft->boundary.model;
-	totals->rules += set->rules.count;
-	if (++totals->files > MAX_FILES || totals->rules > PD_MAX_RULES) {
+	set->gathered_in = gathering->number;
+	gathering->rules += set->rules.count;
+	if (++gathering->files > MAX_FILES || gathering->rules > PD_MAX_RULES) {
 		vec_each(included, &set->includes)
-			totals->rules +=
-			        (*included)->taken_by == set->taken_by ? 0 : (*included)->rules.count;
+			gathering->rules +=
+			        (*included)->gathered_in == gathering->number ? 0 : (*included)->rules.count;
 		return;
 	}
 	/* Includes go first, so that it is the boundary's own rule that is found to add nothing. */
 	vec_each(included, &set->includes)
-		take_set(draft, *included, totals);
-	copy_set(draft, set);
+		gather_set(gathering, *included);
+	vec_push(&gathering->sets, set);
 }
 
-/* For a boundary or a program. */
-static int take_rules(struct pd_parser *parser, struct pd_boundary_draft *draft)
+static struct gathering gather(struct pd_parser *parser, struct pd_boundary_draft *draft)
 {
-	struct pd_model *model = &draft->boundary.model;
-	struct totals totals = {0};
+	struct gathering gathering = {.number = ++parser->gatherings};
 
-	if (model->spec->path)
-		vec_push(&model->notes, (struct pd_note){PD_NOTE_FILE, (char *)model->spec->path});
-	take_set(draft, &draft->own, &totals);
-	pd_rule_set_free(&draft->own);
+	gather_set(&gathering, &draft->own);
+	return gathering;
+}
+
+/* This and the next are for a boundary or a program. */
+static int count_rules(struct pd_parser *parser, struct pd_boundary_draft *draft)
+{
+	const struct pd_model *model = &draft->boundary.model;
+	struct gathering totals = gather(parser, draft);
+
+	vec_free(&totals.sets);
 	if (totals.files > MAX_FILES)
 		return pd_error(parser->diagnostics, model->at, "'%s' is made of more than %u files",
 		                model->name, MAX_FILES);
@@ -79,12 +85,34 @@ static int take_rules(struct pd_parser *parser, struct pd_boundary_draft *draft)
 		        "with its includes '%s' has at least %zu rules, and a boundary holds at most %u",
 		        model->name, totals.rules, PD_MAX_RULES);
 	parser->rules += totals.rules;
-	if (parser->rules > PD_MAX_POLICY_RULES) {
-		parser->exhausted = true;
-		return pd_error(parser->diagnostics, model->at,
-		                "the boundaries have more than %u rules between them", PD_MAX_POLICY_RULES);
-	}
+	if (parser->rules <= PD_MAX_POLICY_RULES)
+		return 0;
+	parser->exhausted = true;
+	return pd_error(parser->diagnostics, model->at, "the boundaries have more than %u rules between them",
+	                PD_MAX_POLICY_RULES);
+}
+
+static int take_rules(struct pd_parser *parser, struct pd_boundary_draft *draft)
+{
+	struct pd_model *model = &draft->boundary.model;
+	struct gathering gathering = gather(parser, draft);
+
+	if (model->spec->path)
+		vec_push(&model->notes, (struct pd_note){PD_NOTE_FILE, (char *)model->spec->path});
+	vec_each(set, &gathering.sets)
+		copy_set(draft, *set);
+	vec_free(&gathering.sets);
+	pd_rule_set_free(&draft->own);
 	return pd_add_implied_rules(parser, draft);
+}
+
+int pd_draft_count(struct pd_parser *parser, struct pd_boundary_draft *draft)
+{
+	int result = count_rules(parser, draft);
+
+	vec_each(program, &draft->programs)
+		result = result ?: count_rules(parser, *program);
+	return result;
 }
 
 int pd_draft_assemble(struct pd_parser *parser, struct pd_boundary_draft *draft)
@@ -114,7 +142,7 @@ static int compile(struct pd_parser *parser, struct pd_boundary *boundary)
 {
 	struct pd_compile_error error = {0};
 
-	free(boundary->block);
+	pd_block_free(boundary->block);
 	boundary->block = NULL;
 	if (!pd_compile(&boundary->model, &boundary->block, &error))
 		return 0;
@@ -125,6 +153,11 @@ static int compile(struct pd_parser *parser, struct pd_boundary *boundary)
 	return pd_error(parser->diagnostics,
 	                error.rule && !error.rule->at.source->shipped ? error.rule->at : boundary->model.at,
 	                "%s", error.message);
+}
+
+static bool is_for_volumes(const struct pd_rule *rule)
+{
+	return rule->object.type == PD_OBJECT_PATHS && pd_reaches_into_volumes(rule->effect, rule->verb);
 }
 
 /* The rule gets an array of its own, since other boundaries may share the one that it has. */
@@ -163,8 +196,7 @@ static bool compile_for_volumes(struct pd_parser *parser, struct pd_boundary *bo
 
 	for (size_t i = 0; i < model->rules.count; i++) {
 		plain[i] = model->rules.items[i];
-		if (*added <= MAX_PROJECTED_PATTERNS && plain[i].object.type == PD_OBJECT_PATHS &&
-		    pd_reaches_into_volumes(plain[i].effect, plain[i].verb))
+		if (*added <= MAX_PROJECTED_PATTERNS && is_for_volumes(&plain[i]))
 			*added += add_projected_spellings(parser, &model->rules.items[i]);
 	}
 	if (*added && *added <= MAX_PROJECTED_PATTERNS && !pd_compile(model, &boundary->block, &error))
@@ -174,11 +206,19 @@ static bool compile_for_volumes(struct pd_parser *parser, struct pd_boundary *bo
 	return false;
 }
 
+static bool reaches_into_volumes(const struct pd_model *model)
+{
+	vec_each(rule, &model->rules)
+		if (is_for_volumes(rule))
+			return true;
+	return false;
+}
+
 static int compile_first(struct pd_parser *parser, struct pd_boundary *boundary)
 {
 	size_t added = 0;
 
-	if (compile_for_volumes(parser, boundary, &added))
+	if (reaches_into_volumes(&boundary->model) && compile_for_volumes(parser, boundary, &added))
 		return 0;
 	if (compile(parser, boundary))
 		return -EINVAL;

@@ -166,9 +166,12 @@ static int lift_guards(struct pd_parser *parser, struct pd_boundary_draft *draft
 	for (enum pd_guard guard = 0; guard < PD_GUARDS; guard++) {
 		const struct pd_rule_set *set =
 		        model->waived >> guard & 1 ? NULL : pd_guard_rules(parser, model->version, guard);
-		struct pd_rule named = allow;
+		struct pd_rule named;
 
-		if (set && narrow_to_named(parser, draft, set, &named))
+		if (!set || !(set->yielding_verbs >> allow.verb & 1))
+			continue;
+		named = allow;
+		if (narrow_to_named(parser, draft, set, &named))
 			lift(model, named, guard);
 	}
 	/* Version 2 spares the pod in any case. */

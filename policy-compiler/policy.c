@@ -46,6 +46,7 @@ void pd_policy_free(struct pd_policy *policy)
 	vec_each(allocation, &policy->parser->kept)
 		free(*allocation);
 	pd_annex_cache_free(&policy->parser->annexes);
+	pd_interned_free(&policy->parser->names);
 	vec_free(&policy->parser->kept);
 	vec_free(&policy->parser->sets);
 	vec_free(&policy->parser->strays);
@@ -125,6 +126,7 @@ void pd_policy_clear_selectors(struct pd_boundary *boundary)
 
 void pd_policy_rename(struct pd_policy *policy, struct pd_boundary *boundary, const char *name)
 {
+	pd_parser_claim_name(policy->parser, name);
 	boundary->model.name = pd_keep(policy->parser, pd_strdup(name));
 }
 
@@ -178,9 +180,23 @@ static void check_strays(struct pd_parser *parser)
 	}
 }
 
+static void compile_boundary(struct pd_policy *policy, struct pd_boundary *boundary)
+{
+	struct pd_parser *parser = policy->parser;
+
+	if (pd_draft_compile(parser, pd_draft_of(boundary)))
+		return;
+	vec_each(expected, &boundary->model.spec->expectations)
+		if (!parser->options.skip_expectations && !pd_parser_stopped(parser))
+			check_expectation(policy, boundary, expected);
+	if (parser->options.lint)
+		pd_lint(parser, boundary);
+}
+
 int pd_policy_compile(struct pd_policy *policy)
 {
 	struct pd_parser *parser = policy->parser;
+	bool all_assembled = true;
 
 	if (!status_of(policy))
 		check_strays(parser);
@@ -188,17 +204,22 @@ int pd_policy_compile(struct pd_policy *policy)
 		return -EINVAL;
 	vec_each(boundary, &policy->boundaries)
 		if (!pd_parser_stopped(parser))
-			pd_draft_assemble(parser, pd_draft_of(*boundary));
+			pd_draft_count(parser, pd_draft_of(*boundary));
 	if (status_of(policy))
 		return -EINVAL;
+	/* One at a time, so that only one model need have its copy of the guards. */
 	vec_each(boundary, &policy->boundaries) {
-		if (pd_parser_stopped(parser) || pd_draft_compile(parser, pd_draft_of(*boundary)))
-			continue;
-		vec_each(expected, &(*boundary)->model.spec->expectations)
-			if (!parser->options.skip_expectations && !pd_parser_stopped(parser))
-				check_expectation(policy, *boundary, expected);
-		if (parser->options.lint)
-			pd_lint(parser, *boundary);
+		size_t errors = policy->diagnostics.count[PD_SEVERITY_ERROR];
+
+		if (pd_parser_stopped(parser))
+			break;
+		pd_draft_assemble(parser, pd_draft_of(*boundary));
+		all_assembled &= policy->diagnostics.count[PD_SEVERITY_ERROR] == errors;
+		if (all_assembled)
+			compile_boundary(policy, *boundary);
+		(*boundary)->rule_count = (*boundary)->model.rules.count;
+		if (parser->options.forget_rules)
+			pd_draft_forget_rules(pd_draft_of(*boundary));
 	}
 	return status_of(policy);
 }
@@ -212,6 +233,6 @@ void pd_blocks_take(struct pd_blocks *blocks, struct pd_boundary *boundary)
 void pd_blocks_free(struct pd_blocks *blocks)
 {
 	vec_each(block, blocks)
-		free(*block);
+		pd_block_free(*block);
 	vec_free(blocks);
 }

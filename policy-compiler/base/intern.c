@@ -3,6 +3,22 @@
 
 #include "bpf-lsm/match/platform.h"
 
+/* So many are handled on the stack, and sorted by insertion. */
+#define FEW_WORDS 16
+
+uint64_t pd_checksum(const void *bytes, size_t length)
+{
+	uint64_t sum = 0, word, rest = 0;
+	size_t done = 0;
+
+	for (; done + sizeof(word) <= length; done += sizeof(word)) {
+		memcpy(&word, (const char *)bytes + done, sizeof(word));
+		sum = pd_mix(sum + PD_MIX, word);
+	}
+	memcpy(&rest, (const char *)bytes + done, length - done);
+	return pd_mix(pd_mix(sum + PD_MIX, rest) + PD_MIX, length);
+}
+
 static uint32_t hash_words(const uint32_t *words, size_t count)
 {
 	uint64_t hash = count;
@@ -54,7 +70,9 @@ uint32_t pd_intern(struct pd_interned *interned, const uint32_t *words, size_t c
 uint32_t pd_intern_bytes(struct pd_interned *interned, const void *bytes, size_t length)
 {
 	size_t count = 1 + (length + 3) / 4;
-	AUTO_FREE uint32_t *words = pd_alloc(count, sizeof(*words));
+	uint32_t few[FEW_WORDS] = {0};
+	AUTO_FREE uint32_t *many = count > FEW_WORDS ? pd_alloc(count, sizeof(*many)) : NULL;
+	uint32_t *words = many ?: few;
 
 	words[0] = (uint32_t)length;
 	if (length)
@@ -76,6 +94,20 @@ const char *pd_interned_bytes(const struct pd_interned *interned, uint32_t numbe
 
 	*length = words[0];
 	return (const char *)(words + 1);
+}
+
+/* The last to be added lies in no other's way, so emptying its slot hides none. */
+void pd_interned_truncate(struct pd_interned *interned, uint32_t count)
+{
+	for (uint32_t number = pd_interned_count(interned); number > count; number--) {
+		size_t slot = interned->hashes.items[number - 1];
+
+		while (interned->slots[slot &= interned->slot_count - 1] != number)
+			slot++;
+		interned->slots[slot] = 0;
+	}
+	interned->ends.count = interned->hashes.count = count;
+	interned->words.count = count ? interned->ends.items[count - 1] : 0;
 }
 
 void pd_interned_free(struct pd_interned *interned)
@@ -102,14 +134,28 @@ static int compare_words(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
+static void insert_rest(struct pd_words *words, size_t sorted)
+{
+	for (; sorted < words->count; sorted++) {
+		uint32_t word = words->items[sorted];
+		size_t place = sorted;
+
+		for (; place && words->items[place - 1] > word; place--)
+			words->items[place] = words->items[place - 1];
+		words->items[place] = word;
+	}
+}
+
 void pd_words_make_set(struct pd_words *words)
 {
 	size_t kept = 0, sorted = 1;
 
 	while (sorted < words->count && words->items[sorted - 1] <= words->items[sorted])
 		sorted++;
-	if (sorted < words->count)
+	if (sorted + FEW_WORDS < words->count)
 		qsort(words->items, words->count, sizeof(*words->items), compare_words);
+	else
+		insert_rest(words, sorted);
 	for (size_t i = 0; i < words->count; i++)
 		if (!kept || words->items[kept - 1] != words->items[i])
 			words->items[kept++] = words->items[i];

@@ -19,6 +19,9 @@ struct pd_interned {
 	size_t slot_count;
 };
 
+/* A quick hash of any bytes, which tells accidents apart and withstands no attack. */
+uint64_t pd_checksum(const void *bytes, size_t length);
+
 /* A new sequence gets the number pd_interned_count() had before the call. */
 uint32_t pd_intern(struct pd_interned *interned, const uint32_t *words, size_t count);
 uint32_t pd_intern_bytes(struct pd_interned *interned, const void *bytes, size_t length);
@@ -32,6 +35,8 @@ static inline uint32_t pd_interned_count(const struct pd_interned *interned)
 	return (uint32_t)interned->ends.count;
 }
 
+/* Forgets all but the first `count` sequences. */
+void pd_interned_truncate(struct pd_interned *interned, uint32_t count);
 void pd_interned_free(struct pd_interned *interned);
 
 void pd_words_add(struct pd_words *words, const uint32_t *added, size_t count);

@@ -53,8 +53,6 @@ char *pd_format(const char *format, ...)
 
 void *pd_grow(void *items, size_t *capacity, size_t needed, size_t size)
 {
-	if (items && needed <= *capacity)
-		return items;
 	*capacity = needed > *capacity * 2 ? needed : *capacity * 2;
 	if (*capacity <= FIRST_BYTES / size)
 		*capacity = FIRST_BYTES / size ?: 1;

@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
@@ -36,13 +37,28 @@ char *pd_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_n
 
 void *pd_grow(void *items, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
 
+static inline void *pd_reserve(void *items, size_t *capacity, size_t needed, size_t size)
+{
+	return items && needed <= *capacity ? items : pd_grow(items, capacity, needed, size);
+}
+
 #define vec_reserve(vec, needed) \
-	((vec)->items = pd_grow((vec)->items, &(vec)->capacity, (needed), sizeof(__typeof__(*(vec)->items))))
+	((vec)->items = \
+	         pd_reserve((vec)->items, &(vec)->capacity, (needed), sizeof(__typeof__(*(vec)->items))))
 #define vec_push(vec, ...) \
 	do { \
 		__typeof__(*(vec)->items) vec_item = (__VA_ARGS__); \
 		vec_reserve(vec, (vec)->count + 1); \
 		(vec)->items[(vec)->count++] = vec_item; \
+	} while (0)
+#define vec_append(vec, more) \
+	do { \
+		_Static_assert(sizeof(*(vec)->items) == sizeof(*(more)->items), "the items must be alike"); \
+		if (!(more)->count) \
+			break; \
+		vec_reserve(vec, (vec)->count + (more)->count); \
+		memcpy((vec)->items + (vec)->count, (more)->items, (more)->count * sizeof(*(vec)->items)); \
+		(vec)->count += (more)->count; \
 	} while (0)
 #define vec_each(item, vec) \
 	for (__typeof__((vec)->items + 0)(item) = (vec)->items; \

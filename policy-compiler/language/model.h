@@ -22,10 +22,10 @@ static inline unsigned pd_guards_of(unsigned version)
 }
 
 struct pd_source {
-	char *name;   /* as messages and the log show it */
-	char *text;   /* UTF-8 */
-	bool shipped; /* a guard or a rule set built into the program */
-	bool guard;
+	char *name;         /* as messages and the log show it */
+	char *text;         /* UTF-8 */
+	bool shipped;       /* a guard or a rule set built into the program */
+	bool common;        /* a guard or `base`, which nearly every boundary has */
 	int decoding_error; /* from pd_text_add_saved(): the text ends early */
 };
 
@@ -110,13 +110,19 @@ struct pd_rule {
 	char *text; /* the object as written */
 	struct pd_position at;
 	const char *note; /* the text of its PD_NOTE_RULE, if it has one */
-	/* Set by pd_compile(). */
+	/* Set by pd_compile(). A common rule gets only those from where it meets the others. */
 	unsigned findings;
 	const struct pd_rule *cancelled_by; /* a deny or guard rule that beats this allow somewhere */
 	const struct pd_rule *covered_by;   /* an earlier rule that says as much somewhere */
 	/* Of an allow to load or execute: an allow to write the same file. */
 	const struct pd_rule *writable_by;
 };
+
+/* Whether it is compiled once, into an annex, for all the boundaries that have it. */
+static inline bool pd_rule_is_common(const struct pd_rule *rule)
+{
+	return rule->at.source && rule->at.source->common && !rule->program;
+}
 
 static inline bool pd_rule_names_image(const struct pd_rule *rule)
 {
@@ -200,7 +206,8 @@ static inline bool pd_model_is_unguarded(const struct pd_model *model)
 
 struct pd_boundary {
 	struct pd_model model;  /* with the guards' rules, whose sources are `shipped` */
-	struct pd_block *block; /* set by pd_policy_compile() */
+	struct pd_block *block; /* set by pd_policy_compile(), and freed with pd_block_free() */
+	size_t rule_count;      /* set with it, and kept when the rules are forgotten */
 };
 
 struct pd_boundaries {

@@ -18,7 +18,8 @@
 
 bool pd_unit_has_cgroup(const char *name)
 {
-	return !fnmatch("*.@(service|scope|slice|socket|mount|swap)", name, FNM_EXTMATCH);
+	return strchr(name, '.') &&
+	       !fnmatch("*.@(service|scope|slice|socket|mount|swap)", name, FNM_EXTMATCH);
 }
 
 const char *pd_unit_of_cgroup(const char *cgroup_name)
@@ -95,9 +96,11 @@ char *pd_unit_escape_path(const char *glob)
 
 	for (; *glob; glob += pd_name_length(glob) + 1) {
 		AUTO_FREE char *name = pd_strndup(glob + 1, pd_name_length(glob));
-		AUTO_FREE char *escaped = pd_unit_cgroup_name(name);
+		AUTO_FREE char *escaped =
+		        pd_unit_has_cgroup(name) && *name != ESCAPE ? pd_unit_cgroup_name(name) : NULL;
 
-		pd_text_printf(&path, "/%s", pd_unit_has_cgroup(name) && *name != ESCAPE ? escaped : name);
+		pd_text_add(&path, "/", 1);
+		pd_text_add(&path, escaped ?: name, strlen(escaped ?: name));
 	}
 	return pd_text_take(&path);
 }

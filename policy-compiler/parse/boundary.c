@@ -7,6 +7,7 @@
 #include "policy-compiler/parse/run_spec.h"
 #include "policy-compiler/parse/selectors.h"
 #include "policy-compiler/parse/yaml_shapes.h"
+#include "policy-compiler/tables/annex.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -360,6 +361,13 @@ int pd_boundary_parse(struct pd_parser *parser, struct pd_boundary_draft *draft,
 	return result;
 }
 
+void pd_draft_forget_rules(struct pd_boundary_draft *draft)
+{
+	vec_free(&draft->boundary.model.rules);
+	vec_free(&draft->boundary.model.notes);
+	vec_free(&draft->widenings);
+}
+
 void pd_draft_free(struct pd_boundary_draft *draft)
 {
 	struct pd_model *model = &draft->boundary.model;
@@ -379,13 +387,11 @@ void pd_draft_free(struct pd_boundary_draft *draft)
 	vec_free(&spec->expectations);
 	vec_free(&spec->run.environment);
 	vec_free(&spec->run.credentials);
-	vec_free(&model->rules);
+	pd_draft_forget_rules(draft);
 	vec_free(&model->askable);
 	vec_free(&model->selectors);
-	vec_free(&model->notes);
-	vec_free(&draft->widenings);
 	pd_rule_set_free(&draft->own);
-	free(draft->boundary.block);
+	pd_block_free(draft->boundary.block);
 	free(spec);
 	free(draft);
 }

@@ -74,8 +74,10 @@ static int take_document(void *context, const struct pd_yaml *root)
 	first_unnamed = set->rules.count;
 	if (pd_rules_parse(parser, set, fields[UNNAMED], PD_GUARD, reading->guard))
 		return -EINVAL;
-	for (size_t i = first_unnamed; i < set->rules.count; i++)
+	for (size_t i = first_unnamed; i < set->rules.count; i++) {
 		set->rules.items[i].yields = true;
+		set->yielding_verbs |= 1ULL << set->rules.items[i].verb;
+	}
 	return pd_rules_parse(parser, set, fields[EXCEPT], PD_LIFT, reading->guard)
 	               ?: pd_rules_parse(parser, set, fields[QUIET], PD_QUIET, reading->guard)
 	               ?: take_mount_roots(reading, fields[OWN], PD_OWN)
@@ -85,13 +87,15 @@ static int take_document(void *context, const struct pd_yaml *root)
 struct pd_rule_set *pd_guard_rules(struct pd_parser *parser, unsigned version, enum pd_guard guard)
 {
 	struct pd_rule_set **set = &parser->guards[version - 1][guard];
-	const struct pd_shipped_file *file = *set ? NULL : file_of(version, guard);
+	bool *sought = &parser->guard_sought[version - 1][guard];
+	const struct pd_shipped_file *file = *sought ? NULL : file_of(version, guard);
 	struct pd_source *source;
 
+	*sought = true;
 	if (!file)
 		return *set;
 	source = pd_keep(parser, pd_alloc(1, sizeof(*source)));
-	*source = (struct pd_source){(char *)file->name, (char *)file->text, .shipped = true, .guard = true};
+	*source = (struct pd_source){(char *)file->name, (char *)file->text, .shipped = true, .common = true};
 	*set = pd_keep(parser, pd_alloc(1, sizeof(**set)));
 	**set = (struct pd_rule_set){.path = file->name, .source = source};
 	vec_push(&parser->sets, *set);

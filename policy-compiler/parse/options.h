@@ -11,6 +11,8 @@
 struct pd_policy_options {
 	/* Absolute. Without it a rule that names $WORKDIR is an error. */
 	const char *workdir;
+	bool forget_rules; /* empty each model's rules and notes once it is compiled: they outweigh its block
+	                    */
 	bool reserved_names; /* the text is the program's own, so it may use PD_RESERVED_PREFIX */
 	bool lint;           /* add warnings about doubtful rules, and notes about links */
 	bool skip_expectations;

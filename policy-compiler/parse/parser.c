@@ -82,3 +82,11 @@ struct pd_boundary *pd_parser_find(const struct pd_parser *parser, const char *n
 			return *boundary;
 	return NULL;
 }
+
+struct pd_boundary *pd_parser_claim_name(struct pd_parser *parser, const char *name)
+{
+	uint32_t known = pd_interned_count(&parser->names);
+
+	return pd_intern_bytes(&parser->names, name, strlen(name)) < known ? pd_parser_find(parser, name)
+	                                                                   : NULL;
+}

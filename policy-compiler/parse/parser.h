@@ -9,7 +9,7 @@
 #include "policy-compiler/language/spec.h"
 #include "policy-compiler/parse/options.h"
 #include "policy-compiler/parse/yaml.h"
-#include "policy-compiler/tables/annex.h"
+#include "policy-compiler/tables/annex_cache.h"
 
 #define PD_MAX_INCLUDE_DEPTH 16
 #define PD_MAX_POLICY_RULES 1000000 /* an included rule counts once for each boundary */
@@ -31,9 +31,10 @@ struct pd_rule_set {
 	VEC(struct pd_widening) widenings;
 	VEC(struct pd_rule_set *) includes;
 	const struct pd_source *noted_source; /* that of the latest PD_NOTE_RULES_FILE */
+	uint64_t yielding_verbs; /* of a guard: a bit for each verb that has a rule that yields */
 	bool names_workdir;
 	bool being_read;
-	const struct pd_model *taken_by; /* the latest, so that a set included twice counts once */
+	size_t gathered_in; /* the latest gathering that has it, so that a set included twice counts once */
 };
 
 /* A rule set found in a directory, which some boundary should include. */
@@ -61,14 +62,16 @@ struct pd_parser {
 	struct pd_policy_options options;
 	struct pd_diagnostics *diagnostics;
 	struct pd_boundaries *boundaries;
+	struct pd_interned names; /* all that those have had, so that few need to be searched for */
 	VEC(void *) kept;
 	VEC(struct pd_rule_set *) sets;
 	VEC(struct pd_stray_set) strays;
 	struct pd_rule_set *guards[PD_NEWEST_VERSION][PD_GUARDS];
+	bool guard_sought[PD_NEWEST_VERSION][PD_GUARDS]; /* since a version may have no file for one */
 	struct pd_annex_cache annexes;
 	const struct pd_source *amendments; /* the latest origin given to pd_policy_add_rule() */
 	unsigned include_depth;
-	size_t brace_budget, look_up_budget, examined, rules, patterns;
+	size_t brace_budget, look_up_budget, examined, rules, patterns, gatherings;
 	bool exhausted; /* a limit was passed, so that every further rule would fail too */
 };
 
@@ -81,6 +84,8 @@ void pd_note_add(struct pd_parser *parser, struct pd_rule_set *set, enum pd_note
 void pd_rule_note_add(struct pd_parser *parser, struct pd_rule_set *set, struct pd_rule *rule,
                       struct pd_rule_note note);
 struct pd_boundary *pd_parser_find(const struct pd_parser *parser, const char *name);
+/* Notes a name that a boundary is about to get, and returns any boundary that has it already. */
+struct pd_boundary *pd_parser_claim_name(struct pd_parser *parser, const char *name);
 
 const struct pd_source *pd_source_new(struct pd_parser *parser, const char *name, const char *bytes,
                                       size_t *length);

@@ -91,7 +91,8 @@ static struct pd_rule_set *shipped_set(struct pd_parser *parser, const char *nam
 		if (find_set(parser, file->name))
 			return find_set(parser, file->name);
 		source = pd_keep(parser, pd_alloc(1, sizeof(*source)));
-		*source = (struct pd_source){(char *)file->name, (char *)file->text, .shipped = true};
+		*source = (struct pd_source){(char *)file->name, (char *)file->text, .shipped = true,
+		                             .common = !strcmp(file->name, SHIPPED_SETS "base" SUFFIX)};
 		return read_set(parser, file->name, source, strlen(file->text));
 	}
 	return NULL;

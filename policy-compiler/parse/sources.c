@@ -16,7 +16,7 @@ struct adding {
 
 static int check_room(struct pd_parser *parser, const struct pd_model *model)
 {
-	const struct pd_boundary *namesake = pd_parser_find(parser, model->name);
+	const struct pd_boundary *namesake = pd_parser_claim_name(parser, model->name);
 
 	if (namesake)
 		return pd_error_with(parser->diagnostics, model->at, "rename one, or delete the copy",

@@ -1,24 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Annexes: see abi/tables.h. Outside an image, each block is followed by a copy of its own. */
+/* Annexes: see abi/tables.h. Outside an image, a process keeps each different one once, while it is held. */
 #ifndef PADDOCK_ANNEX_H
 #define PADDOCK_ANNEX_H
 
-#include "policy-compiler/tables/shared_parts.h"
+#include "bpf-lsm/abi/tables.h"
+#include "policy-compiler/base/memory.h"
 
-struct pd_known_annex {
-	struct pd_text recipe;
-	struct pd_shared_parts shared;
-};
+/* Takes finished lines over, and returns them or their like as an annex that the caller holds. */
+const struct pd_block *pd_annex_hold(struct pd_block *lines);
+/* It may be NULL. */
+void pd_annex_release(const struct pd_block *annex);
 
-/* Spares compiling the guards again for each boundary of a policy. All zeroes is empty. */
-struct pd_annex_cache {
-	struct pd_known_annex *items;
-	size_t count, capacity;
-};
-
-/* Takes the block, and returns it with the annex behind it. */
+/* Takes the block, and returns it as one that holds the annex too. */
 struct pd_block *pd_annex_attach(struct pd_block *block, const struct pd_block *annex);
-void pd_annex_cache_free(struct pd_annex_cache *cache);
+/* Frees a block from pd_compile(), which may be NULL, and lets go of its annex. */
+void pd_block_free(struct pd_block *block);
+/* A copy with its annex behind it, which can go to another process and is freed with free(). */
+struct pd_block *pd_block_flatten(const struct pd_block *block, size_t *bytes);
 
 /* NULL if it has none. */
 const struct pd_block *pd_block_annex(const struct pd_block *block);
@@ -33,6 +31,7 @@ struct pd_placed_annex {
 
 struct pd_annex_list {
 	VEC(struct pd_placed_annex) placed;
+	VEC(struct pd_placed_annex) copies; /* every one that was offered, so that none is compared twice */
 	size_t lines;
 };
 

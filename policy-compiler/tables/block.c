@@ -47,7 +47,7 @@ const char *pd_block_note(const struct pd_block *block, enum pd_note_type type, 
 {
 	const struct pd_block *annex = type == PD_NOTE_FACT ? pd_block_annex(block) : NULL;
 
-	if (annex && previous > (const char *)annex)
+	if (annex && (uintptr_t)previous - (uintptr_t)annex < (size_t)annex->lines * PD_LINE)
 		return note_in(annex, type, previous);
 	return note_in(block, type, previous) ?: annex ? note_in(annex, type, NULL) : NULL;
 }

@@ -4,13 +4,15 @@
 #include <string.h>
 
 /* Keeps a hostile policy to about a second and 200 MB, and leaves room for PD_MAX_RULES ordinary rules. */
-#define MAX_EFFORT (200ULL * 1000 * 1000)
+#define MAX_EFFORT (200ULL * 1000 * 1000) /* Enough for a small boundary. */
+#define USUAL_LINES 256
 
 void pd_builder_init(struct pd_builder *builder)
 {
 	struct pd_spaces *spaces;
 
 	*builder = (struct pd_builder){.effort_limit = MAX_EFFORT};
+	vec_reserve(&builder->lines, USUAL_LINES);
 	pd_builder_add_lines(builder, PD_LINE_NAME + 1);
 	spaces = pd_builder_line(builder, PD_LINE_SPACES);
 	for (int space = 0; space < PD_FIRST_SPACES; space++)
@@ -96,15 +98,6 @@ uint32_t pd_builder_add_clause(struct pd_builder *builder, struct pd_clause clau
 {
 	vec_push(&builder->clauses, clause);
 	return (uint32_t)builder->clauses.count - 1;
-}
-
-uint64_t pd_builder_clause_identity(const struct pd_builder *builder, uint32_t clause)
-{
-	const struct pd_wide_entry *entry = &builder->clauses.items[clause].entry;
-	const uint32_t meaning[] = {entry->origin,     entry->rights, entry->effect,
-	                            entry->conditions, entry->guard,  entry->program};
-
-	return pd_identity_of_bytes(0, meaning, sizeof(meaning));
 }
 
 struct pd_block *pd_builder_take(struct pd_builder *builder)

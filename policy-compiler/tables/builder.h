@@ -5,7 +5,6 @@
 
 #include "policy-compiler/base/intern.h"
 #include "policy-compiler/language/model.h"
-#include "policy-compiler/tables/shared_parts.h"
 
 /* A struct pd_entry with each field whole. It is packed only when its outcome is written. */
 struct pd_wide_entry {
@@ -23,6 +22,11 @@ struct pd_clause {
 	struct pd_rule *rule; /* gets the findings; may be NULL */
 };
 
+struct pd_clauses {
+	struct pd_clause *items;
+	size_t count, capacity;
+};
+
 struct pd_line_bytes {
 	uint64_t word[PD_LINE / 8];
 };
@@ -35,8 +39,8 @@ struct pd_line_list {
 struct pd_builder {
 	struct pd_line_list lines;
 	uint32_t base; /* added to the number of each new line: PD_ANNEX_LINE in an annex, else 0 */
-	struct pd_shared_parts *shared; /* those of this annex, or of this block's; or NULL */
-	VEC(struct pd_clause) clauses;
+	const struct pd_block *annex; /* whose automata this block's continue, or NULL */
+	struct pd_clauses clauses;    /* the annex's come first */
 	bool default_allow;
 	bool has_volumes; /* it selects containers, so a path that is guarded in their root may be on a volume
 	                   */
@@ -72,9 +76,6 @@ void pd_builder_limit(struct pd_builder *builder, uint64_t steps);
 void pd_builder_renew_effort(struct pd_builder *builder);
 
 uint32_t pd_builder_add_clause(struct pd_builder *builder, struct pd_clause clause);
-
-/* Stands for what the clause means: see shared_parts.h. */
-uint64_t pd_builder_clause_identity(const struct pd_builder *builder, uint32_t clause);
 
 /* Hands over the lines as a block. */
 struct pd_block *pd_builder_take(struct pd_builder *builder);

@@ -177,9 +177,6 @@ static void build_rows(struct request *request)
 	struct pd_number_patterns patterns = {.order = {text_covers, text_dropped, request}};
 	struct pd_classifier *classifier = &request->classifier;
 	struct pd_text_uses blamed;
-	size_t lines_before = builder->lines.count;
-	const struct pd_shared_part *shared;
-	uint64_t identity = 0;
 	uint32_t culprit = 0;
 
 	for (size_t i = 0; i < request->texts.count; i++) {
@@ -187,17 +184,10 @@ static void build_rows(struct request *request)
 		const char *glob = pd_interned_bytes(&request->classifiers->automaton->texts,
 		                                     request->texts.items[i], &length);
 
-		identity = pd_identity_of_bytes(identity, glob, length);
 		if (pd_builder_spend(builder, 50 * length))
 			pd_number_add_glob(&patterns, glob, length, request->tags.items[i]);
 	}
 	classifier->step = pd_number_build(builder, &patterns, class_of, &classifier->classes, &culprit);
-	pd_shared_parts_offer(builder->shared, (struct pd_shared_part){identity, .line = classifier->step});
-	/* Building was still needed, to learn which texts each class stands for. */
-	if ((shared = pd_shared_parts_find(builder->shared, identity))) {
-		builder->lines.count = lines_before;
-		classifier->step = shared->line;
-	}
 	blamed = pd_text_uses_of(request->wildcards, culprit);
 	if (builder->exhausted && blamed.count && !builder->culprit)
 		builder->culprit = clause_of(request->classifiers, blamed.items) + 1;
@@ -220,8 +210,8 @@ static void find_deciding_matches(struct request *request)
 		vec_push(&classifier->deciding_matches,
 		         pd_intern(&seen, matches.items, matches.count) < known
 		                 ? 0
-		                 : 1 + pd_intern(&request->classifiers->deciding_matches, matches.items,
-		                                 matches.count));
+		                 : 1 + pd_intern(&request->classifiers->automaton->deciding_matches,
+		                                 matches.items, matches.count));
 	}
 	pd_interned_free(&seen);
 	vec_free(&matches);
@@ -240,8 +230,9 @@ const struct pd_classifier *pd_classifier_for(struct pd_classifiers *classifiers
 		pd_intern(&request.classifier.classes, NULL, 0);
 		if (wildcards->count)
 			build_rows(&request);
-		request.classifier.deciding_wildcards = pd_intern(
-		        &classifiers->deciding_keys, request.deciding_key.items, request.deciding_key.count);
+		request.classifier.deciding_wildcards =
+		        pd_intern(&classifiers->automaton->deciding_keys, request.deciding_key.items,
+		                  request.deciding_key.count);
 		find_deciding_matches(&request);
 		vec_push(&classifiers->built, request.classifier);
 	}
@@ -266,6 +257,4 @@ void pd_classifiers_free(struct pd_classifiers *classifiers)
 	}
 	vec_free(&classifiers->built);
 	pd_interned_free(&classifiers->keys);
-	pd_interned_free(&classifiers->deciding_keys);
-	pd_interned_free(&classifiers->deciding_matches);
 }

@@ -35,9 +35,9 @@ struct pd_classifier {
 /* Starts with the first three, and otherwise all zeroes. */
 struct pd_classifiers {
 	struct pd_builder *builder;
-	const struct pd_path_automaton *automaton;
+	struct pd_path_automaton *automaton;
 	const struct pd_pruning *pruning; /* of the automaton's positions, if the builder prunes */
-	struct pd_interned keys, deciding_keys, deciding_matches;
+	struct pd_interned keys;
 	VEC(struct pd_classifier) built;
 };
 

@@ -14,7 +14,7 @@ struct pd_compile_error {
 };
 
 /*
- * Makes a block, to be freed with free() together with its annex, and sets the rules' findings. The same
+ * Makes a block, to be freed with pd_block_free(), and sets the rules' findings. The same
  * model gives the same bytes. Returns 0, or -E2BIG when the tables would pass a limit.
  */
 int pd_compile(struct pd_model *model, struct pd_block **block, struct pd_compile_error *error);

@@ -19,8 +19,10 @@ struct linking {
 	struct pd_indexed_boundary *boundaries;
 	struct by_id *by_id;
 	struct pd_annex_list annexes;
+	size_t first_annex;              /* its line */
 	VEC(struct pd_binding) bindings; /* those that are kept */
 	struct pd_roster roster;
+	struct pd_image header;
 	struct pd_line_list lines;
 };
 
@@ -35,6 +37,7 @@ static void linking_free(struct linking *linking)
 	free(linking->boundaries);
 	free(linking->by_id);
 	vec_free(&linking->annexes.placed);
+	vec_free(&linking->annexes.copies);
 	vec_free(&linking->bindings);
 	vec_free(&linking->lines);
 }
@@ -71,17 +74,12 @@ static int compare_ids(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-static struct pd_block *copy_block(struct linking *linking, size_t line, const struct pd_block *block)
-{
-	return memcpy(linking->lines.items + line, block, (size_t)block->lines * PD_LINE);
-}
-
+/* Leaves room for the blocks and their annexes. It takes no memory until they are copied there. */
 static int place_blocks(struct linking *linking, const struct pd_block *const *blocks,
                         struct pd_compile_error *error)
 {
 	const size_t room = PD_MAX_IMAGE_LINES - PD_MAX_BLOCK_LINES;
-	AUTO_FREE size_t *annex_lines = pd_alloc(linking->count, sizeof(*annex_lines));
-	size_t lines = 1, largest = 0, first_annex;
+	size_t lines = 1, largest = 0;
 
 	for (size_t i = 0; i < linking->count; lines += blocks[i++]->lines) {
 		linking->boundaries[i] = (struct pd_indexed_boundary){.block = blocks[i], .line = lines};
@@ -89,9 +87,9 @@ static int place_blocks(struct linking *linking, const struct pd_block *const *b
 		if (blocks[i]->lines > blocks[largest]->lines)
 			largest = i;
 		if (blocks[i]->annex)
-			annex_lines[i] = pd_annex_place(&linking->annexes, pd_block_annex(blocks[i]));
+			pd_annex_place(&linking->annexes, pd_block_annex(blocks[i]));
 	}
-	first_annex = lines;
+	linking->first_annex = lines;
 	lines += linking->annexes.lines;
 	if (linking->count > PD_MAX_BOUNDARIES)
 		return past_limit(error, blocks[PD_MAX_BOUNDARIES], "boundaries", linking->count,
@@ -108,15 +106,26 @@ static int place_blocks(struct linking *linking, const struct pd_block *const *b
 	}
 	vec_reserve(&linking->lines, lines);
 	linking->lines.count = lines;
+	return 0;
+}
+
+static struct pd_block *copy_block(struct linking *linking, size_t line, const struct pd_block *block)
+{
+	return memcpy(linking->lines.items + line, block, (size_t)block->lines * PD_LINE);
+}
+
+static void copy_blocks(struct linking *linking)
+{
 	for (size_t i = 0; i < linking->count; i++) {
-		struct pd_block *copy = copy_block(linking, linking->boundaries[i].line, blocks[i]);
+		const struct pd_indexed_boundary *boundary = &linking->boundaries[i];
+		struct pd_block *copy = copy_block(linking, boundary->line, boundary->block);
 
 		if (copy->annex)
-			copy->annex = first_annex + annex_lines[i] - linking->boundaries[i].line;
+			copy->annex = linking->first_annex - boundary->line +
+			              pd_annex_place(&linking->annexes, pd_block_annex(boundary->block));
 	}
 	vec_each(placed, &linking->annexes.placed)
-		copy_block(linking, first_annex + placed->line, placed->annex);
-	return 0;
+		copy_block(linking, linking->first_annex + placed->line, placed->annex);
 }
 
 static int deal_bindings(struct linking *linking, const struct pd_binding *bindings, size_t count,
@@ -169,40 +178,61 @@ static void append_bindings(struct linking *linking)
 		memcpy(linking->lines.items + first, linking->bindings.items, length);
 }
 
+/* Writes all but the header, the blocks and their annexes. `linking` starts as all zeroes. */
+static int lay_out(struct linking *linking, const struct pd_block *const *blocks, size_t count,
+                   const struct pd_binding *bindings, size_t binding_count,
+                   const struct pd_launchers *launchers, struct pd_compile_error *error)
+{
+	struct pd_image *header = &linking->header;
+	const struct pd_block *culprit;
+	int result;
+
+	linking->count = count;
+	linking->boundaries = pd_alloc(count, sizeof(*linking->boundaries));
+	linking->by_id = pd_alloc(count, sizeof(*linking->by_id));
+	*error = (struct pd_compile_error){0};
+	result = place_blocks(linking, blocks, error)
+	                 ?: deal_bindings(linking, bindings, binding_count, error);
+	if (result)
+		return result;
+	deal_pods(linking);
+	*header = (struct pd_image){.layout = PD_LAYOUT, .boundaries = count, .index = linking->lines.count};
+	if (!pd_index_build(linking->boundaries, count, launchers, &linking->lines, &culprit))
+		return too_large(
+		        error, culprit, pd_block_wildest_selector_line(culprit),
+		        "has selectors that combine with the policy's others into too many cases; use fewer wildcards");
+	header->bindings_line = linking->lines.count;
+	header->bindings = linking->bindings.count;
+	append_bindings(linking);
+	header->lines = linking->lines.count;
+	for (size_t i = 0; i < count; i++)
+		header->flags |= blocks[i]->flags;
+	return 0;
+}
+
 int pd_link(const struct pd_block *const *blocks, size_t count, const struct pd_binding *bindings,
             size_t binding_count, const struct pd_launchers *launchers, struct pd_image **image,
             struct pd_compile_error *error)
 {
-	CLEANUP(linking_free)
-	struct linking linking = {
-	        .count = count,
-	        .boundaries = pd_alloc(count, sizeof(*linking.boundaries)),
-	        .by_id = pd_alloc(count, sizeof(*linking.by_id)),
-	};
-	struct pd_image header = {.layout = PD_LAYOUT, .boundaries = count};
-	const struct pd_block *culprit;
-	int result;
+	CLEANUP(linking_free) struct linking linking = {0};
+	int result = lay_out(&linking, blocks, count, bindings, binding_count, launchers, error);
 
-	*error = (struct pd_compile_error){0};
-	result = place_blocks(&linking, blocks, error)
-	                 ?: deal_bindings(&linking, bindings, binding_count, error);
 	if (result)
 		return result;
-	deal_pods(&linking);
-	header.index = linking.lines.count;
-	if (!pd_index_build(linking.boundaries, count, launchers, &linking.lines, &culprit))
-		return too_large(
-		        error, culprit, pd_block_wildest_selector_line(culprit),
-		        "has selectors that combine with the policy's others into too many cases; use fewer wildcards");
-	header.bindings_line = linking.lines.count;
-	header.bindings = linking.bindings.count;
-	append_bindings(&linking);
-	header.lines = linking.lines.count;
-	for (size_t i = 0; i < count; i++)
-		header.flags |= blocks[i]->flags;
-
+	copy_blocks(&linking);
 	*image = (struct pd_image *)linking.lines.items;
-	**image = header;
+	**image = linking.header;
 	linking.lines = (struct pd_line_list){0};
 	return 0;
+}
+
+int pd_link_header(const struct pd_block *const *blocks, size_t count, const struct pd_launchers *launchers,
+                   struct pd_image *header, struct pd_compile_error *error)
+{
+	CLEANUP(linking_free) struct linking linking = {0};
+	int result = lay_out(&linking, blocks, count, NULL, 0, launchers, error);
+
+	if (!result)
+		*header = linking.header;
+	return result;
 }

@@ -14,5 +14,8 @@
 int pd_link(const struct pd_block *const *blocks, size_t count, const struct pd_binding *bindings,
             size_t binding_count, const struct pd_launchers *launchers, struct pd_image **image,
             struct pd_compile_error *error);
+/* The same, but gives only the header, and so needs no room for a copy of the blocks. */
+int pd_link_header(const struct pd_block *const *blocks, size_t count, const struct pd_launchers *launchers,
+                   struct pd_image *header, struct pd_compile_error *error);
 
 #endif

@@ -15,21 +15,8 @@ struct lowering {
 	struct pd_block_patterns *patterns;
 	struct pd_rule *rule;
 	uint32_t origin;
-	unsigned portions;
+	bool only_visible;
 };
-
-static enum pd_portion portion_of(const struct pd_path_pattern *path)
-{
-	return path->view == PD_VIEW_VISIBLE ? PD_FOR_BLOCK : PD_FOR_ANNEX;
-}
-
-bool pd_rule_needs_annex(const struct pd_rule *rule)
-{
-	for (size_t i = 0; rule->object.type == PD_OBJECT_PATHS && i < rule->object.paths.count; i++)
-		if (portion_of(&rule->object.paths.items[i]) == PD_FOR_ANNEX)
-			return true;
-	return false;
-}
 
 static void confine_to_program(struct pd_wide_entry *entry, unsigned program)
 {
@@ -84,7 +71,7 @@ static void lower_paths(const struct lowering *lowering)
 		                  host ? path->root_generation : 0};
 		uint32_t root = 0;
 
-		if (!(lowering->portions & portion_of(path)))
+		if (lowering->only_visible && path->view != PD_VIEW_VISIBLE)
 			continue;
 		if (path->view != PD_VIEW_VISIBLE)
 			root = 1 + pd_intern(&lowering->patterns->file_systems, key, ARRAY_SIZE(key));
@@ -191,13 +178,11 @@ static void lower_abstract(const struct lowering *lowering)
 }
 
 void pd_lower_rule(struct pd_builder *builder, struct pd_block_patterns *patterns, struct pd_rule *rule,
-                   uint32_t origin, unsigned portions)
+                   uint32_t origin, bool only_visible)
 {
-	const struct lowering lowering = {builder, patterns, rule, origin, portions};
+	const struct lowering lowering = {builder, patterns, rule, origin, only_visible};
 	const struct pd_object *object = &rule->object;
 
-	if (object->type != PD_OBJECT_PATHS && !(portions & PD_FOR_BLOCK))
-		return;
 	switch (object->type) {
 	case PD_OBJECT_ANY:
 		lower_any(&lowering);
@@ -234,5 +219,22 @@ void pd_lower_rule(struct pd_builder *builder, struct pd_block_patterns *pattern
 		lower_peer(&lowering, object->peer.type, object->peer.boundary,
 		           rule->verb == PD_ACCEPT ? object->peer.ports : everything);
 		break;
+	}
+}
+
+void pd_lower_built_in_rules(struct pd_builder *builder, struct pd_block_patterns *patterns,
+                             const struct pd_model *model)
+{
+	static const enum pd_verb free_towards_self[] = {PD_SIGNAL, PD_INSPECT, PD_IPC, PD_ACCEPT};
+
+	for (size_t i = 0; i < ARRAY_SIZE(free_towards_self) && !model->flags; i++) {
+		struct pd_rule rule = {
+		        .effect = PD_ALLOW,
+		        .verb = free_towards_self[i],
+		        .object = {.type = PD_OBJECT_PEER,
+		                   .peer = {.type = PD_PEER_SELF, .ports = {0, UINT16_MAX}}},
+		};
+
+		pd_lower_rule(builder, patterns, &rule, 0, false);
 	}
 }

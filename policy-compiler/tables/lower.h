@@ -5,17 +5,14 @@
 
 #include "policy-compiler/tables/patterns.h"
 
-/* `origin` is the rule's PD_ORIGIN(). Findings go to `rule`, unless origin 0 marks it as built in. */
-/* Which of a rule's patterns go into a block. */
-enum pd_portion {
-	PD_FOR_BLOCK = 1,
-	PD_FOR_ANNEX = 2, /* those of the host and file-system views */
-};
-
-/* Whether any of them belongs in the annex. */
-bool pd_rule_needs_annex(const struct pd_rule *rule);
-/* `portions` is a set of enum pd_portion. */
+/*
+ * `origin` is the rule's PD_ORIGIN(). Findings go to `rule`, unless origin 0 marks it as built in.
+ * `only_visible` leaves out the patterns of the host and file-system views.
+ */
 void pd_lower_rule(struct pd_builder *builder, struct pd_block_patterns *patterns, struct pd_rule *rule,
-                   uint32_t origin, unsigned portions);
+                   uint32_t origin, bool only_visible);
+/* What the tasks of an instance may always do to each other. These come after all rules. */
+void pd_lower_built_in_rules(struct pd_builder *builder, struct pd_block_patterns *patterns,
+                             const struct pd_model *model);
 
 #endif

@@ -86,6 +86,19 @@ void pd_number_add_glob(struct pd_number_patterns *patterns, const char *glob, s
 	vec_free(&tokens);
 }
 
+void pd_number_add_all(struct pd_number_patterns *patterns, const struct pd_number_patterns *more)
+{
+	vec_each(start, &more->starts)
+		vec_push(&patterns->starts, (uint32_t)patterns->positions.count + *start);
+	vec_each(position, &more->positions) {
+		vec_push(&patterns->positions, *position);
+		patterns->positions.items[patterns->positions.count - 1].first_range +=
+		        patterns->ranges.count;
+	}
+	vec_each(range, &more->ranges)
+		vec_push(&patterns->ranges, *range);
+}
+
 uint64_t pd_number_fair_effort(const struct pd_number_patterns *patterns)
 {
 	return (uint64_t)patterns->positions.count * PD_FAIR_EFFORT_A_SYMBOL;

@@ -28,6 +28,8 @@ void pd_number_add_key(struct pd_number_patterns *patterns, const struct pd_rang
                        uint32_t tag);
 /* Matches the names that a valid glob does. */
 void pd_number_add_glob(struct pd_number_patterns *patterns, const char *glob, size_t length, uint32_t tag);
+/* Adds all of `more`. The tags are then out of order, so the result must not be pruned. */
+void pd_number_add_all(struct pd_number_patterns *patterns, const struct pd_number_patterns *more);
 
 /* The steps that building takes, at most, if the patterns do not multiply. */
 uint64_t pd_number_fair_effort(const struct pd_number_patterns *patterns);

@@ -136,9 +136,26 @@ static void note_cover(struct pd_clause *clause, struct pd_clause *const *kept,
 			clause->rule->covered_by = kept[i]->rule;
 }
 
+/* By their rules' order, with the built-in ones last. Only those from an annex are not so already. */
+static void order_clauses(const struct pd_builder *builder, const struct pd_words *clauses,
+                          struct pd_clause **ordered)
+{
+	for (size_t i = 0; i < clauses->count; i++) {
+		struct pd_clause *clause = &builder->clauses.items[clauses->items[i]];
+		size_t place = i;
+
+		for (; place && clause->rule &&
+		       (!ordered[place - 1]->rule || ordered[place - 1]->rule > clause->rule);
+		     place--)
+			ordered[place] = ordered[place - 1];
+		ordered[place] = clause;
+	}
+}
+
 void pd_outcome_reduce(struct pd_builder *builder, const struct pd_words *clauses, struct pd_entries *entries)
 {
-	AUTO_FREE struct pd_clause **kept = NULL;
+	AUTO_FREE struct pd_clause **ordered = NULL;
+	struct pd_clause **kept;
 
 	entries->count = 0;
 	if (!clauses->count)
@@ -147,9 +164,11 @@ void pd_outcome_reduce(struct pd_builder *builder, const struct pd_words *clause
 		reduce_selectors(builder, clauses, entries);
 		return;
 	}
-	kept = pd_alloc(clauses->count, sizeof(struct pd_clause *));
-	vec_each(number, clauses) {
-		struct pd_clause *clause = &builder->clauses.items[*number];
+	ordered = pd_alloc(2 * clauses->count, sizeof(struct pd_clause *));
+	kept = ordered + clauses->count;
+	order_clauses(builder, clauses, ordered);
+	for (size_t i = 0; i < clauses->count; i++) {
+		struct pd_clause *clause = ordered[i];
 		const struct pd_wide_entry *entry = &clause->entry;
 		bool needed = entry->rights & ~rights_wherever(entries->items, entries->count, entry->effect,
 		                                               entry->guard, entry);
@@ -164,8 +183,8 @@ void pd_outcome_reduce(struct pd_builder *builder, const struct pd_words *clause
 		}
 	}
 	pd_builder_spend(builder, clauses->count * (entries->count + 4));
-	vec_each(number, clauses) {
-		struct pd_clause *clause = &builder->clauses.items[*number];
+	for (size_t i = 0; i < clauses->count; i++) {
+		struct pd_clause *clause = ordered[i];
 
 		if (clause->rule &&
 		    (clause->entry.effect == PD_ALLOW || clause->entry.effect == PD_PROGRAM_ALLOW)) {

@@ -16,8 +16,6 @@
 struct construction {
 	struct pd_builder *builder;
 	struct pd_path_automaton *automaton;
-	/* Sets of positions, numbered as the states and the transition sets are. */
-	struct pd_interned state_sets, live_sets;
 	struct pd_successors successors;
 	struct pd_pruning pruning;
 	struct pd_classifiers classifiers;
@@ -25,6 +23,7 @@ struct construction {
 	struct pd_words set, scratch;
 	/* Of the transition set in hand. */
 	struct pd_text_uses literals, wildcards;
+	struct pd_path_transitions inherited; /* the annex's set for the positions that those leave out */
 };
 
 static void add_segment(struct pd_path_automaton *automaton, const char *glob, size_t length, bool repeats,
@@ -57,8 +56,8 @@ void pd_path_automaton_add(struct pd_path_automaton *automaton, uint32_t root, c
 	bool open_ended = false;
 
 	while (automaton->roots.count <= root)
-		vec_push(&automaton->roots, (struct pd_words){0});
-	vec_push(&automaton->roots.items[root], (uint32_t)first);
+		vec_push(&automaton->roots, (struct pd_path_root){0});
+	vec_push(&automaton->roots.items[root].starts, (uint32_t)first);
 	if (lead)
 		add_segment(automaton, lead, strlen(lead), true, clause);
 	while (*(glob += strspn(glob, "/"))) {
@@ -83,9 +82,9 @@ static void enter(const struct construction *work, struct pd_words *set, uint32_
 {
 	const struct pd_segment *segments = work->automaton->segments.items;
 
-	vec_push(set, position);
+	vec_push(set, segments[position].canonical);
 	while (segments[position].repeats && segments[position].type != PD_SEGMENT_END)
-		vec_push(set, ++position);
+		vec_push(set, segments[++position].canonical);
 }
 
 static void advance(const struct construction *work, struct pd_words *set, uint32_t position)
@@ -104,13 +103,11 @@ static uint32_t close_transition_set(struct construction *work)
 	vec_each(position, &work->set) {
 		const struct pd_segment *segment = &automaton->segments.items[*position];
 
-		if (segment->type != PD_SEGMENT_END || segment->repeats) {
+		if (segment->type != PD_SEGMENT_END || segment->repeats)
 			vec_push(&work->scratch, *position);
-			transitions.identity += segment->identity;
-		}
 		transitions.loops &= segment->type == PD_SEGMENT_END;
 	}
-	number = pd_intern(&work->live_sets, work->scratch.items, work->scratch.count);
+	number = pd_intern(&automaton->live_sets, work->scratch.items, work->scratch.count);
 	if (number == automaton->transition_sets.count)
 		vec_push(&automaton->transition_sets, transitions);
 	return number;
@@ -129,7 +126,7 @@ static uint32_t close_state(void *context)
 	else
 		pd_words_make_set(&work->set);
 	pd_builder_spend(work->builder, 4 * work->set.count + 8);
-	number = pd_intern(&work->state_sets, work->set.items, work->set.count);
+	number = pd_intern(&automaton->state_sets, work->set.items, work->set.count);
 	if (number < automaton->states.count)
 		return number;
 
@@ -160,14 +157,29 @@ static int compare_uses(const void *left, const void *right)
 	return (a->position > b->position) - (a->position < b->position);
 }
 
+/*
+ * How many of the positions can be left to the annex, which has a transition set of just those. A wildcard
+ * among the rest divides the components anew, and then none can.
+ */
+static size_t count_inherited(const struct pd_path_automaton *automaton, const uint32_t *set, size_t count)
+{
+	for (; count && set[count - 1] >= automaton->annex.segments; count--)
+		if (automaton->segments.items[set[count - 1]].type == PD_SEGMENT_WILDCARD)
+			return 0;
+	return count;
+}
+
 /* Sorts a transition set's positions by what they take. */
 static void split_positions(struct construction *work, uint32_t number)
 {
+	struct pd_path_automaton *automaton = work->automaton;
 	size_t count;
-	const uint32_t *set = pd_interned_words(&work->live_sets, number, &count);
+	const uint32_t *set = pd_interned_words(&automaton->live_sets, number, &count);
+	size_t inherited = count_inherited(automaton, set, count);
 
+	work->inherited = automaton->transition_sets.items[pd_intern(&automaton->live_sets, set, inherited)];
 	work->set.count = work->literals.count = work->wildcards.count = 0;
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = inherited; i < count; i++) {
 		const struct pd_segment *segment = &work->automaton->segments.items[set[i]];
 
 		if (segment->type == PD_SEGMENT_LITERAL)
@@ -184,13 +196,31 @@ static void split_positions(struct construction *work, uint32_t number)
 		qsort(work->wildcards.items, work->wildcards.count, sizeof(struct pd_text_use), compare_uses);
 }
 
-/* Makes `set` the positions that the wildcards of this class lead to. */
-static void start_set(struct construction *work, const struct pd_classifier *classifier, uint32_t class)
+/* Makes `set` the positions of a state. */
+static void start_set(struct construction *work, uint32_t state)
+{
+	size_t count;
+	const uint32_t *positions = pd_interned_words(&work->automaton->state_sets, state, &count);
+
+	work->set.count = 0;
+	pd_words_add(&work->set, positions, count);
+}
+
+/* Where a component leads that the other positions make nothing of, if the inherited ones lead to `state`. */
+static uint32_t inherit(struct construction *work, uint32_t state)
+{
+	if (!work->successors.always.count)
+		return state;
+	start_set(work, state);
+	return pd_successor(&work->successors);
+}
+
+/* Adds the positions that the wildcards of this class lead to. */
+static void add_class(struct construction *work, const struct pd_classifier *classifier, uint32_t class)
 {
 	size_t count;
 	const uint32_t *texts = pd_interned_words(&classifier->classes, class, &count);
 
-	work->set.count = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct pd_text_uses uses = pd_text_uses_of(&work->wildcards, texts[i]);
 
@@ -201,58 +231,123 @@ static void start_set(struct construction *work, const struct pd_classifier *cla
 
 static uint32_t classify(const struct construction *work, uint32_t step, uint32_t text)
 {
-	struct pd_block *block = pd_builder_line(work->builder, PD_LINE_BLOCK);
+	const struct pd_builder *builder = work->builder;
+	struct pd_block *block = pd_builder_line(builder, PD_LINE_BLOCK);
+	bool in_annex = builder->annex && PD_IS_ANNEX_LINE(step & PD_STEP_VALUE);
 	size_t length;
 	const char *literal = pd_interned_bytes(&work->automaton->texts, text, &length);
 
-	block->lines = work->builder->lines.count;
-	if (PD_IS_ANNEX_LINE(step & PD_STEP_VALUE) && !work->builder->base)
-		block = work->builder->shared->annex;
-	return step ? pd_find_bytes((uintptr_t)block, step, (uintptr_t)literal, length) : 0;
+	block->lines = builder->lines.count;
+	return step ? pd_find_bytes((uintptr_t)(in_annex ? builder->annex : block), step, (uintptr_t)literal,
+	                            length)
+	            : 0;
 }
 
-static void expand_transitions(struct construction *work, uint32_t number)
+static uint32_t state_of_class(const struct pd_path_automaton *automaton,
+                               const struct pd_path_transitions *transitions, uint32_t class)
+{
+	return class ? automaton->classes.items[transitions->first_class + class - 1].state
+	             : transitions->otherwise;
+}
+
+/* Either the inherited set has the wildcards, or the classifier does. */
+static void expand_classes(struct construction *work, const struct pd_classifier *classifier,
+                           struct pd_path_transitions *transitions)
 {
 	struct pd_path_automaton *automaton = work->automaton;
-	struct pd_path_transitions transitions = automaton->transition_sets.items[number];
-	const struct pd_classifier *classifier;
+	const struct pd_path_transitions *inherited = &work->inherited;
 
-	split_positions(work, number);
-	classifier = pd_classifier_for(&work->classifiers, &work->wildcards);
-	start_set(work, classifier, 0);
-	transitions.otherwise = pd_successor(&work->successors);
-	transitions.wildcards = classifier->step;
-	transitions.deciding_wildcards = classifier->deciding_wildcards;
-	transitions.first_class = automaton->classes.count;
-	transitions.class_count = pd_interned_count(&classifier->classes) - 1;
-	for (uint32_t class = 1; class <= transitions.class_count && !work->builder->exhausted; class ++) {
-		start_set(work, classifier, class);
+	transitions->otherwise = inherit(work, inherited->otherwise);
+	transitions->wildcards = classifier->step ?: inherited->wildcards;
+	transitions->deciding_wildcards =
+	        classifier->step ? classifier->deciding_wildcards : inherited->deciding_wildcards;
+	transitions->first_class = automaton->classes.count;
+	for (uint32_t i = 0; i < inherited->class_count; i++) {
+		struct pd_path_class class = automaton->classes.items[inherited->first_class + i];
+
+		class.state = inherit(work, class.state);
+		vec_push(&automaton->classes, class);
+	}
+	for (uint32_t class = 1; class < pd_interned_count(&classifier->classes) && !work->builder->exhausted;
+	     class ++) {
+		work->set.count = 0;
+		add_class(work, classifier, class);
 		vec_push(&automaton->classes,
 		         (struct pd_path_class){pd_successor(&work->successors),
 		                                classifier->deciding_matches.items[class]});
 	}
-	transitions.first_edge = automaton->edges.count;
-	for (size_t i = 0; i < work->literals.count && pd_builder_spend(work->builder, 250);
-	     transitions.edge_count++) {
-		struct pd_path_edge edge = {.text = work->literals.items[i].text};
-		uint32_t class = classify(work, classifier->step, edge.text);
+	transitions->class_count = automaton->classes.count - transitions->first_class;
+}
 
-		edge.fallback = class ? automaton->classes.items[transitions.first_class + class - 1].state
-		                      : transitions.otherwise;
-		start_set(work, classifier, class);
-		for (; i < work->literals.count && work->literals.items[i].text == edge.text; i++)
-			advance(work, &work->set, work->literals.items[i].position);
-		edge.state = pd_successor(&work->successors);
+/* The edge for one of the literals. `inherited` is the annex's for the same, or NULL. */
+static struct pd_path_edge follow_literal(struct construction *work, const struct pd_classifier *classifier,
+                                          const struct pd_path_transitions *transitions,
+                                          const struct pd_text_uses *uses,
+                                          const struct pd_path_edge *inherited)
+{
+	struct pd_path_edge edge = {.text = uses->items->text};
+	uint32_t class = classify(work, transitions->wildcards, edge.text);
+
+	edge.fallback = state_of_class(work->automaton, transitions, class);
+	if (classifier->step) {
+		work->set.count = 0;
+		add_class(work, classifier, class);
+	} else {
+		start_set(work, inherited ? inherited->state
+		                          : state_of_class(work->automaton, &work->inherited, class));
+	}
+	vec_each(use, uses)
+		advance(work, &work->set, use->position);
+	edge.state = pd_successor(&work->successors);
+	return edge;
+}
+
+/* Merges the literals with the inherited edges. Both are in order of text. */
+static void expand_edges(struct construction *work, const struct pd_classifier *classifier,
+                         struct pd_path_transitions *transitions)
+{
+	struct pd_path_automaton *automaton = work->automaton;
+	size_t literal = 0, next = work->inherited.first_edge, end = next + work->inherited.edge_count;
+
+	transitions->first_edge = automaton->edges.count;
+	while ((literal < work->literals.count || next < end) && pd_builder_spend(work->builder, 250)) {
+		uint32_t text =
+		        literal < work->literals.count ? work->literals.items[literal].text : UINT32_MAX;
+		bool inherits = next < end && automaton->edges.items[next].text <= text;
+		struct pd_path_edge edge =
+		        inherits ? automaton->edges.items[next++] : (struct pd_path_edge){.text = text};
+
+		if (edge.text == text) {
+			struct pd_text_uses uses = pd_text_uses_of(&work->literals, text);
+
+			edge = follow_literal(work, classifier, transitions, &uses, inherits ? &edge : NULL);
+			literal += uses.count;
+		} else {
+			edge.state = inherit(work, edge.state);
+			edge.fallback = inherit(work, edge.fallback);
+		}
 		vec_push(&automaton->edges, edge);
 	}
-	automaton->transition_sets.items[number] = transitions;
+	transitions->edge_count = automaton->edges.count - transitions->first_edge;
+}
+
+static void expand_transitions(struct construction *work, uint32_t number)
+{
+	struct pd_path_transitions transitions = work->automaton->transition_sets.items[number];
+	const struct pd_classifier *classifier;
+
+	split_positions(work, number);
+	classifier = pd_classifier_for(&work->classifiers, &work->wildcards);
+	expand_classes(work, classifier, &transitions);
+	expand_edges(work, classifier, &transitions);
+	work->automaton->transition_sets.items[number] = transitions;
 }
 
 /* States multiply when a pattern can be at many positions at once. */
 static void blame_busiest(struct construction *work, uint32_t number)
 {
 	size_t count;
-	const uint32_t *set = pd_interned_words(&work->live_sets, number, &count);
+	const uint32_t *set = pd_interned_words(&work->automaton->live_sets, number, &count);
 
 	work->scratch.count = 0;
 	for (size_t i = 0; i < count; i++)
@@ -263,8 +358,6 @@ static void blame_busiest(struct construction *work, uint32_t number)
 
 static void construction_free(struct construction *work)
 {
-	pd_interned_free(&work->state_sets);
-	pd_interned_free(&work->live_sets);
 	pd_pruning_free(&work->pruning);
 	pd_classifiers_free(&work->classifiers);
 	vec_free(&work->entries);
@@ -286,37 +379,60 @@ static void describe_positions(const struct pd_path_automaton *automaton, struct
 		               (const uint32_t[]){segment->type, segment->text}, 2);
 }
 
-static void identify_positions(const struct pd_builder *builder, struct pd_path_automaton *automaton)
+/*
+ * The patterns of one clause often end alike, as a rule's do under /lib and /usr/lib. With one position for
+ * each such ending, they share its states. Pruning has its own way of doing so.
+ */
+static void merge_endings(struct pd_path_automaton *automaton, bool prunes)
 {
-	for (size_t i = automaton->segments.count; i-- > 0;) {
-		struct pd_segment *segment = &automaton->segments.items[i];
-		uint64_t rest = segment->type == PD_SEGMENT_END
-		                        ? pd_builder_clause_identity(builder, segment->clause)
-		                        : segment[1].identity;
-		const char *text = "";
-		size_t length = 0;
+	struct pd_interned endings = {0};
+	struct pd_words positions = {0}; /* by ending */
 
-		if (segment->type == PD_SEGMENT_LITERAL || segment->type == PD_SEGMENT_WILDCARD)
-			text = pd_interned_bytes(&automaton->texts, segment->text, &length);
-		segment->identity = pd_identity_of_bytes(pd_mix(rest, 2 * segment->type + segment->repeats),
-		                                         text, length);
+	for (uint32_t position = automaton->segments.count; position-- > automaton->annex.segments;) {
+		struct pd_segment *segment = &automaton->segments.items[position];
+		const uint32_t ending[] = {segment->type << 1 | segment->repeats, segment->text,
+		                           segment->type == PD_SEGMENT_END ? segment->clause
+		                                                           : segment[1].canonical};
+		uint32_t number = prunes ? positions.count : pd_intern(&endings, ending, ARRAY_SIZE(ending));
+
+		if (number == positions.count)
+			vec_push(&positions, position);
+		segment->canonical = positions.items[number];
 	}
+	pd_interned_free(&endings);
+	vec_free(&positions);
+}
+
+/* `counted` has the wildcards that are already paid for, by text. */
+static uint64_t fair_effort_of(const struct pd_path_automaton *automaton, const struct pd_path_root *root,
+                               bool *counted)
+{
+	uint64_t effort = 0;
+
+	vec_each(start, &root->starts) {
+		const struct pd_segment *segment = &automaton->segments.items[*start];
+
+		for (effort += FAIR_EFFORT_A_SEGMENT; segment->type != PD_SEGMENT_END; segment++) {
+			size_t length = 0;
+
+			if (segment->type == PD_SEGMENT_WILDCARD && !counted[segment->text]) {
+				counted[segment->text] = true;
+				pd_interned_bytes(&automaton->texts, segment->text, &length);
+			}
+			effort += FAIR_EFFORT_A_SEGMENT + length * PD_FAIR_EFFORT_A_SYMBOL;
+		}
+	}
+	return effort;
 }
 
 uint64_t pd_path_automaton_fair_effort(const struct pd_path_automaton *automaton)
 {
 	AUTO_FREE bool *counted = pd_alloc(pd_interned_count(&automaton->texts), sizeof(*counted));
-	uint64_t effort = (uint64_t)automaton->segments.count * FAIR_EFFORT_A_SEGMENT;
+	uint64_t effort = 0;
 
-	vec_each(segment, &automaton->segments) {
-		size_t length;
-
-		if (segment->type != PD_SEGMENT_WILDCARD || counted[segment->text])
-			continue;
-		counted[segment->text] = true;
-		pd_interned_bytes(&automaton->texts, segment->text, &length);
-		effort += length * PD_FAIR_EFFORT_A_SYMBOL;
-	}
+	vec_each(root, &automaton->roots)
+		if (root->starts.count)
+			effort += root->annex_effort + fair_effort_of(automaton, root, counted);
 	return effort;
 }
 
@@ -332,17 +448,19 @@ void pd_path_automaton_build(struct pd_builder *builder, struct pd_path_automato
 
 	if (builder->prunes)
 		describe_positions(automaton, &work.pruning);
-	if (builder->shared)
-		identify_positions(builder, automaton);
+	merge_endings(automaton, builder->prunes);
 	close_state(&work);
 	vec_each(root, &automaton->roots) {
-		work.set.count = 0;
-		vec_each(start, root)
+		root->state = root->annex_state;
+		if (!root->starts.count)
+			continue;
+		start_set(&work, root->annex_state);
+		vec_each(start, &root->starts)
 			enter(&work, &work.set, *start);
-		vec_push(&automaton->root_states, close_state(&work));
+		root->state = close_state(&work);
 	}
-	for (uint32_t number = 0; number < automaton->transition_sets.count && !builder->exhausted;
-	     number++) {
+	for (uint32_t number = automaton->annex.transition_sets;
+	     number < automaton->transition_sets.count && !builder->exhausted; number++) {
 		expand_transitions(&work, number);
 		if (builder->exhausted)
 			blame_busiest(&work, number);
@@ -354,17 +472,64 @@ void pd_path_automaton_build(struct pd_builder *builder, struct pd_path_automato
 		pd_path_automaton_emit(builder, automaton);
 }
 
+void pd_path_automaton_make_annex(struct pd_path_automaton *automaton)
+{
+	vec_each(root, &automaton->roots) {
+		AUTO_FREE bool *counted = pd_alloc(pd_interned_count(&automaton->texts), sizeof(*counted));
+
+		root->annex_state = root->state;
+		root->annex_effort = fair_effort_of(automaton, root, counted);
+		vec_free(&root->starts);
+	}
+	automaton->annex = (struct pd_path_counts){
+	        .roots = automaton->roots.count,
+	        .segments = automaton->segments.count,
+	        .texts = pd_interned_count(&automaton->texts),
+	        .states = automaton->states.count,
+	        .transition_sets = automaton->transition_sets.count,
+	        .edges = automaton->edges.count,
+	        .classes = automaton->classes.count,
+	        .entries = automaton->entries.count,
+	        .deciding_keys = pd_interned_count(&automaton->deciding_keys),
+	        .deciding_matches = pd_interned_count(&automaton->deciding_matches),
+	};
+}
+
+void pd_path_automaton_rewind(struct pd_path_automaton *automaton)
+{
+	const struct pd_path_counts *annex = &automaton->annex;
+
+	vec_each(root, &automaton->roots)
+		vec_free(&root->starts);
+	automaton->roots.count = annex->roots;
+	automaton->segments.count = annex->segments;
+	pd_interned_truncate(&automaton->texts, annex->texts);
+	automaton->states.count = annex->states;
+	pd_interned_truncate(&automaton->state_sets, annex->states);
+	automaton->transition_sets.count = annex->transition_sets;
+	pd_interned_truncate(&automaton->live_sets, annex->transition_sets);
+	automaton->edges.count = annex->edges;
+	automaton->classes.count = annex->classes;
+	automaton->entries.count = annex->entries;
+	pd_interned_truncate(&automaton->deciding_keys, annex->deciding_keys);
+	pd_interned_truncate(&automaton->deciding_matches, annex->deciding_matches);
+}
+
 void pd_path_automaton_free(struct pd_path_automaton *automaton)
 {
 	vec_free(&automaton->segments);
 	pd_interned_free(&automaton->texts);
 	vec_each(root, &automaton->roots)
-		vec_free(root);
+		vec_free(&root->starts);
 	vec_free(&automaton->roots);
-	vec_free(&automaton->root_states);
 	vec_free(&automaton->states);
 	vec_free(&automaton->transition_sets);
+	pd_interned_free(&automaton->state_sets);
+	pd_interned_free(&automaton->live_sets);
 	vec_free(&automaton->edges);
 	vec_free(&automaton->classes);
 	vec_free(&automaton->entries);
+	pd_interned_free(&automaton->deciding_keys);
+	pd_interned_free(&automaton->deciding_matches);
+	pd_subtree_classes_free(automaton);
 }

@@ -18,6 +18,11 @@ uint64_t pd_path_automaton_fair_effort(const struct pd_path_automaton *automaton
 /* Finds the states and writes their lines. Afterwards, check whether the builder ran out. */
 void pd_path_automaton_build(struct pd_builder *builder, struct pd_path_automaton *automaton);
 
+/* Makes all that a built automaton has the annex's, so that each block can add its own patterns. */
+void pd_path_automaton_make_annex(struct pd_path_automaton *automaton);
+/* Forgets all that is not the annex's. */
+void pd_path_automaton_rewind(struct pd_path_automaton *automaton);
+
 void pd_path_automaton_free(struct pd_path_automaton *automaton);
 
 #endif

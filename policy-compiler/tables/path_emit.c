@@ -39,9 +39,10 @@ static bool widen_reach(const struct pd_path_automaton *automaton, struct pd_pat
 
 static void find_reach(struct pd_builder *builder, struct pd_path_automaton *automaton)
 {
-	for (bool changed = true; changed && pd_builder_spend(builder, automaton->edges.count);) {
+	for (bool changed = true;
+	     changed && pd_builder_spend(builder, automaton->edges.count - automaton->annex.edges);) {
 		changed = false;
-		for (size_t i = automaton->transition_sets.count; i-- > 0;) {
+		for (size_t i = automaton->transition_sets.count; i-- > automaton->annex.transition_sets;) {
 			struct pd_path_transitions *transitions = &automaton->transition_sets.items[i];
 
 			changed |= widen_reach(automaton, transitions, transitions->otherwise);
@@ -76,7 +77,7 @@ static struct pd_state packed_state(const struct pd_path_automaton *automaton, u
 struct pd_state pd_path_automaton_root(const struct pd_path_automaton *automaton, uint32_t root)
 {
 	return packed_state(automaton,
-	                    root < automaton->root_states.count ? automaton->root_states.items[root] : 0);
+	                    root < automaton->roots.count ? automaton->roots.items[root].state : 0);
 }
 
 static int compare_members(const void *left, const void *right)
@@ -168,103 +169,28 @@ static void fill_transitions(const struct layout *layout, const struct pd_path_t
 		        packed_state(automaton, automaton->classes.items[transitions->first_class + i].state);
 }
 
-/* Takes the annex's transition sets where it has them, and numbers the subtree classes as it does. */
-static void adopt_shared_sets(const struct pd_shared_parts *shared, struct pd_path_automaton *automaton)
-{
-	AUTO_FREE const struct pd_shared_part **like = NULL;
-
-	for (size_t kind = 0; kind < ARRAY_SIZE(shared->parts.items->subtree_class); kind++) {
-		free(like);
-		like = pd_alloc(automaton->transition_sets.count, sizeof(const struct pd_shared_part *));
-		vec_each(transitions, &automaton->transition_sets) {
-			const struct pd_shared_part *part =
-			        pd_shared_parts_find(shared, transitions->identity);
-
-			if (!part)
-				continue;
-			like[transitions->subtree_class[kind]] = part;
-			transitions->line = part->line;
-			transitions->info = part->info;
-		}
-		vec_each(transitions, &automaton->transition_sets) {
-			uint32_t *class = &transitions->subtree_class[kind];
-
-			*class = like[*class] ? like[*class]->subtree_class[kind]
-			                      : *class + shared->subtree_classes;
-		}
-	}
-}
-
-static void need_state(bool *needed, struct pd_words *waiting, uint32_t state)
-{
-	if (!needed[state])
-		vec_push(waiting, state);
-	needed[state] = true;
-}
-
-/* Which states can be reached other than through the annex. To be freed. */
-static bool *find_needed_states(const struct pd_path_automaton *automaton)
-{
-	bool *needed = pd_alloc(automaton->states.count, sizeof(*needed));
-	AUTO_FREE bool *followed = pd_alloc(automaton->transition_sets.count, sizeof(*followed));
-	struct pd_words waiting = {0};
-
-	vec_each(root, &automaton->root_states)
-		need_state(needed, &waiting, *root);
-	while (waiting.count) {
-		uint32_t set = automaton->states.items[waiting.items[--waiting.count]].transition_set;
-		const struct pd_path_transitions *transitions = &automaton->transition_sets.items[set];
-
-		if (transitions->line || followed[set])
-			continue;
-		followed[set] = true;
-		need_state(needed, &waiting, transitions->otherwise);
-		for (uint32_t i = 0; i < transitions->class_count; i++)
-			need_state(needed, &waiting,
-			           automaton->classes.items[transitions->first_class + i].state);
-		for (uint32_t i = 0; i < transitions->edge_count; i++)
-			need_state(needed, &waiting,
-			           automaton->edges.items[transitions->first_edge + i].state);
-	}
-	vec_free(&waiting);
-	return needed;
-}
-
 void pd_path_automaton_emit(struct pd_builder *builder, struct pd_path_automaton *automaton)
 {
 	struct layout layout = {.builder = builder, .automaton = automaton};
-	AUTO_FREE bool *needed = NULL;
 
 	find_reach(builder, automaton);
-	if (builder->shared && builder->shared->annex)
-		adopt_shared_sets(builder->shared, automaton);
-	needed = find_needed_states(automaton);
-	vec_each(state, &automaton->states) {
+	for (size_t i = automaton->annex.states; i < automaton->states.count && !builder->exhausted; i++) {
+		struct pd_path_state *state = &automaton->states.items[i];
 		struct pd_path_transitions *transitions =
 		        &automaton->transition_sets.items[state->transition_set];
 		const struct pd_wide_entry *entries =
 		        state->entry_count ? automaton->entries.items + state->first_entry : NULL;
 
-		if (builder->exhausted)
-			break;
-		if (!needed[state - automaton->states.items])
-			continue;
 		state->outcome =
 		        pd_outcome_emit(builder, entries, state->entry_count, transitions->subtree_class);
-		if (!state->final && !transitions->line)
+		/* A block may lead to any of its annex's sets, from a state that is not final. */
+		if ((!state->final || builder->base) && !transitions->line)
 			place_transitions(&layout, transitions);
 	}
-	vec_each(transitions, &automaton->transition_sets) {
-		if (transitions->line && (transitions->line & PD_ANNEX_LINE) == builder->base &&
-		    !builder->exhausted)
-			fill_transitions(&layout, transitions);
-		pd_shared_parts_offer(builder->shared,
-		                      (struct pd_shared_part){transitions->identity,
-		                                              transitions->line,
-		                                              transitions->info,
-		                                              {transitions->subtree_class[0],
-		                                               transitions->subtree_class[1]}});
-	}
+	for (size_t i = automaton->annex.transition_sets;
+	     i < automaton->transition_sets.count && !builder->exhausted; i++)
+		if (automaton->transition_sets.items[i].line)
+			fill_transitions(&layout, &automaton->transition_sets.items[i]);
 	vec_each(pending, &layout.pending)
 		((struct pd_edge *)pd_builder_line(builder, pending->line))->next =
 		        packed_state(automaton, pending->state);

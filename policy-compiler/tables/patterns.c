@@ -27,47 +27,71 @@ static void add_file_systems(struct pd_builder *builder, struct pd_block_pattern
 	spaces->file_systems_info = info;
 }
 
+void pd_block_borrow_views(struct pd_block *block, const struct pd_block *annex)
+{
+	const struct pd_spaces *views = (const struct pd_spaces *)(annex + PD_LINE_SPACES);
+	struct pd_spaces *spaces = (struct pd_spaces *)(block + PD_LINE_SPACES);
+
+	spaces->file_systems = views->file_systems;
+	spaces->file_systems_info = views->file_systems_info;
+}
+
+static bool adds_to_file_systems(const struct pd_block_patterns *patterns)
+{
+	for (size_t root = 1; root < patterns->paths.roots.count; root++)
+		if (patterns->paths.roots.items[root].starts.count)
+			return true;
+	return false;
+}
+
 uint64_t pd_block_patterns_fair_effort(const struct pd_block_patterns *patterns)
 {
 	uint64_t effort = pd_path_automaton_fair_effort(&patterns->paths);
 
 	for (unsigned space = 0; space < PD_MAX_SPACES; space++)
-		effort += pd_number_fair_effort(&patterns->spaces[space]);
+		if (patterns->spaces[space].starts.count)
+			effort += pd_number_fair_effort(&patterns->spaces[space]) +
+			          pd_number_fair_effort(&patterns->annex.spaces[space]);
 	vec_each(host, &patterns->host_names)
 		effort += strlen(host->name) * PD_FAIR_EFFORT_A_SYMBOL;
 	return effort;
 }
 
-static uint64_t identity_of_space(const struct pd_builder *builder, const struct pd_number_patterns *patterns)
+/* Returns the first step. The kernel stays where that is, so a block has all of a space or none of it. */
+static uint32_t build_space(struct pd_builder *builder, struct pd_block_patterns *patterns, unsigned space)
 {
-	uint64_t identity = pd_identity_of_bytes(1, patterns->ranges.items,
-	                                         patterns->ranges.count * sizeof(struct pd_range));
-
-	vec_each(position, &patterns->positions) {
-		const uint64_t words[] = {position->first_range, position->range_count, position->repeats,
-		                          position->ends, pd_builder_clause_identity(builder, position->tag)};
-
-		identity = pd_identity_of_bytes(identity, words, sizeof(words));
-	}
-	return identity;
-}
-
-/* Frees the patterns, and returns the first step. */
-static uint32_t build_space(struct pd_builder *builder, struct pd_number_patterns *patterns)
-{
-	uint64_t identity = builder->shared ? identity_of_space(builder, patterns) : 0;
-	const struct pd_shared_part *shared = pd_shared_parts_find(builder->shared, identity);
+	struct pd_number_patterns *own = &patterns->spaces[space], *annex = &patterns->annex.spaces[space];
 	uint32_t culprit = UINT32_MAX, first;
 
-	if (shared) {
-		pd_number_patterns_free(patterns);
-		return shared->line;
-	}
-	first = pd_number_build(builder, patterns, pd_outcome_of, builder, &culprit);
-	pd_shared_parts_offer(builder->shared, (struct pd_shared_part){identity, .line = first});
+	if (!own->starts.count)
+		return patterns->annex.first_steps[space] ?: PD_STEP_FINAL;
+	if (builder->base)
+		pd_number_add_all(annex, own);
+	else
+		pd_number_add_all(own, annex);
+	first = pd_number_build(builder, own, pd_outcome_of, builder, &culprit);
+	if (builder->base)
+		patterns->annex.first_steps[space] = first;
 	if (!builder->culprit)
 		builder->culprit = culprit + 1;
 	return first;
+}
+
+static void make_annex(struct pd_block_patterns *patterns)
+{
+	pd_path_automaton_make_annex(&patterns->paths);
+	patterns->annex.file_systems = pd_interned_count(&patterns->file_systems);
+	patterns->annex.memfd = patterns->memfd.count;
+	patterns->annex.foreign = patterns->foreign.count;
+}
+
+static void rewind_to_annex(struct pd_block_patterns *patterns)
+{
+	pd_path_automaton_rewind(&patterns->paths);
+	pd_interned_truncate(&patterns->file_systems, patterns->annex.file_systems);
+	patterns->memfd.count = patterns->annex.memfd;
+	patterns->foreign.count = patterns->annex.foreign;
+	patterns->host_names.count = 0;
 }
 
 void pd_block_patterns_build(struct pd_builder *builder, struct pd_block_patterns *patterns)
@@ -82,16 +106,31 @@ void pd_block_patterns_build(struct pd_builder *builder, struct pd_block_pattern
 	block->foreign = foreign;
 	if (!builder->exhausted) {
 		block->visible = pd_path_automaton_root(&patterns->paths, 0);
-		add_file_systems(builder, patterns);
+		if (builder->annex && !adds_to_file_systems(patterns))
+			pd_block_borrow_views(block, builder->annex);
+		else
+			add_file_systems(builder, patterns);
 	}
 	for (unsigned space = 0; space < PD_MAX_SPACES; space++)
-		pd_builder_set_space(builder, space, build_space(builder, &patterns->spaces[space]));
+		pd_builder_set_space(builder, space, build_space(builder, patterns, space));
 	if (patterns->host_names.count)
 		pd_builder_set_space(builder, PD_SPACE_HOST_NAME,
 		                     pd_host_name_space_build(builder, &patterns->host_names));
-	vec_free(&patterns->host_names);
+	if (builder->base)
+		make_annex(patterns);
+	else if (builder->annex)
+		rewind_to_annex(patterns);
+}
+
+void pd_block_patterns_free(struct pd_block_patterns *patterns)
+{
 	pd_path_automaton_free(&patterns->paths);
 	pd_interned_free(&patterns->file_systems);
+	for (unsigned space = 0; space < PD_MAX_SPACES; space++) {
+		pd_number_patterns_free(&patterns->spaces[space]);
+		pd_number_patterns_free(&patterns->annex.spaces[space]);
+	}
+	vec_free(&patterns->host_names);
 	vec_free(&patterns->memfd);
 	vec_free(&patterns->foreign);
 }

@@ -16,13 +16,25 @@ struct pd_block_patterns {
 	struct pd_number_patterns spaces[PD_MAX_SPACES];
 	struct pd_named_hosts host_names;
 	struct pd_words memfd, foreign; /* clauses */
+	/* What remains of an annex's, for each block to add to. */
+	struct {
+		uint32_t file_systems, memfd, foreign; /* how many */
+		struct pd_number_patterns spaces[PD_MAX_SPACES];
+		uint32_t first_steps[PD_MAX_SPACES];
+	} annex;
 };
 
 /* The steps that building takes, at most, if the patterns do not multiply. */
 uint64_t pd_block_patterns_fair_effort(const struct pd_block_patterns *patterns);
 
-/* Writes every automaton into the block, and frees the patterns. Afterwards, check whether the builder ran
- * out. */
+/*
+ * Writes every automaton into the block. Afterwards, check whether the builder ran out. An annex's patterns
+ * stay, and a block that continues that annex leaves only those.
+ */
 void pd_block_patterns_build(struct pd_builder *builder, struct pd_block_patterns *patterns);
+void pd_block_patterns_free(struct pd_block_patterns *patterns);
+
+/* Makes the block start the host and file-system views where its annex does. */
+void pd_block_borrow_views(struct pd_block *block, const struct pd_block *annex);
 
 #endif

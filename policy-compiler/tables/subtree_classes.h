@@ -8,8 +8,10 @@
 /*
  * Sets the subtree classes of every transition set. All start with one colour, and each round tells them
  * apart one component deeper, until no more split. The result errs only towards "unlike", which makes `mv`
- * copy.
+ * copy. A block's sets are held against the colours that the annex's had in the same round.
  */
 void pd_subtree_classes_find(struct pd_builder *builder, struct pd_path_automaton *automaton);
+/* Frees what an annex keeps for that. */
+void pd_subtree_classes_free(struct pd_path_automaton *automaton);
 
 #endif

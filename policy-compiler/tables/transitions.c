@@ -4,6 +4,9 @@
 #include "bpf-lsm/match/components.h"
 
 #define SEEDS 256
+/* The fullest that a table is tried: wholly with a few pieces, seven tenths with some, and otherwise half. */
+#define FEW_PIECES 16
+#define SOME_PIECES 44
 #define MAX_KICKS 200
 
 /* Cuckoo hashing, with the size and seed in `info`. `slots` gets each piece's index plus one. */
@@ -37,12 +40,14 @@ static uint32_t *find_slots(struct pd_builder *builder, const struct pd_piece *p
 {
 	unsigned bits = 0;
 
-	while (1UL << bits < (count <= 16 ? count : count * 2))
+	while (1UL << bits < (count <= FEW_PIECES    ? count
+	                      : count <= SOME_PIECES ? count * 10 / 7
+	                                             : count * 2))
 		bits++;
 	for (; !builder->exhausted; bits++) {
 		uint32_t *slots = pd_alloc(1UL << bits, sizeof(*slots));
 
-		for (unsigned seed = 0; seed < (count <= 16 ? SEEDS : 8); seed++) {
+		for (unsigned seed = 0; seed < (count <= SOME_PIECES ? SEEDS : 8); seed++) {
 			*info = PD_INFO(bits, seed, 0, 0);
 			if (try_placing(pieces, count, *info, slots))
 				return slots;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The guards are stored once, and a boundary that shares them answers as one that has its own copy. */
+/* The guards and `base` are stored once, and a boundary that shares them answers as one that has its own
+ * copy. */
 #include "bpf-lsm/match/scan.h"
 #include "policy-compiler/policy.h"
 #include "policy-compiler/tables/annex.h"
@@ -11,17 +12,20 @@
 
 #include "kselftest_harness.h"
 
-#define ROUNDS 30
+#define ROUNDS 6
+#define BOUNDARIES 8
 #define QUESTIONS 2000
 
-/* Where the guards have most to say, so that random rules meet theirs. */
+/* Where the guards and `base` have most to say, so that random rules meet theirs. */
 static const char *const places[] = {
-        "/",          "/run", "/run/systemd", "/run/systemd/system", "/run/user/7", "/usr",  "/usr/lib",
-        "/usr/local", "/etc", "/etc/paddock", "/var/lib/docker",     "/sys/fs",     "/proc", "/home/u",
+        "/",        "/run",       "/run/systemd", "/run/systemd/system", "/run/user/7",     "/usr",
+        "/usr/lib", "/usr/local", "/etc",         "/etc/paddock",        "/var/lib/docker", "/sys/fs",
+        "/proc",    "/home/u",    "/lib64",       "/usr/share/zoneinfo", "/usr/lib/gconv",  "/etc/ssl",
+        "/proc/7",  "/srv",
 };
-static const char *const names[] = {"paddock", "bin",  "lib",  "systemd", "system", "docker.sock",
-                                    "notify",  "a",    "bpf",  "sys",     ".ssh",   "paddock.service",
-                                    "x.wants", "user", "dpkg", "cron.d"};
+static const char *const names[] = {"paddock", "bin",  "lib",  "systemd", "system",    "docker.sock",
+                                    "notify",  "a",    "bpf",  "sys",     ".ssh",      "paddock.service",
+                                    "x.wants", "user", "dpkg", "cron.d",  "libc.so.6", "localtime"};
 
 #define PICK(list) ((list)[below(ARRAY_SIZE(list))])
 
@@ -34,23 +38,36 @@ static const char *random_path(void)
 	return path;
 }
 
-static const char *random_rules_text(void)
+static const char *random_glob(void)
 {
-	static const char *const ends[] = {"", "/**", "/*", "/p*"};
-	const char *text = joined("version: %u\nboundary: random\ndefault: %s\n", 1 + below(2),
-	                          below(2) ? "allow" : "deny");
+	static const char *const ends[] = {
+	        "", "", "/**", "/**", "/*", "/p*", "/**/lib", "/*/*.so.6", "/a/a/a/a/a/a/a/a/a/a/a/a/**"};
+	const char *path = random_path();
 
-	text = joined("%sallow: {read: '%s%s', connect: tcp %u}\n", text, joined("/srv%s", random_path()),
-	              PICK(ends), 1 + below(99));
-	text = joined("%saudit: {write: '%s/a%s'}\n", text, random_path(), PICK(ends));
-	return joined("%sdeny: {execute: '%s%s/lib%s'}\n", text, below(3) ? "" : "host ", random_path(),
-	              PICK(ends));
+	return joined("%s%s", path[1] ? path : "/a", PICK(ends));
+}
+
+static const char *random_rules_text(unsigned number)
+{
+	const char *text = joined("version: %u\nboundary: random-%u\ndefault: %s\ninclude: [%s]\n",
+	                          1 + below(2), number, below(4) ? "deny" : "allow",
+	                          below(4)   ? "base"
+	                          : below(2) ? "python, base"
+	                                     : "");
+
+	text = joined(
+	        "%sallow: {read: ['%s', '%s'], load: '%s', write: '/srv%s', connect: tcp %u, signal: self}\n",
+	        text, joined("/etc/ssl%s", random_glob()), below(2) ? "/usr/**" : "/srv/lib/**",
+	        joined("/usr/lib%s", random_glob()), random_glob(), 1 + below(99));
+	text = joined("%saudit: {write: '%s'}\n", text, random_glob());
+	return joined("%sdeny: {%s: '%s%s'}\n", text, below(2) ? "execute" : "write", below(3) ? "" : "host ",
+	              random_glob());
 }
 
 static struct pd_policy *compiled(struct fake_host *fake, const char *text, bool without_annexes)
 {
-	struct pd_policy *policy =
-	        pd_policy_new(&fake->host, &(struct pd_policy_options){.without_annexes = without_annexes});
+	struct pd_policy *policy = pd_policy_new(
+	        &fake->host, &(struct pd_policy_options){.lint = true, .without_annexes = without_annexes});
 
 	if (pd_policy_add_text(policy, "a.yaml", text, strlen(text)) || pd_policy_compile(policy)) {
 		printf("# %s: %s\n", policy->diagnostics.list.items[0].message, text);
@@ -61,7 +78,7 @@ static struct pd_policy *compiled(struct fake_host *fake, const char *text, bool
 
 static struct pd_query random_query(void)
 {
-	static const enum pd_verb verbs[] = {PD_READ, PD_WRITE, PD_EXECUTE, PD_CONNECT};
+	static const enum pd_verb verbs[] = {PD_READ, PD_WRITE, PD_EXECUTE, PD_LOAD, PD_CONNECT};
 	struct pd_query query = {.verb = PICK(verbs), .conditions = below(256), .peer.type = below(5)};
 
 	if (!below(8))
@@ -101,38 +118,185 @@ static bool may_rename(const struct pd_block *block, const char *from, const cha
 	return subtree_class(block, from, kind) == subtree_class(block, to, kind);
 }
 
-TEST(sharing_changes_no_answer_and_no_rename)
+static const char *diagnostics_of(const struct pd_policy *policy)
+{
+	AUTO_TEXT struct pd_text text = {0};
+
+	vec_each(diagnostic, &policy->diagnostics.list)
+		pd_diagnostic_format(&text, diagnostic, false);
+	return joined("%s", text.items ?: "");
+}
+
+FIXTURE(annex)
 {
 	struct fake_host fake;
-	unsigned guarded = 0, renames = 0;
+	unsigned guarded, renames;
+};
 
-	fake_host_init(&fake);
+FIXTURE_SETUP(annex)
+{
+	fake_host_init(&self->fake);
+}
+
+FIXTURE_TEARDOWN(annex)
+{
+	fake_host_free(&self->fake);
+}
+
+/* Returns NULL, or what the two disagree on. */
+static const char *compare(FIXTURE_DATA(annex) * self, const struct pd_block *block,
+                           const struct pd_block *alone)
+{
+	for (int i = 0; i < QUESTIONS; i++) {
+		struct pd_query query = random_query();
+		const char *from = random_path(), *to = random_path();
+
+		if (!same_answer(pd_evaluate(block, &query), pd_evaluate(alone, &query)))
+			return joined("verb %d of %s", query.verb, query.path[PD_VIEW_VISIBLE] ?: "a number");
+		if (may_rename(alone, from, to, i % 2) != may_rename(block, from, to, i % 2))
+			return joined("renaming %s to %s", from, to);
+		self->guarded += pd_evaluate(block, &query).reason == PD_BY_GUARD;
+		self->renames += may_rename(block, from, to, i % 2);
+	}
+	return NULL;
+}
+
+TEST_F_TIMEOUT(annex, sharing_changes_no_answer_no_rename_and_no_warning, 120)
+{
 	for (uint64_t seed = first_seed(); seed < first_seed() + ROUNDS; seed++) {
-		const char *text = (seed_random(seed), random_rules_text());
-		AUTO_POLICY struct pd_policy *sharing = compiled(&fake, text, false),
-		                             *plain = compiled(&fake, text, true);
-		const struct pd_block *block = sharing->boundaries.items[0]->block,
-		                      *alone = plain->boundaries.items[0]->block;
+		const char *text = (seed_random(seed), "");
 
-		ASSERT_TRUE(pd_block_annex(block) && !pd_block_annex(alone))
-		{
-			TH_LOG("seed %lu", seed);
-		}
-		for (int i = 0; i < QUESTIONS; i++) {
-			struct pd_query query = random_query();
-			const char *from = random_path(), *to = random_path();
+		for (unsigned i = 0; i < BOUNDARIES; i++)
+			text = joined("%s---\n%s", text, random_rules_text(i));
+		AUTO_POLICY struct pd_policy *sharing = compiled(&self->fake, text, false),
+		                             *plain = compiled(&self->fake, text, true);
 
-			ASSERT_TRUE(same_answer(pd_evaluate(block, &query), pd_evaluate(alone, &query)))
-			TH_LOG("SEED=%lu", seed);
-			ASSERT_EQ(may_rename(alone, from, to, i % 2), may_rename(block, from, to, i % 2))
-			TH_LOG("SEED=%lu: %s, %s", seed, from, to);
-			guarded += pd_evaluate(block, &query).reason == PD_BY_GUARD;
-			renames += may_rename(block, from, to, i % 2);
+		EXPECT_STREQ(diagnostics_of(plain), diagnostics_of(sharing)) TH_LOG("SEED=%lu", seed);
+		for (unsigned i = 0; i < BOUNDARIES; i++) {
+			const struct pd_block *block = sharing->boundaries.items[i]->block,
+			                      *alone = plain->boundaries.items[i]->block;
+			const char *difference = compare(self, block, alone);
+
+			ASSERT_TRUE(pd_block_annex(block) && !pd_block_annex(alone)) TH_LOG("SEED=%lu", seed);
+			ASSERT_EQ(NULL, difference) TH_LOG("SEED=%lu, boundary %u: %s", seed, i, difference);
 		}
 	}
-	EXPECT_GT(guarded, ROUNDS * QUESTIONS / 10);
-	EXPECT_GT(renames, ROUNDS * QUESTIONS / 100);
-	fake_host_free(&fake);
+	EXPECT_GT(self->guarded, ROUNDS * BOUNDARIES * QUESTIONS / 20);
+	EXPECT_GT(self->renames, ROUNDS * BOUNDARIES * QUESTIONS / 100);
+}
+
+/* Each is a file of its own, so that its lines are the same in any order. */
+static struct pd_policy *compiled_in_turn(struct fake_host *fake, const char *const *texts, bool backwards)
+{
+	struct pd_policy *policy =
+	        pd_policy_new(&fake->host, &(struct pd_policy_options){.forget_rules = backwards});
+
+	for (unsigned i = 0; i < BOUNDARIES; i++) {
+		const char *text = texts[backwards ? BOUNDARIES - 1 - i : i];
+
+		pd_policy_add_text(policy, "a.yaml", text, strlen(text));
+	}
+	if (pd_policy_compile(policy))
+		abort();
+	return policy;
+}
+
+TEST_F_TIMEOUT(annex, a_block_owes_nothing_to_those_compiled_before_it, 120)
+{
+	for (uint64_t seed = first_seed(); seed < first_seed() + ROUNDS; seed++) {
+		const char *texts[BOUNDARIES];
+
+		seed_random(seed);
+		for (unsigned i = 0; i < BOUNDARIES; i++)
+			texts[i] = random_rules_text(i);
+		AUTO_POLICY struct pd_policy *forwards = compiled_in_turn(&self->fake, texts, false),
+		                             *backwards = compiled_in_turn(&self->fake, texts, true);
+
+		for (unsigned i = 0; i < BOUNDARIES; i++) {
+			EXPECT_TRUE(pd_block_equal(forwards->boundaries.items[i]->block,
+			                           backwards->boundaries.items[BOUNDARIES - 1 - i]->block))
+			TH_LOG("SEED=%lu, boundary %u", seed, i);
+		}
+	}
+}
+
+TEST_F(annex, a_boundary_that_is_pruned_still_has_the_guards_of_the_host)
+{
+	static const char *const views[] = {"", "host "};
+
+	seed_random(first_seed());
+	for (size_t view = 0; view < ARRAY_SIZE(views); view++) {
+		const char *text =
+		        joined("version: 2\nboundary: a\ninclude: base\ndeny:\n  write:\n    - %s/srv/a\n",
+		               views[view]);
+
+		for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+			text = joined("%s    - /srv/**/%s/**\n", text, names[i]);
+		AUTO_POLICY struct pd_policy *sharing = compiled(&self->fake, text, false),
+		                             *plain = compiled(&self->fake, text, true);
+		const struct pd_block *block = sharing->boundaries.items[0]->block;
+
+		EXPECT_EQ(view == 0, pd_block_annex(block) != NULL);
+		EXPECT_EQ(NULL, compare(self, block, plain->boundaries.items[0]->block));
+	}
+	EXPECT_GT(self->guarded, QUESTIONS / 10);
+}
+
+#define SMALL_BOUNDARY \
+	"version: 2\nboundary: shop\nselect: {units: shop.service}\ninclude: base\nallow:\n" \
+	"  execute: /usr/bin/shop\n  read: [/etc/shop/**, /srv/shop/**]\n" \
+	"  write: [/var/lib/shop/**, /var/log/shop/**]\n  listen: tcp 8080\n  connect: tcp 10.0.0.5 5432\n"
+
+TEST_F(annex, a_small_boundary_takes_under_14_kib_and_its_annex_is_held_once_by_all_policies)
+{
+	struct pd_policy *first = compiled(&self->fake, SMALL_BOUNDARY, false);
+	AUTO_POLICY struct pd_policy *second =
+	        compiled(&self->fake, SMALL_BOUNDARY "deny: {write: host /srv/secret/**}\n", false);
+	CLEANUP(pd_blocks_free) struct pd_blocks kept = {0};
+	struct pd_query query = {PD_LOAD, PD_KIND_FILE, .path[PD_VIEW_VISIBLE] = "/usr/lib/libc.so.6"};
+
+	pd_blocks_take(&kept, first->boundaries.items[0]);
+	pd_policy_free(first);
+	EXPECT_LT(kept.items[0]->lines * PD_LINE, 14 * 1024);
+	EXPECT_EQ(pd_block_annex(kept.items[0]), pd_block_annex(second->boundaries.items[0]->block));
+	pd_policy_free(second);
+	second = NULL;
+	EXPECT_TRUE(pd_evaluate(kept.items[0], &query).allowed);
+}
+
+TEST_F(annex, a_flat_copy_needs_nothing_else)
+{
+	struct pd_policy *policy = compiled(&self->fake, SMALL_BOUNDARY, false);
+	struct pd_query query = {PD_LOAD, PD_KIND_FILE, .path[PD_VIEW_VISIBLE] = "/usr/lib/libc.so.6"};
+	size_t bytes;
+	struct pd_block *flat = pd_block_flatten(policy->boundaries.items[0]->block, &bytes);
+	AUTO_FREE struct pd_block *moved = memcpy(pd_alloc(bytes, 1), flat, bytes);
+
+	EXPECT_TRUE(pd_block_equal(moved, policy->boundaries.items[0]->block));
+	pd_block_free(flat);
+	pd_policy_free(policy);
+	EXPECT_TRUE(pd_evaluate(moved, &query).allowed);
+}
+
+TEST_F(annex, a_policy_may_need_more_annexes_than_the_compiler_remembers)
+{
+	static const char *const guards[] = {"tamper",     "set-id",      "metadata",
+	                                     "system-bus", "raw-devices", "privileges"};
+	const unsigned count = 1U << ARRAY_SIZE(guards);
+	const struct pd_query query = {PD_WRITE, PD_KIND_FILE, .path[PD_VIEW_VISIBLE] = "/etc/paddock/a"};
+	const char *text = "";
+
+	for (unsigned i = 0; i < count; i++) {
+		text = joined("%s---\nversion: 1\nboundary: b%u\ndefault: allow\nguards:\n  - mounts\n", text,
+		              i);
+		for (size_t guard = 0; guard < ARRAY_SIZE(guards); guard++)
+			if (i >> guard & 1)
+				text = joined("%s  - %s\n", text, guards[guard]);
+	}
+	AUTO_POLICY struct pd_policy *policy = compiled(&self->fake, text, false);
+
+	for (unsigned i = 0; i < count; i++)
+		EXPECT_EQ(!(i & 1), pd_evaluate(policy->boundaries.items[i]->block, &query).allowed);
 }
 
 static struct pd_image *linked(const struct pd_block *const *blocks, size_t count)

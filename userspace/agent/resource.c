@@ -301,20 +301,12 @@ static int check_admission(const struct pd_block *block)
 	return pd_change_check(&change);
 }
 
-/* Outside an image, a block's annex follows it. */
-static size_t bytes_with_annex(const struct pd_block *block)
-{
-	const struct pd_block *annex = pd_block_annex(block);
-
-	return (size_t)(block->lines + (annex ? annex->lines : 0)) * PD_LINE;
-}
-
 /* Prints the block with its annex, or else an error. */
 static int compile(const struct pd_resource *resource, bool on_node)
 {
 	AUTO_SPEC_TEXT struct pd_spec_text written = {0};
 	struct pd_policy *policy;
-	const struct pd_block *block;
+	AUTO_FREE struct pd_block *block = NULL;
 	AUTO_FREE char *error = NULL;
 	size_t bytes;
 
@@ -329,8 +321,7 @@ static int compile(const struct pd_resource *resource, bool on_node)
 		fputs(error, stdout);
 		return PD_EXIT_FINDING;
 	}
-	block = policy->boundaries.items[0]->block;
-	bytes = bytes_with_annex(block);
+	block = pd_block_flatten(policy->boundaries.items[0]->block, &bytes);
 	if (resource->namespace && bytes > TENANT_TABLE_BYTES) {
 		printf("spec: its tables take %zu bytes, and the limit is %u", bytes, TENANT_TABLE_BYTES);
 		return PD_EXIT_FINDING;

@@ -104,7 +104,6 @@ enum pd_exit pd_command_check(struct pd_call *call)
 	AUTO_HOST struct pd_host *host = NULL;
 	AUTO_POLICY struct pd_policy *policy = NULL;
 	AUTO_JSON struct json_object *result = NULL;
-	AUTO_FREE struct pd_image *image = NULL;
 	AUTO_LAUNCHERS struct pd_launchers launchers = {0};
 	AUTO_STRINGS struct pd_strings paths = {0};
 	enum pd_exit status;
@@ -115,7 +114,7 @@ enum pd_exit pd_command_check(struct pd_call *call)
 	policy = pd_policy_new(host, &(struct pd_policy_options){.workdir = PD_ANY_WORKDIR, .lint = true});
 	any_launchers = take_launchers(policy, call, &launchers, &paths);
 	status = pd_policy_examine(policy, paths.items, paths.count, PD_ANY_WORKDIR);
-	status = status ?: pd_policy_link(policy, &image);
+	status = status ?: pd_policy_link(policy, &(struct pd_image){0});
 	if (!status)
 		note_old_version(policy);
 	if (json)

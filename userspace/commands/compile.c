@@ -67,12 +67,12 @@ static void show_boundary(const struct pd_boundary *boundary, bool with_rules, s
 
 		pd_json_add_text(object, "name", model->name);
 		pd_json_add_number(object, "selectors", model->selectors.count);
-		pd_json_add_number(object, "rule_count", model->rules.count);
+		pd_json_add_number(object, "rule_count", boundary->rule_count);
 		pd_json_add_number(object, "bytes", bytes_of(boundary->block->lines));
 		rules = with_rules ? pd_json_add_array(object, "rules") : NULL;
 	} else {
 		pd_print_line("%-32s %9zu %9zu %11lu", model->name, model->selectors.count,
-		              model->rules.count, bytes_of(boundary->block->lines));
+		              boundary->rule_count, bytes_of(boundary->block->lines));
 	}
 	vec_each(rule, &model->rules) {
 		if (with_rules && rule->text != previous)
@@ -95,7 +95,7 @@ static void show_image(const struct pd_policy *policy, const struct pd_image *im
 		annexes -= bytes_of((*boundary)->block->lines);
 	}
 	if (!json) {
-		pd_print_line("%-52s %11lu", "(guards, and other rules for host paths and types)", annexes);
+		pd_print_line("%-52s %11lu", "(guards and base)", annexes);
 		pd_print_line("%-52s %11lu", "(selectors and launchers)", index);
 		pd_print_line("map tables: an array of %u lines of %u bytes, %lu bytes, layout %u",
 		              image->lines, PD_LINE, bytes_of(image->lines), image->layout);
@@ -123,16 +123,17 @@ enum pd_exit pd_command_compile(struct pd_call *call)
 	};
 	AUTO_HOST struct pd_host *host = NULL;
 	AUTO_POLICY struct pd_policy *policy = NULL;
-	AUTO_FREE struct pd_image *image = NULL;
+	struct pd_image header;
 	enum pd_exit status;
 
 	pd_call_parse(call, options, 1, PD_ANY_NUMBER);
 	host = pd_host_new();
-	policy = pd_policy_new(host, &(struct pd_policy_options){.workdir = PD_ANY_WORKDIR});
+	policy = pd_policy_new(
+	        host, &(struct pd_policy_options){.workdir = PD_ANY_WORKDIR, .forget_rules = !with_rules});
 	status = pd_policy_examine(policy, call->operands, call->count, PD_ANY_WORKDIR);
-	status = status ?: pd_policy_link(policy, &image);
+	status = status ?: pd_policy_link(policy, &header);
 	pd_diagnostics_print(&policy->diagnostics);
-	if (image)
-		show_image(policy, image, with_rules, json);
+	if (!status)
+		show_image(policy, &header, with_rules, json);
 	return status;
 }

@@ -79,7 +79,7 @@ enum pd_exit pd_policy_examine(struct pd_policy *policy, char *const *paths, siz
 	return pd_policy_status(policy);
 }
 
-enum pd_exit pd_policy_link(struct pd_policy *policy, struct pd_image **image)
+enum pd_exit pd_policy_link(struct pd_policy *policy, struct pd_image *header)
 {
 	AUTO_FREE const struct pd_block **blocks =
 	        pd_alloc(policy->boundaries.count, sizeof(struct pd_block *));
@@ -89,7 +89,7 @@ enum pd_exit pd_policy_link(struct pd_policy *policy, struct pd_image **image)
 	pd_launchers_add_shipped(&launchers);
 	for (size_t i = 0; i < policy->boundaries.count; i++)
 		blocks[i] = policy->boundaries.items[i]->block;
-	if (pd_link(blocks, policy->boundaries.count, NULL, 0, &launchers, image, &error))
+	if (pd_link_header(blocks, policy->boundaries.count, &launchers, header, &error))
 		pd_diagnose(&policy->diagnostics, PD_SEVERITY_ERROR, (struct pd_position){0}, "%s",
 		            error.message);
 	return pd_policy_status(policy);

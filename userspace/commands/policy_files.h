@@ -30,8 +30,11 @@ enum pd_exit pd_policy_load(struct pd_policy *policy, char *const *paths, size_t
 enum pd_exit pd_policy_examine(struct pd_policy *policy, char *const *paths, size_t count,
                                const char *workdir);
 
-/* Joins the compiled boundaries, as `apply` would. A limit that they pass together becomes a diagnostic. */
-enum pd_exit pd_policy_link(struct pd_policy *policy, struct pd_image **image);
+/*
+ * Joins the compiled boundaries, as `apply` would, and gives the image's header. A limit that they pass
+ * together becomes a diagnostic.
+ */
+enum pd_exit pd_policy_link(struct pd_policy *policy, struct pd_image *header);
 
 /* Stands for $WORKDIR where a file is only examined, so that the result does not depend on where. */
 #define PD_ANY_WORKDIR "/workdir"
