@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/system/host.h"
 
+#include "policy-compiler/base/intern.h"
 #include "policy-compiler/base/path_glob.h"
 #include "policy-compiler/host/host_view.h"
 #include "policy-compiler/language/file_systems.h"
@@ -11,14 +12,12 @@
 
 #include <dirent.h>
 #include <linux/magic.h>
-#include <search.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 /* What is known of one path. */
 struct memo {
-	char *path;
 	bool inspected, listed;
 	int inspect_result, list_result;
 	struct pd_node node;
@@ -57,7 +56,8 @@ struct real_host {
 	VEC(struct detour) detours;
 	struct pd_lookup_process process;
 	int64_t deadline_ms; /* for all look-ups together; 0 if there is none */
-	void *memos;
+	struct pd_interned paths;
+	VEC(struct memo *) memos; /* by path */
 };
 
 static struct real_host *real(struct pd_host *host)
@@ -93,33 +93,21 @@ static int locate(struct pd_host *host, const char *path, char **absolute)
 	return 0;
 }
 
-static int compare_memos(const void *a, const void *b)
-{
-	return strcmp(((const struct memo *)a)->path, ((const struct memo *)b)->path);
-}
-
 static struct memo *memo_of(struct real_host *host, const char *path)
 {
-	struct memo **found = tfind(&(struct memo){.path = (char *)path}, &host->memos, compare_memos);
-	struct memo *memo;
+	uint32_t number = pd_intern_bytes(&host->paths, path, strlen(path));
 
-	if (found)
-		return *found;
-	memo = pd_alloc(1, sizeof(*memo));
-	memo->path = pd_strdup(path);
-	tsearch(memo, &host->memos, compare_memos);
-	return memo;
+	if (number == host->memos.count)
+		vec_push(&host->memos, pd_alloc(1, sizeof(struct memo)));
+	return host->memos.items[number];
 }
 
-static void free_memo(void *pointer)
+static void free_memo(struct memo *memo)
 {
-	struct memo *memo = pointer;
-
 	vec_each(entry, &memo->listing)
 		free(entry->name);
 	vec_free(&memo->listing);
 	free((char *)memo->node.target);
-	free(memo->path);
 	free(memo);
 }
 
@@ -372,7 +360,10 @@ void pd_host_free(struct pd_host *host)
 
 	if (!host)
 		return;
-	tdestroy(self->memos, free_memo);
+	vec_each(memo, &self->memos)
+		free_memo(*memo);
+	vec_free(&self->memos);
+	pd_interned_free(&self->paths);
 	pd_mounts_free(&self->mounts);
 	vec_free(&self->roots_mounts);
 	vec_free(&self->detours);
