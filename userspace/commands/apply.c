@@ -25,18 +25,15 @@ static int forget_unapplied(const struct pd_apply_request *request, const struct
 static void store_versions(struct pd_host *host, const struct pd_source_files *files,
                            const struct pd_change *change)
 {
-	AUTO_VERSIONS struct pd_versions versions = {0};
-
-	pd_versions_read(&versions);
-	pd_versions_tidy(&versions, change);
 	vec_each(file, files) {
 		AUTO_SNAPSHOT struct pd_snapshot snapshot = {0};
 
 		/* Only a file that is read alone shows all that it includes, since a policy reads a rule set
 		 * once. */
 		pd_policy_free(pd_snapshot_parse(host, &snapshot, file, NULL));
-		pd_version_store(&versions, &snapshot);
+		pd_version_store(&snapshot);
 	}
+	pd_versions_tidy(change);
 }
 
 static int apply_policy(const struct pd_apply_request *request, struct pd_host *host,
@@ -91,7 +88,8 @@ static enum pd_exit apply_all_or_none(const struct pd_apply_request *request, st
 static enum pd_exit apply_paths(const struct pd_apply_request *request, char *const *paths, size_t count)
 {
 	AUTO_HOST struct pd_host *host = pd_host_new();
-	AUTO_POLICY struct pd_policy *policy = pd_policy_new(host, &(struct pd_policy_options){.lint = true});
+	AUTO_POLICY struct pd_policy *policy =
+	        pd_policy_new(host, &(struct pd_policy_options){.lint = true, .forget_rules = true});
 	AUTO_SOURCE_FILES struct pd_source_files files = {0};
 	enum pd_exit listing = PD_EXIT_DONE;
 

@@ -302,10 +302,10 @@ static struct json_object *list_faults(const struct boot *boot, enum pd_exit *wo
 
 static void store_versions(const struct boot *boot)
 {
-	pd_versions_tidy(&boot->versions, &boot->plan.change);
 	vec_each(candidate, &boot->candidates)
 		if (!candidate->fault)
-			pd_version_store(&boot->versions, &candidate->snapshot);
+			pd_version_store(&candidate->snapshot);
+	pd_versions_tidy(&boot->plan.change);
 }
 
 enum pd_exit pd_apply_each(const struct pd_apply_request *request, struct pd_host *host,

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/confinement.h"
 
+#include "policy-compiler/base/intern.h"
 #include "policy-compiler/tables/block.h"
 #include "userspace/loader/cgroup_tree.h"
 #include "userspace/output/output.h"
 #include "userspace/system/cgroup.h"
-#include "userspace/system/digest.h"
 #include "userspace/system/files.h"
 #include "userspace/system/namespaces.h"
 #include "userspace/system/paths.h"
@@ -14,7 +14,8 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-/* It holds the image without its rules: the header, the start of each block, and the index. Then a digest. */
+/* It holds the image without its rules: the header, the start of each block, and the index. Then a checksum.
+ */
 #define COPY PD_STATE_DIRECTORY "/selection"
 #define BLOCK_START ((size_t)(PD_LINE_NAME + 1) * PD_LINE)
 #define NO_BPF_COMMAND (-1)
@@ -27,14 +28,14 @@ void pd_confinement_forget(void)
 void pd_confinement_save(const struct pd_image *image)
 {
 	AUTO_TEXT struct pd_text copy = {0};
-	struct pd_digest digest;
+	uint64_t checksum;
 
 	pd_text_add(&copy, image, sizeof(*image));
 	for (const struct pd_block *block = NULL; (block = pd_image_block(image, block));)
 		pd_text_add(&copy, block, BLOCK_START);
 	pd_text_add(&copy, image + image->index, (size_t)(image->lines - image->index) * PD_LINE);
-	digest = pd_digest_of(copy.items, copy.count);
-	pd_text_add(&copy, &digest, sizeof(digest));
+	checksum = pd_checksum(copy.items, copy.count);
+	pd_text_add(&copy, &checksum, sizeof(checksum));
 	mkdir(PD_STATE_DIRECTORY, 0755);
 	pd_confinement_forget();
 	pd_file_create(AT_FDCWD, COPY, copy.items, copy.count, 0600);
@@ -48,14 +49,15 @@ static struct pd_image *restore(void)
 	struct pd_image header, *image;
 	const char *next;
 	size_t line = 1;
+	uint64_t checksum;
 
 	if (pd_read_to_end(file, (size_t)PD_MAX_IMAGE_LINES * PD_LINE, &copy) ||
-	    copy.count < sizeof(header) + sizeof(struct pd_digest))
+	    copy.count < sizeof(header) + sizeof(checksum))
 		return NULL;
-	copy.count -= sizeof(struct pd_digest);
+	copy.count -= sizeof(checksum);
+	memcpy(&checksum, copy.items + copy.count, sizeof(checksum));
 	memcpy(&header, copy.items, sizeof(header));
-	if (strcmp(pd_digest_of(copy.items, copy.count).hex, copy.items + copy.count) != 0 ||
-	    header.layout != PD_LAYOUT)
+	if (pd_checksum(copy.items, copy.count) != checksum || header.layout != PD_LAYOUT)
 		return NULL;
 	image = pd_alloc(header.lines, PD_LINE);
 	*image = header;

@@ -3,6 +3,7 @@
  * last each boundary that was `removed` since. */
 #include "userspace/versions/store.h"
 
+#include "policy-compiler/base/intern.h"
 #include "policy-compiler/base/unicode.h"
 #include "userspace/output/output.h"
 #include "userspace/system/digest.h"
@@ -11,31 +12,36 @@
 
 #define KIND "version"
 
+/* Appends nothing if it is not there. */
+static void read_version(const char *name, struct pd_versions *versions)
+{
+	AUTO_RECORD struct pd_record record = {0};
+	struct pd_version version = {0};
+	int result = pd_record_read(KIND, name, &record);
+
+	if (result == -ENOENT)
+		return;
+	version.name = pd_strdup(name);
+	if (result || !pd_record_get(&record, "path") || !pd_record_get(&record, "name") ||
+	    !pd_record_get(&record, "time")) {
+		AUTO_FREE char *path = pd_record_path(KIND, name);
+
+		version.record.fault =
+		        record.fault ? pd_strdup(record.fault) : pd_format("%s is incomplete", path);
+	} else {
+		version.record = record;
+		record = (struct pd_record){0};
+	}
+	vec_push(versions, version);
+}
+
 void pd_versions_read(struct pd_versions *versions)
 {
 	AUTO_STRINGS struct pd_strings names = {0};
 
 	pd_record_list(KIND, &names);
-	vec_each(name, &names) {
-		AUTO_RECORD struct pd_record record = {0};
-		struct pd_version version = {0};
-		int result = pd_record_read(KIND, *name, &record);
-
-		if (result == -ENOENT)
-			continue;
-		version.name = pd_strdup(*name);
-		if (result || !pd_record_get(&record, "path") || !pd_record_get(&record, "name") ||
-		    !pd_record_get(&record, "time")) {
-			AUTO_FREE char *path = pd_record_path(KIND, *name);
-
-			version.record.fault =
-			        record.fault ? pd_strdup(record.fault) : pd_format("%s is incomplete", path);
-		} else {
-			version.record = record;
-			record = (struct pd_record){0};
-		}
-		vec_push(versions, version);
-	}
+	vec_each(name, &names)
+		read_version(*name, versions);
 }
 
 void pd_versions_free(struct pd_versions *versions)
@@ -161,12 +167,15 @@ struct pd_policy *pd_version_parse(struct pd_host *host, const struct pd_version
 	return pd_snapshot_parse(host, &snapshot, &first, options);
 }
 
-void pd_version_store(const struct pd_versions *versions, const struct pd_snapshot *snapshot)
+void pd_version_store(const struct pd_snapshot *snapshot)
 {
-	const struct pd_version *stored = pd_version_of(versions, snapshot);
+	AUTO_VERSIONS struct pd_versions versions = {0};
+	const struct pd_version *stored;
 	AUTO_RECORD struct pd_record record = {0};
 	int result = 0;
 
+	read_version(name_for(snapshot).hex, &versions);
+	stored = versions.items;
 	if (!snapshot->boundaries.count && stored && !snapshot->cut_short) {
 		result = pd_record_remove(KIND, stored->name);
 	} else if (snapshot->boundaries.count && (!stored || !pd_version_equals(stored, snapshot) ||
@@ -208,9 +217,31 @@ static bool is_in_use(const struct pd_version *version, const struct pd_change *
 	return false;
 }
 
-void pd_versions_tidy(const struct pd_versions *versions, const struct pd_change *change)
+/* How many files the administrator's boundaries come from. */
+static size_t count_files(const struct pd_change *change)
 {
-	vec_each(version, versions) {
+	CLEANUP(pd_interned_free) struct pd_interned files = {0};
+
+	vec_each(block, &change->blocks) {
+		const char *file = pd_block_note(*block, PD_NOTE_FILE, NULL);
+
+		if (file &&
+		    strncmp(pd_block_name(*block), PD_RESERVED_PREFIX, strlen(PD_RESERVED_PREFIX)) != 0)
+			pd_intern_bytes(&files, file, strlen(file));
+	}
+	return pd_interned_count(&files);
+}
+
+void pd_versions_tidy(const struct pd_change *change)
+{
+	AUTO_STRINGS struct pd_strings names = {0};
+	AUTO_VERSIONS struct pd_versions versions = {0};
+
+	/* Each of those files has a version, so usually there is no other, and none needs to be read. */
+	pd_record_list(KIND, &names);
+	if (names.count != count_files(change))
+		pd_versions_read(&versions);
+	vec_each(version, &versions) {
 		const char *path = pd_record_get(&version->record, "path");
 
 		if (path && faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) && errno == ENOENT &&

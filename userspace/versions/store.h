@@ -43,9 +43,10 @@ struct pd_policy *pd_version_parse(struct pd_host *host, const struct pd_version
                                    const struct pd_policy_options *options);
 
 /* These only warn of a failure, since the policy is in force whether or not it can be stored. */
-void pd_version_store(const struct pd_versions *versions, const struct pd_snapshot *snapshot);
+void pd_version_store(const struct pd_snapshot *snapshot);
 void pd_versions_note_removal(const char *boundary);
-/* Drops the versions of files that have gone, unless the change still has a boundary from them. */
-void pd_versions_tidy(const struct pd_versions *versions, const struct pd_change *change);
+/* Drops the versions of files that have gone, unless the change still has a boundary from them. Call it after
+ * storing. */
+void pd_versions_tidy(const struct pd_change *change);
 
 #endif
