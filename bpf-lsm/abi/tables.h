@@ -6,9 +6,9 @@
  * block. A block refers to its own lines by their distance from its start, so linking only copies it. 0 means
  * none.
  *
- * An annex is a block that holds a boundary's guards, and its other rules for the host and file-system views.
- * Most boundaries have the same one, and the image holds it once. A boundary's own block leads into it
- * wherever the boundary's other rules have nothing more to say.
+ * An annex is a block that holds a boundary's guards, and the rule set `base` if it includes that. Most
+ * boundaries have the same one, and the image holds it once. A boundary's own block leads into it wherever
+ * the boundary's other rules have nothing more to say.
  */
 #ifndef PADDOCK_TABLES_H
 #define PADDOCK_TABLES_H
