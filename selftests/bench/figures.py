@@ -45,6 +45,7 @@ def kernel_blocks(log: Path, kernel: str) -> dict[str, str]:
     calls[0][0] = "Case"
     memory = find(r"^Kernel memory.*: ([\d,]+) KiB\. Machine code takes ([\d,]+) KiB", log)
     change = find(r"^Changing one boundary of the ([\d,]+): ([\d.]+) s, and (.*)", log)
+    further = find(r"^Each further small boundary: ([\d.]+) KiB\n.*: (\d+) ms (among \S+) and (\d+) ms (.*)", log)
     # The name of a kernel need not be its version.
     linux = find(r"^Linux \d+\.\d+", log)[0]
     blocks = {
@@ -54,6 +55,8 @@ def kernel_blocks(log: Path, kernel: str) -> dict[str, str]:
                            f"of the {change[1]} took {change[2]} billion instructions, and {change[3]}.\n",
         f"memory-{kernel}": f"On {linux}, loading one boundary took {memory[1]} KiB, "
                             f"and the machine code was {memory[2]} KiB.\n",
+        f"boundaries-{kernel}": f"On {linux}, each further one took {further[1]} KiB. Changing one took {further[2]} "
+                                f"million instructions {further[3]} and {further[4]} million {further[5]}.\n",
     }
     if kernel == HEADLINE_KERNEL:
         blocks["headline"] = markdown(headline(calls))
@@ -70,7 +73,8 @@ def with_marker(text: str, name: str) -> str:
 
 def write(logs: Path, kernels: list[str]) -> None:
     """Changes no page unless every figure was found and has its place. Other kernels' figures stay."""
-    blocks = {"compiling": markdown(read_table(logs / "compiling.md", "Path rules"))}
+    blocks = {"compiling": markdown(read_table(logs / "compiling.md", "Path rules")),
+              "release": markdown(read_table(logs / "compiling.md", "Build"))}
     for kernel in kernels:
         blocks |= kernel_blocks(logs / f"{kernel}.md", kernel)
     texts = {page: functools.reduce(with_marker, blocks, page.read_text()) for page in PAGES}

@@ -14,6 +14,7 @@ from unittest import mock
 import tap
 
 sys.path.insert(0, "selftests/bench")
+import boundaries
 import calls
 import compiling
 import figures
@@ -42,12 +43,16 @@ class Figures(unittest.TestCase):
         with (mock.patch("subprocess.Popen", side_effect=AssertionError("a real command")),
               mock.patch.multiple(calls, run=mock.Mock(), subprocess=mock.Mock(), CGROUPS=mock.MagicMock(),
                                   Path=lambda path: self.dir / "absent", apply=mock.Mock(), measure=made_up_cost,
-                                  kernel_memory=mock.Mock(side_effect=[1000, 13345]), programs=lambda key: [2 << 20]),
+                                  kernel_memory=mock.Mock(side_effect=[1000, 13345, 500, 12380]),
+                                  programs=lambda key: [2 << 20]),
+              mock.patch.multiple(boundaries, PINS=self.dir / "absent", load=mock.Mock(),
+                                  change_one=mock.Mock(side_effect=[90000, 150000])),
               mock.patch.multiple(calls.scene, files=contextlib.nullcontext, SCRATCH=self.dir),
               mock.patch.object(calls.lookup, "learn_address"),
               mock.patch.object(compiling, "cost", return_value=["0.125", 77]), mock.patch("sys.argv", ["calls"])):
             with open("6.12.md", "w") as log, contextlib.redirect_stdout(log):
                 calls.main()
+                boundaries.main()
             with open("compiling.md", "w") as log, contextlib.redirect_stdout(log):
                 compiling.main(self.dir)
         for kernel in set(KERNELS) - {"6.12"}:
@@ -69,19 +74,21 @@ class Figures(unittest.TestCase):
                            ("calls-6.12", "| connect by name | 50,000 | 1,017 | 2,034 | 3,051 | 0 |\n"),
                            ("scale-6.12", "| 1,000 boundaries | 1,001 |"), ("scale-6.1", "the programs were kept"),
                            ("memory-6.1", "12,345 KiB, and the machine code was 2,048 KiB"),
+                           ("boundaries-6.1", "12.0 KiB. Changing one took 90 million instructions among 10, and 150"),
+                           ("release", "| this one | 0.125 | 77 |\n"),
                            ("compiling", "| 10,000 | 0.125 | 77 | 0.125 | 77 |\n")]:
             self.assertIn(text, self.blocks()[name])
 
     def test_one_kernel_leaves_the_others_figures(self):
         figures.write(self.dir, ["6.1"])
         self.assertEqual({name for name, text in self.blocks().items() if STALE not in text},
-                         {"compiling", "calls-6.1", "scale-6.1", "memory-6.1"})
+                         {"compiling", "release", "calls-6.1", "scale-6.1", "memory-6.1", "boundaries-6.1"})
 
     def test_a_new_kernel_is_added_once_under_its_version(self):
         Path("next.md").write_text(re.sub(r"(?m)^Linux .*", "Linux 9.4.1+deb15-amd64", Path("6.12.md").read_text()))
         for _ in range(2):
             figures.write(self.dir, ["next"])
-        self.assertEqual(self.pages().count(STALE), self.before.count(STALE) - 1)
+        self.assertEqual(self.pages().count(STALE), self.before.count(STALE) - 2)
         for kind, text in ("calls", "## Linux 9.4\n\n| Case"), ("scale", "On Linux 9.4:"), ("memory", "On Linux 9.4,"):
             self.assertEqual(self.pages().count(f"<!-- bench:{kind}-next -->\n{text}"), 1)
 
