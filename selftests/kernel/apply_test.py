@@ -4,6 +4,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -31,6 +32,24 @@ class Apply(LiveCase):
         self.assertFalse(can_read(self.inside, self.allowed))
         paddock("remove", self.name)
         self.assertTrue(can_read(self.inside, self.allowed))
+
+    def test_reads_the_stored_versions_of_other_files_only_to_drop_one(self):
+        def versions_read():
+            trace = self.files / "trace"
+            subprocess.run(["strace", "-o", trace, "-e", "trace=openat", "paddock", "apply", first], check=True,
+                           stdout=subprocess.DEVNULL)
+            return set(re.findall(r'"/var/lib/paddock/versions/(\w+)"', trace.read_text()))
+
+        shutil.rmtree("/var/lib/paddock/versions", ignore_errors=True)
+        first, second = (self.policy(self.boundary(f"-{name}"), name=f"{name}.yaml") for name in "ab")
+        paddock("apply", "--prune", first, second)
+        own = versions_read()
+        self.assertEqual(len(own), 1)
+        self.assertEqual(len(os.listdir("/var/lib/paddock/versions")), 2)
+        paddock("remove", f"{self.name}-b")
+        second.unlink()
+        self.assertEqual(len(versions_read()), 2)
+        self.assertEqual(set(os.listdir("/var/lib/paddock/versions")), own)
 
     def test_dry_run_and_prune(self):
         self.apply(self.boundary(), self.boundary("-old", deny=None))
