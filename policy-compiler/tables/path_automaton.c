@@ -386,21 +386,22 @@ static void describe_positions(const struct pd_path_automaton *automaton, struct
 static void merge_endings(struct pd_path_automaton *automaton, bool prunes)
 {
 	struct pd_interned endings = {0};
-	struct pd_words positions = {0}; /* by ending */
+	size_t count = automaton->segments.count - automaton->annex.segments;
+	AUTO_FREE uint32_t *positions = pd_alloc(count, sizeof(*positions)); /* by ending */
 
 	for (uint32_t position = automaton->segments.count; position-- > automaton->annex.segments;) {
 		struct pd_segment *segment = &automaton->segments.items[position];
 		const uint32_t ending[] = {segment->type << 1 | segment->repeats, segment->text,
 		                           segment->type == PD_SEGMENT_END ? segment->clause
 		                                                           : segment[1].canonical};
-		uint32_t number = prunes ? positions.count : pd_intern(&endings, ending, ARRAY_SIZE(ending));
+		uint32_t known = pd_interned_count(&endings);
+		uint32_t number = prunes ? known : pd_intern(&endings, ending, ARRAY_SIZE(ending));
 
-		if (number == positions.count)
-			vec_push(&positions, position);
-		segment->canonical = positions.items[number];
+		if (number == known)
+			positions[number] = position;
+		segment->canonical = positions[number];
 	}
 	pd_interned_free(&endings);
-	vec_free(&positions);
 }
 
 /* `counted` has the wildcards that are already paid for, by text. */

@@ -223,6 +223,7 @@ TEST_F_TIMEOUT(annex, a_block_owes_nothing_to_those_compiled_before_it, 120)
 TEST_F(annex, a_boundary_that_is_pruned_still_has_the_guards_of_the_host)
 {
 	static const char *const views[] = {"", "host "};
+	bool has_annex[ARRAY_SIZE(views)];
 
 	seed_random(first_seed());
 	for (size_t view = 0; view < ARRAY_SIZE(views); view++) {
@@ -236,9 +237,10 @@ TEST_F(annex, a_boundary_that_is_pruned_still_has_the_guards_of_the_host)
 		                             *plain = compiled(&self->fake, text, true);
 		const struct pd_block *block = sharing->boundaries.items[0]->block;
 
-		EXPECT_EQ(view == 0, pd_block_annex(block) != NULL);
+		has_annex[view] = pd_block_annex(block);
 		EXPECT_EQ(NULL, compare(self, block, plain->boundaries.items[0]->block));
 	}
+	EXPECT_TRUE(has_annex[0] && !has_annex[1]);
 	EXPECT_GT(self->guarded, QUESTIONS / 10);
 }
 
