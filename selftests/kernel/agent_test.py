@@ -158,7 +158,7 @@ class Pods(AgentCase):
             self.put_boundary(f"b{number}", "rogue", **({"threat": "x" * 40000} if 5 <= number < 64 else {}))
         self.put_boundary("first", "bank")
         teller = self.put_pod("teller", "bank")
-        self.assert_starts_confined(teller)
+        self.wait_until_denied(teller)
         crowded = self.put_pod("pod", "rogue")
         wait_for(lambda: json.dumps(self.api.all("nodereports")).count("more than 4 Boundaries") >= 5, "the errors")
         self.assertEqual(json.dumps(self.api.all("nodereports")).count("more than 4 Boundaries"), 5)

@@ -51,7 +51,7 @@ class Scale(AgentCase):
         agent = self.start()
         while self.in_force() < NAMESPACES * PODS * LAYERS:
             self.assertLess(time.monotonic() - start, 900)
-            time.sleep(1)
+            time.sleep(5)
         figure(f"{self.in_force()} boundaries for {len(pods)} pods were in force {time.monotonic() - start:.0f} s "
                f"after the start, and {len(self.api.requests)} requests")
         figure(f"the node's report has {len(json.dumps(self.api.get('nodereports', 'node', 'paddock')))} bytes")
