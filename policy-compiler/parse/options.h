@@ -11,14 +11,16 @@
 struct pd_policy_options {
 	/* Absolute. Without it a rule that names $WORKDIR is an error. */
 	const char *workdir;
-	bool forget_rules; /* empty each model's rules and notes once it is compiled: they outweigh its block
-	                    */
+	/* Empty each model's rules and notes once it is compiled, since they outweigh its block. */
+	bool forget_rules;
 	bool reserved_names; /* the text is the program's own, so it may use PD_RESERVED_PREFIX */
 	bool lint;           /* add warnings about doubtful rules, and notes about links */
 	bool skip_expectations;
-	bool without_annexes; /* for the programs of layout 2, which know none */
-	bool resource;        /* it comes from a cluster, so it has no file to include */
-	bool off_node;        /* it is only checked here, so this machine's devices say nothing about it */
+	/* For the programs of layout 2, which know none, and to get the findings of the rules that one would
+	 * hold. */
+	bool without_annexes;
+	bool resource; /* it comes from a cluster, so it has no file to include */
+	bool off_node; /* it is only checked here, so this machine's devices say nothing about it */
 	/* The namespace of a resource that may select only there, and may neither name nor probe the host's
 	 * files. */
 	const char *tenant;

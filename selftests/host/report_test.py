@@ -50,6 +50,11 @@ class Report(Case):
         self.assertRegex(self.run_report(LIMITS, "--fail-on", "any").stdout,
                          r"(?s)Worst effect of an escape\n.*kernel bug")
 
+    def test_what_a_shipped_rule_set_allows_is_reported(self):
+        report = self.report("include: base")
+        self.assertIn("/proc/self/{comm,task/*/comm}", report["leaks"]["written files"]["detail"])
+        self.assertIn("char 1:{3,5,7,8,9}", json.dumps(report))
+
     def test_guards_that_are_left_out_are_named(self):
         report = self.report("default: allow\nguards: [tamper, mounts]")
         self.assertEqual(set(GUARDS) - set(report["findings"]), {"tamper", "mounts", "cgroups"})

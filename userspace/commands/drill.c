@@ -68,7 +68,8 @@ static enum pd_exit read_boundaries(struct drill *drill, char *path, const char 
 	enum pd_exit status;
 
 	drill->host = pd_host_new();
-	drill->originals = pd_policy_new(drill->host, &(struct pd_policy_options){.workdir = PD_ANY_WORKDIR});
+	drill->originals = pd_policy_new(
+	        drill->host, &(struct pd_policy_options){.workdir = PD_ANY_WORKDIR, .without_annexes = true});
 	drill->copies = pd_policy_new(drill->host, &(struct pd_policy_options){.workdir = PD_ANY_WORKDIR,
 	                                                                       .skip_expectations = true});
 	drill->recovery = pd_policy_new(drill->host, &(struct pd_policy_options){.reserved_names = true});

@@ -84,8 +84,8 @@ static enum pd_exit show(const struct report_request *request, const struct pd_a
 static enum pd_exit report_files(const struct report_request *request, struct pd_host *host,
                                  char *const *paths, size_t count)
 {
-	AUTO_POLICY struct pd_policy *policy =
-	        pd_policy_new(host, &(struct pd_policy_options){.workdir = PD_ANY_WORKDIR});
+	AUTO_POLICY struct pd_policy *policy = pd_policy_new(
+	        host, &(struct pd_policy_options){.workdir = PD_ANY_WORKDIR, .without_annexes = true});
 	CLEANUP(subjects_free) struct subjects subjects = {0};
 	enum pd_exit status = pd_policy_examine(policy, paths, count, PD_ANY_WORKDIR);
 

@@ -76,7 +76,7 @@ static void add_rule_set(struct pd_assessed *subject, const char *name, const ch
 		shipped++;
 	if (!shipped->name)
 		return;
-	policy = pd_policy_new(subject->asker.host, NULL);
+	policy = pd_policy_new(subject->asker.host, &(struct pd_policy_options){.without_annexes = true});
 	if (!pd_policy_add_text(policy, file, text, strlen(text)) && !pd_policy_compile(policy))
 		add_allowances(subject, &policy->boundaries.items[0]->model, program);
 }
