@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,13 +70,24 @@ class Disks:
     checkout: Path
 
 
+@dataclass(frozen=True)
+class Port:
+    """A further virtio-serial port. It has the name of the unix socket at its other end."""
+
+    socket: Path
+    listens: bool
+
+
 def die_with_parent() -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
+def escaped(value: object) -> str:
+    return str(value).replace(",", ",,")
+
+
 def drive(name: str, path: Path, options: str) -> list[str]:
-    escaped = str(path).replace(",", ",,")
-    return ["-drive", f"id={name},file={escaped},if=none,cache=unsafe,{options}",
+    return ["-drive", f"id={name},file={escaped(path)},if=none,cache=unsafe,{options}",
             "-device", f"virtio-blk-pci,drive={name},num-queues=1"]
 
 
@@ -85,7 +97,8 @@ def clock_rate(hardware: Hardware) -> str:
     return f"tsc_early_khz={float(rate[1]) * 500:.0f}" if rate and hardware.accelerator == TCG else ""
 
 
-def command_line(hardware: Hardware, disks: Disks, console: Path, fds: dict[str, int]) -> list[str]:
+def command_line(hardware: Hardware, disks: Disks, console: Path, fds: dict[str, int],
+                 ports: Sequence[Port] = ()) -> list[str]:
     board = hardware.board
     line = [board.emulator, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none",
             "-machine", board.machine, "-m", "2G", "-smp", str(hardware.cpus),
@@ -96,13 +109,17 @@ def command_line(hardware: Hardware, disks: Disks, console: Path, fds: dict[str,
             *drive("root", disks.root, "format=qcow2"),
             *drive("modules", hardware.kernel / "modules.ext4", "format=raw,readonly=on"),
             *drive("checkout", disks.checkout, "format=raw"),
-            "-device", "virtio-serial-pci,max_ports=4"]
+            "-device", f"virtio-serial-pci,max_ports={4 + len(ports)}"]
     for name, fd in fds.items():
         line += ["-chardev", f"socket,id={name},fd={fd}"]
         if name == "monitor":
             line += ["-mon", "chardev=monitor,mode=control"]
         else:
             line += ["-device", f"virtserialport,chardev={name},name={name}"]
+    for number, port in enumerate(ports):
+        role = ",server=on,wait=off" if port.listens else ""
+        line += ["-chardev", f"socket,id=port{number},path={escaped(port.socket)}{role}",
+                 "-device", f"virtserialport,chardev=port{number},name={escaped(port.socket.name)}"]
     return line
 
 
@@ -110,14 +127,14 @@ class Machine:
     """A running guest. Every wait ends in GuestError if the guest dies or the deadline passes."""
 
     def __init__(self, hardware: Hardware, disks: Disks, console: Path, timeout: float,
-                 state: Path | None = None) -> None:
+                 state: Path | None = None, ports: Sequence[Port] = ()) -> None:
         self.resumed = state is not None
         self.timeout = timeout
         self.deadline = time.monotonic() + timeout
         pairs = {name: socket.socketpair() for name in CHANNELS}
         self.channels = {name: ours for name, (ours, _) in pairs.items()}
         fds = {name: theirs.fileno() for name, (_, theirs) in pairs.items()}
-        line = command_line(hardware, disks, console, fds)
+        line = command_line(hardware, disks, console, fds, ports)
         if state:
             # QEMU 7.2 has no "file:", and later ones complain about a file in "fd:".
             line += ["-incoming", f"exec:cat {shlex.quote(str(state))}"]
