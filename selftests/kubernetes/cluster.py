@@ -1,160 +1,180 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""A one-node cluster in the guest: etcd, the API server, the DaemonSet controller, the kubelet and containerd."""
+"""The running cluster, as the checks see it from the host."""
 
-import functools
-import http.client
 import json
-import ssl
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-BROUGHT = Path(".brought").resolve()
-STATE = Path("/run/cluster")
-NODE = "guest"
-# On the loopback device: the kubelet wants an address that is not 127.0.0.1.
-ADDRESS = "192.0.2.1"
-SERVER = "127.0.0.1:6443"
-TOKEN = "for-this-guest-only"
-BASE_SPEC = Path("/etc/containerd/paddock-spec.json")
-CONTAINERD = """version = 2
-[plugins."io.containerd.grpc.v1.cri"]
-sandbox_image = "localhost/reader:1"
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
-runtime_type = "io.containerd.runc.v2"
-{}
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
-SystemdCgroup = true
-"""
-KUBECONFIG = {
-    "apiVersion": "v1", "kind": "Config", "current-context": "it",
-    "clusters": [{"name": "it", "cluster": {"server": f"https://{SERVER}",
-                                            "certificate-authority": f"{STATE}/apiserver.crt"}}],
-    "users": [{"name": "it", "user": {"token": TOKEN}}],
-    "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}]}
-KUBELET = {
-    "apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration", "cgroupDriver": "systemd",
-    "containerRuntimeEndpoint": "unix:///run/containerd/containerd.sock", "enableServer": False, "healthzPort": 0,
-    "makeIPTablesUtilChains": False, "runtimeRequestTimeout": "10m", "syncFrequency": "3s",
-    "localStorageCapacityIsolation": False, "crashLoopBackOff": {"maxContainerRestartPeriod": "3s"},
-    "featureGates": {"KubeletCrashLoopBackOffMax": True},
-    "authentication": {"webhook": {"enabled": False}}, "authorization": {"mode": "AlwaysAllow"}}
+import machines
+from machines import ControlPlane, Node
+
+Resource = dict[str, Any]
 BEGAN = time.monotonic()
 
+# Until describe() is called.
+control = ControlPlane(Path(), [])
+nodes: list[Node] = []
 
-def run(*words: Any, **options: Any) -> str:
-    return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+class Refused(OSError):
+    def __init__(self, path: str, status: int, text: str) -> None:
+        super().__init__(f"{path}: {status} {text}")
+        self.status = status
 
 
-def until(condition: Callable[[], Any], what: str, seconds: float = 180) -> Any:
+def note(text: str) -> None:
+    print(f"# {time.monotonic() - BEGAN:5.0f} s: {text}", flush=True)
+
+
+def until(condition: Callable[[], Any], what: str, seconds: float = 400) -> Any:
     """Returns the condition's first true value. It asks seldom, since asking is dear under emulation."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"gave up waiting for {what}\n{diagnosis()}")
-        time.sleep(1)
-    print(f"# {time.monotonic() - BEGAN:4.0f} s: {what}", flush=True)
+        time.sleep(3)
+    note(what)
     return value
 
 
 def diagnosis() -> str:
-    return run("sh", "-c", """tail -n 12 /var/log/pods/*/*/*.log
-        for unit in etcd kube-apiserver kube-controller-manager containerd kubelet; do
-            journalctl --output=cat --lines=15 --unit=$unit | cut -c -500
-        done""")
+    script = """tail -n 8 /var/log/kube*.log /var/log/pods/paddock_*/*/*.log
+        journalctl --output=cat --lines=20 --unit=paddock-agent"""
+    return "\n".join(f"== {guest}\n" + guest.attempt(f"(set +e; {script}) 2>&1 | cut -c -400")[1]
+                     for guest in (control, *nodes))
 
 
-@functools.cache
-def connection() -> http.client.HTTPSConnection:
-    """Kept open, since a handshake is dear under emulation."""
-    return http.client.HTTPSConnection(SERVER, context=ssl.create_default_context(cafile=STATE / "apiserver.crt"))
+def on_every_node(action: Callable[[Node], Any]) -> list[Any]:
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(action, nodes))
 
 
-def api(path: str, body: Any = None, method: str | None = None) -> Any:
-    data = None if body is None else json.dumps(body)
+def request(method: str, path: str, body: Any = None) -> str:
+    kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
+    status, text = control.ask("https", machines.CERTIFICATE, method, path, body and json.dumps(body),
+                               {"Authorization": f"Bearer {machines.token(machines.ADMIN)}", "Content-Type": kind})
+    if status >= 300:
+        raise Refused(path, status, text)
+    return text
+
+
+def get(path: str) -> Resource:
+    return json.loads(request("GET", path))
+
+
+def find(path: str) -> Resource | None:
     try:
-        connection().request(method or ("POST" if data else "GET"), path + ("?fieldValidation=Strict" if data else ""),
-                             data, {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"})
-        reply = connection().getresponse()
-    except OSError:
-        connection.cache_clear()
-        raise
-    text = reply.read().decode()
-    if reply.status >= 300:
-        raise OSError(f"{path}: {text}")
-    return json.loads(text) if reply.headers.get_content_type() == "application/json" else text
-
-
-def create(resource: dict[str, Any]) -> None:
-    version, namespace = resource["apiVersion"], resource["metadata"].get("namespace")
-    group = f"/apis/{version}" if "/" in version else f"/api/{version}"
-    api(f"{group}{f'/namespaces/{namespace}' if namespace else ''}/{resource['kind'].lower()}s", resource)
-
-
-def answers(path: str) -> Any:
-    try:
-        return api(path)
-    except OSError:
+        return get(path)
+    except Refused as refusal:
+        if refusal.status != 404:
+            raise
         return None
 
 
-def launch(program: str, *options: str) -> None:
-    run("systemd-run", "--quiet", f"--unit={program}", "--property=Restart=always", "--property=StartLimitBurst=100",
-        "--setenv=GOGC=300", BROUGHT / program, *options)
+def path_of(resource: Resource) -> str:
+    version, metadata = resource["apiVersion"], resource["metadata"]
+    group = f"/apis/{version}" if "/" in version else f"/api/{version}"
+    namespace = f"/namespaces/{metadata['namespace']}" if "namespace" in metadata else ""
+    plural = f"{resource['kind'].lower()}s".replace("ys", "ies")
+    return f"{group}{namespace}/{plural}/{metadata['name']}"
 
 
-def configure_containerd(with_hook: bool) -> None:
-    """As docs/kubernetes.md says."""
-    if with_hook:
-        BASE_SPEC.write_text(run("jq", "-f", "packaging/kubernetes/containerd-spec.jq",
-                                 input=run("ctr", "oci", "spec")))
-    Path("/etc/containerd/config.toml").write_text(CONTAINERD.format(f'base_runtime_spec = "{BASE_SPEC}"' * with_hook))
-    run("systemctl", "restart", "containerd")
+def create(resource: Resource) -> Resource:
+    return json.loads(request("POST", path_of(resource).rpartition("/")[0] + "?fieldValidation=Strict", resource))
 
 
-def start() -> None:
-    STATE.mkdir()
-    run("ip", "address", "add", f"{ADDRESS}/32", "dev", "lo")
-    run("ssh-keygen", "-q", "-t", "ecdsa", "-m", "PEM", "-N", "", "-f", STATE / "key")
-    (STATE / "tokens").write_text(f"{TOKEN},admin,admin,system:masters\n")
-    (STATE / "kubeconfig").write_text(json.dumps(KUBECONFIG))
-    (STATE / "kubelet").write_text(json.dumps(KUBELET))
-
-    launch("etcd", f"--data-dir={STATE}/etcd", "--heartbeat-interval=500", "--election-timeout=2500")
-    launch("kube-apiserver", "--etcd-servers=http://127.0.0.1:2379", f"--cert-dir={STATE}", "--bind-address=127.0.0.1",
-           f"--advertise-address={ADDRESS}", f"--token-auth-file={STATE}/tokens", "--allow-privileged",
-           f"--service-account-key-file={STATE}/key", f"--service-account-signing-key-file={STATE}/key",
-           "--service-account-issuer=guest", "--service-cluster-ip-range=10.96.0.0/24",
-           "--disable-admission-plugins=ServiceAccount", "--enable-priority-and-fairness=false",
-           "--etcd-compaction-interval=0")
-    configure_containerd(with_hook=False)
-    for image in "paddock", "reader":
-        run("ctr", "--namespace=k8s.io", "images", "import", BROUGHT / f"{image}.tar")
-    until(lambda: answers("/readyz"), "the API server")
-
-    launch("kubelet", f"--config={STATE}/kubelet", f"--kubeconfig={STATE}/kubeconfig", f"--node-ip={ADDRESS}")
-    launch("kube-controller-manager", f"--kubeconfig={STATE}/kubeconfig", "--controllers=daemonset",
-           "--leader-elect=false", "--secure-port=0")
-    until(lambda: answers(f"/api/v1/nodes/{NODE}"), "the node")
+def ensure(resource: Resource) -> Resource:
+    return find(path_of(resource)) or create(resource)
 
 
-def pods(namespace: str) -> list[dict[str, Any]]:
-    """Also does the scheduler's work, of which there is little with one node."""
-    found = api(f"/api/v1/namespaces/{namespace}/pods")["items"]
-    for pod in found:
-        if not pod["spec"].get("nodeName"):
-            name = pod["metadata"]["name"]
-            api(f"/api/v1/namespaces/{namespace}/pods/{name}/binding",
-                {"apiVersion": "v1", "kind": "Binding", "metadata": {"name": name}, "target": {"name": NODE}})
-    return found
+def patch(resource: Resource, change: Resource) -> Resource:
+    return json.loads(request("PATCH", path_of(resource), change))
 
 
-def log(namespace: str, pod: str) -> list[str]:
-    """The whole lines that the pod's containers have printed, without the runtime's prefix."""
-    files = sorted(Path("/var/log/pods").glob(f"{namespace}_{pod}_*/*/*.log"))
+def delete(resource: Resource) -> None:
+    if find(path_of(resource)):
+        request("DELETE", path_of(resource))
+
+
+def pods(namespace: str, selector: str = "") -> list[Resource]:
+    return [{"apiVersion": "v1", "kind": "Pod", **pod}
+            for pod in get(f"/api/v1/namespaces/{namespace}/pods?labelSelector={selector}")["items"]]
+
+
+def is_ready(pod: Resource) -> bool:
+    return not pod["metadata"].get("deletionTimestamp") and any(
+        (condition["type"], condition["status"]) == ("Ready", "True")
+        for condition in pod["status"].get("conditions", []))
+
+
+def kubectl(arguments: str) -> str:
+    return control.run(f"kubectl {arguments}")
+
+
+def wait_for_api_server() -> None:
+    def answers() -> bool:
+        try:
+            return request("GET", "/readyz") == "ok"
+        except OSError:
+            return False
+
+    until(answers, "the API server", 900)
+
+
+@contextmanager
+def api_server_away() -> Iterator[None]:
+    control.run("systemctl stop kube-apiserver")
     try:
-        return [line.split(" ", 3)[3] for file in files for line in file.read_text().split("\n")[:-1]]
-    except FileNotFoundError:
-        return []
+        yield
+    finally:
+        control.run("systemctl start kube-apiserver")
+        wait_for_api_server()
+
+
+def reboot(node: Node) -> None:
+    node.power_off()
+    node.boot()
+    node.wait_until_up()
+    node.join_network()
+
+
+def describe(directory: Path, kernels: list[str]) -> None:
+    global control
+    nodes[:] = [Node(directory, number, kernel) for number, kernel in enumerate(kernels)]
+    control = ControlPlane(directory, nodes)
+
+
+def gather_files(directory: Path) -> None:
+    for name in "control", "node", "reader/data":
+        (directory / name).mkdir(parents=True)
+    subprocess.run(["selftests/kubernetes/programs", directory / "control", directory / "node"], check=True)
+    machines.make_certificate(directory)
+    # One image serves as the workload, and to hold each pod's namespaces.
+    for name in "first", "second":
+        (directory / "reader/data" / name).write_text(f"{name}\n")
+    with (directory / "reader.tar").open("wb") as archive:
+        subprocess.run(["packaging/kubernetes/pack-image", machines.WORKLOAD_IMAGE, directory / "reader",
+                        "/bin/busybox", "sleep", "infinity"], stdout=archive, check=True)
+
+
+def start(directory: Path) -> None:
+    gather_files(directory)
+    for guest in control, *nodes:
+        guest.boot()
+    for guest in control, *nodes:
+        guest.wait_until_up()
+        guest.set_up(directory)
+        note(f"{guest} is set up")
+    wait_for_api_server()
+    control.run("systemctl start kube-controller-manager kube-scheduler")
+    for node in nodes:
+        node.run("systemctl start kubelet")
+    until(lambda: len(get("/api/v1/nodes")["items"]) == len(nodes), "the nodes")
+    for node in get("/api/v1/nodes")["items"]:
+        note("{name}: Linux {kernelVersion}, {containerRuntimeVersion}, kubelet {kubeletVersion}".format(
+            **node["metadata"], **node["status"]["nodeInfo"]))
