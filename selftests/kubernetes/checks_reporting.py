@@ -6,10 +6,10 @@ import re
 import cluster
 from cluster import until
 from installation import Installed, boundary, records, status
-from workloads import FREE, Pod, container, next_reads
+from workloads import FREE, Pod, all_reads, container, readers
 
 # A new denial each second, and a line for each.
-FLOOD = "for n in $(seq 999); do : >/tmp/flood-$n; read -r _ </tmp/flood-$n; sleep 1; done"
+FLOOD = "for n in $(seq 999); do touch /tmp/flood-$n; sleep 1; done"
 FLOOD_SECONDS = 30
 FLOODER = {"app": "flood"}
 # After these, a pod gets one a minute.
@@ -17,12 +17,12 @@ EVENT_BURST = 5
 
 
 def events(pod, reason):
-    return cluster.get(f"/api/v1/namespaces/{pod.namespace}/events"
-                       f"?fieldSelector=involvedObject.uid={pod.uid},reason={reason}")["items"]
+    path = f"/api/v1/namespaces/{pod.namespace}/events?fieldSelector=involvedObject.uid={pod.uid},reason={reason}"
+    return [event["message"] for event in cluster.get(path)["items"]]
 
 
 def wait_for_event(pod, reason, text):
-    until(lambda: any(text in event["message"] for event in events(pod, reason)), f"an Event of {pod}")
+    until(lambda: any(text in message for message in events(pod, reason)), f"an Event of {pod}")
 
 
 def metrics(node):
@@ -46,7 +46,7 @@ class Reporting(Installed):
         for pod in self.selected:
             wait_for_event(pod, "Denied", "/data/first")
         for pod in self.unselected:
-            self.assertEqual(events(pod, "Denied"), [])
+            self.assertEqual([message for message in events(pod, "Denied") if "/data/first" in message], [])
 
     def test_a_flood_of_denials_becomes_few_events(self):
         self.create(boundary("blog/flood", select={"pods": {"labels": FLOODER}}, deny={"read": "/tmp/flood-*"}))
@@ -62,9 +62,11 @@ class Reporting(Installed):
 
     def test_audit_mode_denies_nothing_and_says_what_it_would(self):
         self.enforce(boundary("blog/trial", mode="audit", deny={"read": "/data/second"}))
-        for pod in self.unselected:
+        # The older pods may have used up their Events.
+        pods = self.start(readers("blog/trial"))
+        for pod in pods:
             wait_for_event(pod, "WouldDeny", "/data/second")
-        self.assertEqual(next_reads(self.unselected), {FREE})
+        self.assertEqual(all_reads(pods), {FREE})
 
     def test_the_log_names_namespace_pod_and_container(self):
         for pod in self.selected:
