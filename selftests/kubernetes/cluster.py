@@ -56,8 +56,13 @@ def on_every_node(action: Callable[[Node], Any]) -> list[Any]:
 
 def request(method: str, path: str, body: Any = None) -> str:
     kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
-    status, text = control.ask("https", machines.CERTIFICATE, method, path, body and json.dumps(body),
-                               {"Authorization": f"Bearer {machines.token(machines.ADMIN)}", "Content-Type": kind})
+    headers = {"Authorization": f"Bearer {machines.token(machines.ADMIN)}", "Content-Type": kind}
+    question = "https", machines.CERTIFICATE, method, path, body and json.dumps(body), headers
+    try:
+        status, text = control.ask(*question)
+    except OSError:
+        # The server closes a connection that has been idle.
+        status, text = control.ask(*question)
     if status >= 300:
         raise Refused(path, status, text)
     return text
