@@ -15,7 +15,7 @@ from workloads import FIRST_DENIED, FREE, Pod, all_reads, container, next_reads,
 
 PODS_A_NODE = int(os.environ.get("PADDOCK_PODS", 100))
 # Of those, this many start in each of three kinds of trouble.
-TROUBLED = max(PODS_A_NODE // 20, 1)
+TROUBLED = min(max(PODS_A_NODE // 10, 1), 5)
 WAVE = 10
 DENIED = ["cat: can't open '/data/first': Permission denied"]
 # A pod's cgroup has another parent in each class of service.
