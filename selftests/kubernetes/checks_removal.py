@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The one step that removes paddock."""
 
+import contextlib
+
 import cluster
 import installation
 import workloads
+from cluster import until
 from installation import SAVED_INVENTORY, Installed, boundary, inventory
 from workloads import FIRST_DENIED, FREE, next_reads
 
@@ -32,6 +35,9 @@ class Removal(Installed):
         installation.uninstall()
         self.assertEqual(leftovers_in_cluster(), [])
         for node in cluster.nodes:
+            # The kubelet takes a moment to delete a pod's directory.
+            with contextlib.suppress(AssertionError):
+                until(lambda: inventory(node) == untouched[node], f"{node} as it was", 120)
             self.assertEqual(inventory(node), untouched[node], node)
         self.assertEqual(next_reads(self.selected), {FREE})
         self.assertEqual(workloads.all_reads(self.start(workloads.readers("shop/after"))), {FREE})

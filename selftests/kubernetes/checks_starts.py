@@ -19,8 +19,8 @@ TROUBLED = min(max(PODS_A_NODE // 10, 1), 5)
 WAVE = 10
 DENIED = ["cat: can't open '/data/first': Permission denied"]
 # A pod's cgroup has another parent in each class of service.
-AMOUNTS = {"cpu": "100m", "memory": "32Mi"}
-CLASSES = ({}, {"requests": AMOUNTS}, {"limits": {**AMOUNTS, "cpu": "1"}, "requests": {**AMOUNTS, "cpu": "1"}})
+AMOUNTS = {"cpu": "100m", "memory": "64Mi"}
+CLASSES = ({}, {"requests": AMOUNTS}, {"limits": AMOUNTS})
 
 serials = itertools.count()
 
@@ -44,9 +44,7 @@ class Starts(Installed):
         return pods
 
     def judge(self, pods):
-        for pod in pods:
-            while not pod.lines():
-                until(pod.lines, f"the read by {pod}")
+        until(lambda: all(pod.lines() for pod in pods), f"the reads of {len(pods)} pods", 900)
         self.assertEqual({pod: pod.lines() for pod in pods},
                          {pod: DENIED if pod.namespace == "shop" else ["first"] for pod in pods})
         for node in cluster.nodes:
@@ -111,6 +109,8 @@ class Reboot(Installed):
             self.addCleanup(pod.node.run, f"rm {STATIC_PODS}/reader.json")
             pod.name += f"-{pod.node.name}"
         until(lambda: all(pod.lines() for pod in static), "the static pods")
+        # Like kube-proxy, they are the system's, on the host's network, and not selected.
+        system = self.start(workloads.readers("kube-system/proxy"))
 
         with cluster.api_server_away():
             cluster.on_every_node(cluster.reboot)
@@ -127,8 +127,7 @@ class Reboot(Installed):
         late = [pod.create() for pod in workloads.readers("shop/late")]
         self.addCleanup(workloads.remove, late)
         wait_until_held(self.selected + late, printed)
-        # As kube-proxy would be, they are on the host's network and were not selected.
-        self.assertEqual(next_reads(self.unselected), {FREE})
+        self.assertEqual(next_reads(system), {FREE})
 
         # As on a real node, whose kube-proxy has not yet started.
         for node in cluster.nodes:

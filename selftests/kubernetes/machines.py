@@ -108,7 +108,7 @@ SystemdCgroup = {json.dumps(self.driver == "systemd")}
             "enableServer": False, "healthzPort": 0, "makeIPTablesUtilChains": False, "runtimeRequestTimeout": "10m",
             "localStorageCapacityIsolation": False, "nodeStatusUpdateFrequency": "1m", "nodeLeaseDurationSeconds": 600,
             "cpuManagerReconcilePeriod": "1h", "volumeStatsAggPeriod": "-1s", "containerLogMonitorInterval": "1h",
-            "crashLoopBackOff": {"maxContainerRestartPeriod": "10s"},
+            "cpuCFSQuota": False, "crashLoopBackOff": {"maxContainerRestartPeriod": "10s"},
             "featureGates": {"KubeletCrashLoopBackOffMax": True},
             "authentication": {"webhook": {"enabled": False}}, "authorization": {"mode": "AlwaysAllow"}}))
         add_service(self, "kubelet", f"--config={ETC}/kubelet", f"--kubeconfig={KUBECONFIG}",
