@@ -9,6 +9,7 @@ and an AppArmor profile, and works in /paddock-bench.
 import argparse
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from pathlib import Path
 
 import lookup
 import scene
-from scene import CGROUPS, print_table, run
+from scene import CGROUPS, on_volume, print_table, run
 
 MEASURE = "build/selftests/bench/measure"
 PADDOCK = "build/paddock"
@@ -27,23 +28,27 @@ UNPACK = (f"cd {scene.MEMORY} && tar -xf {scene.ARCHIVE} --no-same-owner && "
           "find linux -type f -exec cat {} + >/dev/null && rm -r linux")
 
 BY_NAME = "connect by name"
+IN_CONTAINER: list[object] = ["-n", scene.NAMESPACE]
+NEW = scene.WRITABLE / "new"
+SHORT_OPEN, NAMED_OPEN = "host's root: open, 4 components", "host's root: open, by a rule that names the file"
+VOLUME_OPEN: list[object] = [*IN_CONTAINER, "open", on_volume(scene.NEAR)]
 CALLS: dict[str, list[object]] = {
-    "open, 4 components": ["open", scene.NEAR],
-    "open, 10 components": ["open", scene.DEEP],
-    "open, 4 components, all in the rule": ["open", scene.NAMED],
-    "open, 4 components, across a mount": ["open", scene.MOUNTED],
-    "create and unlink": ["create", scene.WRITABLE / "new"],
-    "after a rename: open, 4 components": ["-b", "rename", "open", scene.NEAR],
-    "after a rename: open, 10 components": ["-b", "rename", "open", scene.DEEP],
-    "after a rename: open across a mount": ["-b", "rename", "open", scene.MOUNTED],
-    "after a rename: create and unlink": ["-b", "rename", "create", scene.WRITABLE / "new"],
-    "mount cache miss: open, 4 components": ["-b", "mount", "open", scene.NEAR],
-    "mount cache miss: open, 10 components": ["-b", "mount", "open", scene.DEEP],
-    "mount cache miss: open across a mount": ["-b", "mount", "open", scene.MOUNTED],
-    "mount cache miss: create and unlink": ["-b", "mount", "create", scene.WRITABLE / "new"],
-    "cgroup cache miss: open, 4 components": ["-b", "cgroup", "open", scene.NEAR],
-    "cgroup cache miss: open, 10 components": ["-b", "cgroup", "open", scene.DEEP],
-    "cgroup cache miss: create and unlink": ["-b", "cgroup", "create", scene.WRITABLE / "new"],
+    "volume: open, 4 components": VOLUME_OPEN,
+    "volume: open, 10 components": [*IN_CONTAINER, "open", on_volume(scene.DEEP)],
+    "volume: create and unlink": [*IN_CONTAINER, "create", on_volume(NEW)],
+    "overlay root: open, 4 components": [*IN_CONTAINER, "open", scene.NEAR],
+    "overlay root: open, 10 components": [*IN_CONTAINER, "open", scene.DEEP],
+    "overlay root: create and unlink": [*IN_CONTAINER, "create", NEW],
+    SHORT_OPEN: ["open", scene.NEAR],
+    "host's root: open, 10 components": ["open", scene.DEEP],
+    "host's root: create and unlink": ["create", NEW],
+    NAMED_OPEN: ["open", scene.NAMED],
+    "busy neighbour: open on a volume": ["-b", "elsewhere", *VOLUME_OPEN],
+    "busy neighbour: open on the host's root": ["-b", "elsewhere", "open", scene.NEAR],
+    "mount cache miss: open on a volume": ["-b", "mount", *VOLUME_OPEN],
+    "mount cache miss: open on the host's bind mount": ["-b", "mount", "open", on_volume(scene.NEAR)],
+    "mount cache miss: open on the host's root": ["-b", "mount", "open", scene.NEAR],
+    "cgroup cache miss: open on the host's root": ["-b", "cgroup", "open", scene.NEAR],
     "connect": ["connect", scene.PORT, scene.ADDRESSES[0]],
     "connect, another address": ["connect", scene.PORT, scene.ADDRESSES[1]],
     BY_NAME: ["connect", scene.PORT, scene.ADDRESSES[0]],
@@ -85,10 +90,14 @@ def measure_all(confinement: list[object], cases: dict[str, list[object]]) -> di
     return {name: measure(confinement, case) for name, case in cases.items()}
 
 
-def apply(*boundaries: str) -> None:
+def apply(*boundaries: str) -> float:
+    """Returns the processor seconds that it took."""
     path = scene.SCRATCH / "policy.yaml"
     path.write_text("\n---\n".join(boundaries))
+    before = os.times()
     run(PADDOCK, "apply", "--prune", path)
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
 
 
 def kernel_memory() -> int:
@@ -113,8 +122,7 @@ def measure_by_name() -> tuple[int, int]:
 
 
 def measure_scale(bare: dict[str, int]) -> None:
-    cases = {name: CALLS[name] for name in ("open, 4 components", "open, 4 components, all in the rule", "connect",
-                                            "connect, another address")}
+    cases = {name: CALLS[name] for name in (SHORT_OPEN, NAMED_OPEN, "connect", "connect, another address")}
     rows: list[list[object]] = []
 
     def row(label: str, path: str) -> None:
@@ -150,11 +158,13 @@ def measure_scale(bare: dict[str, int]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="leave out the whole jobs and the large policies")
-    quick = parser.parse_args().quick
+    parser.add_argument("--only", metavar="REGEX", help="measure only the rows that match, and no large policy")
+    options = parser.parse_args()
     if Path("/sys/fs/bpf/paddock").exists():
         sys.exit("paddock is loaded here: the benchmark needs to measure without it, and would unload it")
     print(f"Linux {os.uname().release}")
-    cases = CALLS if quick else CALLS | JOBS
+    cases = {name: case for name, case in (CALLS if options.quick else CALLS | JOBS).items()
+             if re.search(options.only or "", name)}
     denied: list[object] = ["-d", scene.SECRET]
     with scene.files():
         profile = scene.SCRATCH / "profile"
@@ -168,19 +178,22 @@ def main() -> int:
             run("apparmor_parser", "--skip-cache", "--remove", profile)
         before = kernel_memory()
         try:
-            apply(scene.boundary(scene.NAME, f"/{CGROUPS.name}/confined/*"))
+            seconds = apply(scene.boundary(scene.NAME, f"/{CGROUPS.name}/confined/*"))
             memory = kernel_memory() - before
             code = sum(programs("bytes_jited")) // 1024
             confined = measure_all([*cgroup("confined/one"), *denied], cases)
             outsider = measure_all(cgroup("outside"), cases)
-            confined[BY_NAME], outsider[BY_NAME] = measure_by_name()
             columns = [confined, apparmor, landlock, outsider]
+            if not options.quick and not options.only:
+                measure_scale(bare)
+            # Last, since it leaves the full set of programs loaded.
+            if BY_NAME in cases:
+                confined[BY_NAME], outsider[BY_NAME] = measure_by_name()
             print_table(["Nanoseconds, or instructions under -icount", "Bare", "Paddock adds", "AppArmor adds",
                          "Landlock adds", "Paddock adds to an outsider"],
                         [[name, bare[name], *(column[name] - bare[name] for column in columns)] for name in cases])
             print(f"\nKernel memory, loaded with one boundary: {memory:,} KiB. Machine code takes {code:,} KiB.")
-            if not quick:
-                measure_scale(bare)
+            print(f"The first apply took {seconds:.1f} s of processor time.")
         finally:
             run(PADDOCK, "unload")
     return 0

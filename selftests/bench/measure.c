@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * measure [-c CGROUP] [-a PROFILE] [-l RULE]... [-d DENIED] [-s SCRATCH] [-b CHANGE] CASE TARGET [ARG...]
+ * measure [-n NAMESPACE] [-c CGROUP] [-a PROFILE] [-l RULE]... [-d DENIED] [-s SCRATCH] [-b CHANGE]
+ *         CASE TARGET [ARG...]
  *
  * Confines itself, proves that DENIED is denied, and prints the nanoseconds that one operation takes. Under
  * QEMU's -icount shift=0, a nanosecond is an instruction. With a CHANGE, an unconfined task makes it before
  * each operation: `rename` renames a directory, `mount` also mounts and unmounts, `cgroup` also moves us to a
- * new one.
+ * new one. `elsewhere` renames, mounts in a namespace of its own, and makes a cgroup and enters that itself.
  */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -27,6 +29,7 @@
 
 #define MAX_RULES 32
 #define ROUNDS_AFTER_CHANGE 15
+#define NEIGHBOURS_CGROUPS "/sys/fs/cgroup/paddock-bench"
 
 static char *const *target;
 static const char *cgroup, *scratch, *change;
@@ -128,16 +131,24 @@ static void serve_as_neighbour(pid_t measurer)
 		snprintf(names[i], sizeof(names[i]), "%s/%d-%d", scratch, measurer, i);
 	must(mkdir(names[0], 0700));
 	close(to_neighbour[1]);
+	if (*change == 'e') {
+		must(unshare(CLONE_NEWNS));
+		must(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+	}
 	for (int turn = 0; read(to_neighbour[0], &request, 1) == 1; turn++) {
 		must(rename(names[turn % 2], names[(turn + 1) % 2]));
 		if (request != 'r') {
 			must(mount(scratch, scratch, NULL, MS_BIND, NULL));
 			must(umount(scratch));
 		}
-		if (request == 'c' && cgroup) {
+		if (request == 'c') {
 			snprintf(fresh, sizeof(fresh), "%s/%d-%d", cgroup, measurer, turn);
 			must(mkdir(fresh, 0700));
 			enter_cgroup(fresh, measurer);
+		} else if (request == 'e') {
+			snprintf(fresh, sizeof(fresh), NEIGHBOURS_CGROUPS "/%d-%d", measurer, turn);
+			must(mkdir(fresh, 0700));
+			enter_cgroup(fresh, getpid());
 		}
 		must(write(from_neighbour[1], &request, 1));
 	}
@@ -222,8 +233,10 @@ int main(int count, char **arguments)
 	int rule_count = 0;
 
 	fix_addresses(arguments);
-	for (int option; (option = getopt(count, arguments, "+c:a:l:d:s:b:")) != -1;) {
-		if (option == 'c')
+	for (int option; (option = getopt(count, arguments, "+n:c:a:l:d:s:b:")) != -1;) {
+		if (option == 'n')
+			must(setns((int)must(open(optarg, O_RDONLY | O_CLOEXEC)), CLONE_NEWNS));
+		else if (option == 'c')
 			cgroup = optarg;
 		else if (option == 'a')
 			profile = optarg;

@@ -22,21 +22,33 @@ SCRATCH = TOP / "scratch"
 NEAR = TOP / "srv/www/index.html"
 DEEP = TOP / "srv/www/static/assets/images/icons/large/dark/logo.png"
 NAMED = TOP / "etc/shop/shop.conf"
-MOUNTED = TOP / "mnt/www/index.html"
 WRITABLE = TOP / "var/tmp"
+# Bind mounts, on the host and in the container, by their sources.
+VOLUMES = {TOP / "srv": TOP / "mnt", TOP / "var": TOP / "data"}
+CONTAINER = TOP / "container"
+# A file that stands for the container's mount namespace.
+NAMESPACE = CONTAINER / "namespace"
 MEMORY = TOP / "var/memory"
-ARCHIVE = TOP / "srv/tree.tar"
-NGINX_CONFIG = TOP / "srv/nginx.conf"
+ARCHIVE = TOP / "srv/www/tree.tar"
+NGINX_CONFIG = TOP / "srv/www/nginx.conf"
 
-# A letter for read, write or execute, and a tree or a file.
+
+
+def on_volume(path: Path) -> Path:
+    return next(point / path.relative_to(source) for source, point in VOLUMES.items() if path.is_relative_to(source))
+
+
+# A letter for read, write or execute, and a tree or a file. Landlock is cheapest with a rule on a file's own directory.
 RULES = [
     ("x", Path("/usr")),
     ("r", Path("/etc")),
     ("r", Path("/proc")),
-    ("r", TOP / "srv"),
-    ("r", TOP / "mnt"),
+    ("r", NEAR.parent),
+    ("r", on_volume(NEAR.parent)),
     ("r", NAMED),
-    ("w", TOP / "var"),
+    ("w", WRITABLE),
+    ("w", on_volume(WRITABLE)),
+    ("w", MEMORY),
 ]
 
 
@@ -73,7 +85,7 @@ def boundary(name: str, cgroups: str, rules: int = 0, addresses: int = 0, by_nam
         allow["connect"] = [f"udp {HOST_NAME} 127.0.0.0/8 {PORT}", f"udp {RESOLVER} 53"]
     for letter, path in RULES:
         allow[{"x": "execute", "r": "read", "w": "write"}[letter]].append(f"{path}/**" if path != NAMED else f"{path}")
-    return json.dumps({"version": 1, "boundary": name, "select": {"cgroups": cgroups}, "allow": allow}, indent=0)
+    return json.dumps({"version": 2, "boundary": name, "select": {"cgroups": cgroups}, "allow": allow}, indent=0)
 
 
 def apparmor_profile(extra: list[str]) -> str:
@@ -93,18 +105,46 @@ def remove_cgroups(top: Path) -> None:
         os.rmdir(directory)
 
 
+def fill(root: Path) -> None:
+    for path in (NEAR, DEEP, NAMED, SECRET, WRITABLE / "used"):
+        (root / path.parent.relative_to("/")).mkdir(parents=True, exist_ok=True)
+        (root / path.relative_to("/")).write_text("text\n")
+    for directory in (SCRATCH, MEMORY, *VOLUMES.values()):
+        (root / directory.relative_to("/")).mkdir()
+
+
+@contextlib.contextmanager
+def container() -> Iterator[None]:
+    """A mount namespace whose root is an overlay with the same files as the host's, and with the same volumes."""
+    image = CONTAINER / "image"
+    for name in ("upper", "work", "root", *(f"image/{name}" for name in ("usr", "etc", "dev", "proc", "sys", "old"))):
+        (CONTAINER / name).mkdir(parents=True)
+    fill(image)
+    (image / "dev/null").touch()
+    steps = [f"cd {CONTAINER}", "mount -t overlay -o lowerdir=image,upperdir=upper,workdir=work bench root", "cd root",
+             "mount -t proc proc proc", "mount -t sysfs sysfs sys", "mount --bind /sys/fs/cgroup sys/fs/cgroup",
+             *(f"mount --bind {source} .{point}" for source, point in VOLUMES.items()),
+             "exec python3 -c 'import ctypes, sys; c = ctypes.CDLL(None); "
+             'assert not c.pivot_root(b".", b"old") and not c.umount2(b"old", 2); '
+             "print(flush=True); sys.stdin.read()'"]
+    with subprocess.Popen(["unshare", "--mount", "sh", "-ec", "\n".join(steps)], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as holder:
+        if not holder.stdout or not holder.stdout.readline():
+            raise OSError("cannot make the container")
+        NAMESPACE.symlink_to(f"/proc/{holder.pid}/ns/mnt")
+        yield
+
+
 @contextlib.contextmanager
 def files() -> Iterator[None]:
     TOP.mkdir()
     with contextlib.ExitStack() as undo:
         undo.callback(shutil.rmtree, TOP)
         undo.callback(remove_cgroups, CGROUPS)
-        for path in (NEAR, DEEP, NAMED, SECRET, WRITABLE / "used"):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text("text\n")
-        for directory in (SCRATCH, MEMORY, TOP / "mnt"):
-            directory.mkdir()
-        for options, point in ((["--bind", TOP / "srv"], TOP / "mnt"), (["-t", "tmpfs", "bench"], MEMORY)):
+        fill(Path("/"))
+        undo.enter_context(container())
+        binds: list[tuple[list[object], Path]] = [(["--bind", source], point) for source, point in VOLUMES.items()]
+        for options, point in [*binds, (["-t", "tmpfs", "bench"], MEMORY)]:
             run("mount", *options, point)
             undo.callback(run, "umount", point)
         run("tar", "-cf", ARCHIVE, "-C", "/usr/include", "linux")
