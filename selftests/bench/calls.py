@@ -27,6 +27,8 @@ PROCESSES = 4
 UNPACK = (f"cd {scene.MEMORY} && tar -xf {scene.ARCHIVE} --no-same-owner && "
           "find linux -type f -exec cat {} + >/dev/null && rm -r linux")
 
+# As deep as the confined cgroup, since each level makes the scheduler dearer.
+OUTSIDE = "outside/one"
 BY_NAME = "connect by name"
 IN_CONTAINER: list[object] = ["-n", scene.NAMESPACE]
 NEW = scene.WRITABLE / "new"
@@ -118,7 +120,7 @@ def measure_by_name() -> tuple[int, int]:
     apply(scene.boundary(scene.NAME, f"/{CGROUPS.name}/confined/*", by_name=True))
     confined = [*cgroup("confined/named"), "-d", scene.SECRET]
     lookup.learn_address(CGROUPS / "confined/named")
-    return measure(confined, CALLS[BY_NAME]), measure(cgroup("outside"), CALLS[BY_NAME])
+    return measure(confined, CALLS[BY_NAME]), measure(cgroup(OUTSIDE), CALLS[BY_NAME])
 
 
 def measure_scale(bare: dict[str, int]) -> None:
@@ -169,11 +171,11 @@ def main() -> int:
     with scene.files():
         profile = scene.SCRATCH / "profile"
         profile.write_text(scene.apparmor_profile([]))
-        bare = measure_all(cgroup("outside"), cases)
-        landlock = measure_all([*cgroup("outside"), *denied, *scene.landlock_options()], cases)
+        bare = measure_all(cgroup(OUTSIDE), cases)
+        landlock = measure_all([*cgroup(OUTSIDE), *denied, *scene.landlock_options()], cases)
         run("apparmor_parser", "--skip-cache", "--replace", profile)
         try:
-            apparmor = measure_all([*cgroup("outside"), *denied, "-a", f"paddock-{scene.NAME}"], cases)
+            apparmor = measure_all([*cgroup(OUTSIDE), *denied, "-a", f"paddock-{scene.NAME}"], cases)
         finally:
             run("apparmor_parser", "--skip-cache", "--remove", profile)
         before = kernel_memory()
@@ -182,7 +184,7 @@ def main() -> int:
             memory = kernel_memory() - before
             code = sum(programs("bytes_jited")) // 1024
             confined = measure_all([*cgroup("confined/one"), *denied], cases)
-            outsider = measure_all(cgroup("outside"), cases)
+            outsider = measure_all(cgroup(OUTSIDE), cases)
             columns = [confined, apparmor, landlock, outsider]
             if not options.quick and not options.only:
                 measure_scale(bare)

@@ -11,7 +11,8 @@ from pathlib import Path
 PAGES = (Path("README.md"), Path("docs/performance.md"))
 BLOCK = re.compile(r"(<!-- bench:(\S+) -->\n).*?(<!-- /bench -->)", re.S)
 HEADLINE_KERNEL = "6.12"
-HEADLINE_CASES = ("open, 4 components", "open, 10 components", "read, write and stat", "connect", "fork and exec")
+HEADLINE_CASES = ("volume: open, 4 components", "volume: open, 10 components", "overlay root: open, 4 components",
+                  "volume: create and unlink", "read, write and stat", "connect", "fork and exec")
 RIVALS = ("Paddock", "AppArmor", "Landlock")
 
 Table = list[list[str]]
@@ -44,6 +45,7 @@ def kernel_blocks(log: Path, kernel: str) -> dict[str, str]:
     calls = read_table(log, "Nanoseconds")
     calls[0][0] = "Case"
     memory = find(r"^Kernel memory.*: ([\d,]+) KiB\. Machine code takes ([\d,]+) KiB", log)
+    first = find(r"^The first apply took ([\d.]+) s", log)
     change = find(r"^Changing one boundary of the ([\d,]+): ([\d.]+) s, and (.*)", log)
     further = find(r"^Each further small boundary: ([\d.]+) KiB\n.*: (\d+) ms (among \S+) and (\d+) ms (.*)", log)
     # The name of a kernel need not be its version.
@@ -53,8 +55,8 @@ def kernel_blocks(log: Path, kernel: str) -> dict[str, str]:
         # The guest's clock counts a nanosecond for each instruction.
         f"scale-{kernel}": f"On {linux}:\n\n{markdown(read_table(log, 'Paddock adds, with'))}\nChanging one boundary "
                            f"of the {change[1]} took {change[2]} billion instructions, and {change[3]}.\n",
-        f"memory-{kernel}": f"On {linux}, loading one boundary took {memory[1]} KiB, "
-                            f"and the machine code was {memory[2]} KiB.\n",
+        f"memory-{kernel}": f"On {linux}, loading one boundary took {memory[1]} KiB, and the machine code was "
+                            f"{memory[2]} KiB.\nThat `apply` took {first[1]} billion instructions.\n",
         f"boundaries-{kernel}": f"On {linux}, each further one took {further[1]} KiB. Changing one took {further[2]} "
                                 f"million instructions {further[3]} and {further[4]} million {further[5]}.\n",
     }

@@ -179,9 +179,9 @@ static const struct measurement {
 	void (*operation)(void);
 	void (*set_up)(void);
 } measurements[] = {
-        {"open", 9, 100, open_and_close, NULL},     {"create", 9, 20, create_and_unlink, NULL},
+        {"open", 9, 100, open_and_close, NULL},     {"create", 200, 1, create_and_unlink, NULL},
         {"use", 9, 50, read_write_stat, hold_file}, {"connect", 9, 100, connect_again, hold_socket},
-        {"fetch", 15, 5, fetch_page, name_server},  {"spawn", 40, 1, run_command, NULL},
+        {"fetch", 150, 1, fetch_page, name_server}, {"spawn", 120, 1, run_command, NULL},
         {"job", 2, 1, run_command, NULL},           {"exec", 1, 1, become_command, NULL},
 };
 
@@ -253,6 +253,8 @@ int main(int count, char **arguments)
 	}
 	if (count - optind < 2)
 		errx(EXIT_FAILURE, "give a case and its target");
+	/* Then a client and its server, or a parent and its child, always take turns in the same order. */
+	must(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1}));
 	measurement = find_measurement(arguments[optind]);
 	target = arguments + optind + 1;
 	if (change)

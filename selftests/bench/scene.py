@@ -33,7 +33,6 @@ ARCHIVE = TOP / "srv/www/tree.tar"
 NGINX_CONFIG = TOP / "srv/www/nginx.conf"
 
 
-
 def on_volume(path: Path) -> Path:
     return next(point / path.relative_to(source) for source, point in VOLUMES.items() if path.is_relative_to(source))
 

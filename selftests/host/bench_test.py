@@ -42,7 +42,7 @@ class Figures(unittest.TestCase):
     def print_logs(self):
         with (mock.patch("subprocess.Popen", side_effect=AssertionError("a real command")),
               mock.patch.multiple(calls, run=mock.Mock(), subprocess=mock.Mock(), CGROUPS=mock.MagicMock(),
-                                  Path=lambda path: self.dir / "absent", apply=mock.Mock(), measure=made_up_cost,
+                                  Path=lambda path: self.dir / "absent", apply=lambda *texts: 4.26, measure=made_up_cost,
                                   kernel_memory=mock.Mock(side_effect=[1000, 13345, 500, 12380]),
                                   programs=lambda key: [2 << 20]),
               mock.patch.multiple(boundaries, PINS=self.dir / "absent", load=mock.Mock(),
@@ -68,14 +68,15 @@ class Figures(unittest.TestCase):
         figures.write(self.dir, KERNELS)
         self.assertNotIn(STALE, "".join(self.blocks().values()))
         self.assertEqual(figures.BLOCK.sub(rf"\1{STALE}\3", self.pages()), self.before)
-        for name, text in [("headline", "| open, 4 path components | 1,001 | 2,002 | 3,003 |\n"),
+        for name, text in [("headline", "| volume: open, 4 path components | 1,001 | 2,002 | 3,003 |\n"),
                            ("headline", "| connect | 1,017 | 2,034 | 3,051 |\n"), ("headline", "| fork and exec |"),
-                           ("calls-6.1", "| open, 10 components | 50,000 | 1,002 | 2,004 | 3,006 | 0 |\n"),
+                           ("calls-6.1", "| volume: open, 10 components | 50,000 | 1,002 | 2,004 | 3,006 | 0 |\n"),
                            ("calls-6.12", "| connect by name | 50,000 | 1,017 | 2,034 | 3,051 | 0 |\n"),
-                           ("scale-6.12", "| 1,000 boundaries | 1,001 |"), ("scale-6.1", "the programs were kept"),
+                           ("scale-6.12", "| 1,000 boundaries | 1,007 |"), ("scale-6.1", "the programs were kept"),
                            ("memory-6.1", "12,345 KiB, and the machine code was 2,048 KiB"),
                            ("boundaries-6.1", "12.0 KiB. Changing one took 90 million instructions among 10, and 150"),
                            ("release", "| this one | 0.125 | 77 |\n"),
+                           ("memory-6.12", "`apply` took 4.3 billion instructions"),
                            ("compiling", "| 10,000 | 0.125 | 77 | 0.125 | 77 |\n")]:
             self.assertIn(text, self.blocks()[name])
 
