@@ -20,6 +20,9 @@ OWN_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -DPADDOCK_VERSION='"$(VERSION)"'
 OWN_CFLAGS := -std=gnu11 $(PROCESSOR_CFLAGS_$(PROCESSOR))
 BPF_CFLAGS := --target=bpf -mcpu=v3 -O2 -g -fno-strict-aliasing -Wall -Wextra -Werror -Wno-unused-parameter \
 	-D__TARGET_ARCH_$(PROCESSOR) -I. -idirafter /usr/include/$(shell $(CC) -print-multiarch) -fdebug-prefix-map=$(CURDIR)=.
+# See bpf-lsm/base/variants.h.
+VARIANTS := paddock paddock_basic paddock_6_1 paddock_basic_6_1
+variant_flags = $(if $(findstring _basic,$(1)),-DPD_BASIC) $(if $(findstring _6_1,$(1)),-DPD_FOR_6_1)
 
 COMPILER_SOURCES := $(wildcard policy-compiler/*.c policy-compiler/*/*.c) $(BUILD)/shipped.c
 COMPILER_LIBS := -lyaml
@@ -46,24 +49,24 @@ $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(OWN_CFLAGS) $(OWN_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/objects/userspace/loader/programs.o: $(BUILD)/paddock.skel.h
+$(BUILD)/objects/userspace/loader/programs.o: $(VARIANTS:%=$(BUILD)/%.skel.h)
 $(BUILD)/objects/userspace/run/limits.o: $(BUILD)/egress.skel.h
 
 $(BUILD)/shipped.c: scripts/embed-policies $(SHIPPED)
 	@mkdir -p $(@D)
 	scripts/embed-policies $(SHIPPED) >$@
 
-$(BUILD)/paddock.debug.bpf.o: bpf-lsm/paddock.bpf.c $(wildcard bpf-lsm/*.h bpf-lsm/*/*.h)
+$(VARIANTS:%=$(BUILD)/%.debug.bpf.o): $(BUILD)/%.debug.bpf.o: bpf-lsm/paddock.bpf.c $(wildcard bpf-lsm/*.h bpf-lsm/*/*.h)
 	@mkdir -p $(@D)
-	$(CLANG) $(BPF_CFLAGS) -c -o $@ $<
+	$(CLANG) $(BPF_CFLAGS) $(call variant_flags,$*) -c -o $@ $<
 	$(if $(SOURCE_LINES),,scripts/drop-line-info $@)
 
 # Linking drops DWARF and keeps BTF.
-$(BUILD)/paddock.bpf.o: $(BUILD)/paddock.debug.bpf.o
+$(VARIANTS:%=$(BUILD)/%.bpf.o): %.bpf.o: %.debug.bpf.o
 	$(BPFTOOL) gen object $@ $<
 
-$(BUILD)/paddock.skel.h: $(BUILD)/paddock.bpf.o
-	$(BPFTOOL) gen skeleton $< name paddock_bpf >$@
+$(VARIANTS:%=$(BUILD)/%.skel.h): $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
+	$(BPFTOOL) gen skeleton $< name $*_bpf >$@
 
 $(BUILD)/egress.skel.h: bpf-lsm/egress.bpf.c
 	@mkdir -p $(@D)

@@ -11,21 +11,14 @@
 
 #include "bpf-lsm/base/constants.h"
 #include "bpf-lsm/base/kernel_types.h"
+#include "bpf-lsm/base/variants.h"
 
 /* Since 6.2, this lets a program load directly from an address that it has as a number. */
-extern void *bpf_rdonly_cast(const void *address, __u32 type) __ksym __weak;
-
-/*
- * The verifier's own list of such functions. libbpf 1.1 cannot test whether a function exists, but can test
- * for a member of an enum. If the kernel renames this, reads get slower and stay correct.
- */
-enum special_kfunc_type {
-	KF_bpf_rdonly_cast,
-};
+extern void *bpf_rdonly_cast(const void *address, __u32 type) __ksym;
 
 PD_INLINE bool pd_has_bpf_of_6_2(void)
 {
-	return bpf_core_enum_value_exists(enum special_kfunc_type, KF_bpf_rdonly_cast);
+	return !PD_FOR_6_1;
 }
 
 /*
@@ -126,9 +119,28 @@ PD_INLINE __u64 pd_mount_of(__u64 vfsmount)
 	return vfsmount - OFFSET(mount, mnt);
 }
 
-PD_INLINE struct task_struct *pd_current(void)
+/*
+ * For helpers, and for the busiest code, since its fields load with no test for a fault. But for each pointer
+ * that is loaded through it, the verifier searches all of the kernel's types by name, several times.
+ */
+PD_INLINE struct task_struct *pd_trusted_current(void)
 {
 	return bpf_get_current_task_btf();
+}
+
+PD_INLINE const struct task_struct *pd_current(void)
+{
+	if (!pd_has_bpf_of_6_2())
+		return pd_trusted_current();
+	return bpf_rdonly_cast((const void *)bpf_get_current_task(),
+	                       bpf_core_type_id_kernel(struct task_struct));
+}
+
+/* Most tasks have none, and testing for that spares a look-up. */
+PD_INLINE bool pd_has_storage(const struct task_struct *task)
+{
+	return pd_has_bpf_of_6_2() ? PEEK(task_struct, pd_address(task), bpf_storage)
+	                           : (__u64)task->bpf_storage;
 }
 
 /* The struct pid of the process that an inode of proc is about, or 0. */

@@ -105,6 +105,20 @@ struct {
 	__uint(pinning, LIBBPF_PIN_BY_NAME);
 } entered_programs SEC(".maps");
 
+/*
+ * The entry that the top bits of a hash pick in a cache. Caches are plain arrays, whose size is a power of
+ * two, since those need no look-up. The barrier keeps clang from working the address out again for each
+ * field.
+ */
+#define PD_ENTRY(cache, hash) \
+	({ \
+		typeof(*(cache)) *entry = \
+		        &(cache)[(hash) >> (64 - __builtin_ctz(sizeof(cache) / sizeof(*entry)))]; \
+\
+		barrier_var(entry); \
+		entry; \
+	})
+
 PD_INLINE void *pd_element(void *array, __u32 index)
 {
 	return bpf_map_lookup_elem(array, &index);

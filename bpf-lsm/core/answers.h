@@ -166,7 +166,7 @@ PD_LOOP_BODY_OVER(pd_learn_record, struct pd_hearing, hearing)
 PD_INLINE bool pd_begin_learning(struct pd_check *check, struct pd_hearing *hearing)
 {
 	if (!check || !hearing || !hearing->answer.question.answers ||
-	    !(pd_block_flags(check) & PD_BLOCK_LEARNS_NAMES))
+	    !pd_block_has(check, PD_BLOCK_LEARNS_NAMES))
 		return false;
 	hearing->told.trusted =
 	        pd_is_resolver(pd_instance_table(&check->subject), hearing->server_kind, &hearing->server);
@@ -187,7 +187,7 @@ PD_FUNCTION int pd_learn_answer(struct pd_check *check, struct pd_hearing *heari
 	if (!pd_begin_learning(check, hearing))
 		return false;
 	PD_LOOP_OVER(hearing->answer.question.answers, pd_learn_record, hearing);
-	if (!hearing->lacked_room || !(pd_block_flags(check) & PD_BLOCK_JUDGES_NAMES))
+	if (!hearing->lacked_room || !pd_block_has(check, PD_BLOCK_JUDGES_NAMES))
 		return false;
 	pd_set_verb(check, PD_CONNECT, PD_KIND_HOST_NAME);
 	check->abstract_name = pd_address(hearing->told.name.text);

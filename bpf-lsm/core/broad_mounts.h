@@ -64,7 +64,7 @@ PD_FUNCTION int pd_note_breadth(struct pd_check *check)
 	__u64 mount, top, on_host;
 	int breadth;
 
-	if (!check || !(pd_block_flags(check) & PD_BLOCK_VERSION_2) ||
+	if (!check || !pd_block_has(check, PD_BLOCK_VERSION_2) ||
 	    check->location.flags & (PD_LOCATION_HOST_ROOT | PD_LOCATION_INTERNAL | PD_LOCATION_MEMFD))
 		return false;
 	mount = check->mount;

@@ -32,7 +32,7 @@ PD_INLINE int pd_find_cgroup_written(struct pd_check *check)
 	__u64 inode, node;
 
 	/* Without the waiver, the guard has denied it, or the boundary does without the guard. */
-	if (!(pd_block_flags(check) & PD_BLOCK_MANAGES_CGROUPS))
+	if (!pd_block_has(check, PD_BLOCK_MANAGES_CGROUPS))
 		return 0;
 	inode = PEEK(dentry, check->dentry, d_inode);
 	node = PEEK(inode, inode ?: PEEK(dentry, PEEK(dentry, check->dentry, d_parent), d_inode), i_private);
@@ -91,7 +91,7 @@ PD_INLINE void pd_set_cgroup(struct pd_check *check, __u64 cgroup)
 
 PD_INLINE int pd_match_clone(struct pd_check *check)
 {
-	return !(pd_block_flags(check) & PD_BLOCK_MANAGES_CGROUPS) && pd_match_fail(check, PD_BY_INSTANCE);
+	return !pd_block_has(check, PD_BLOCK_MANAGES_CGROUPS) && pd_match_fail(check, PD_BY_INSTANCE);
 }
 
 /* The destination is unknown here. pd_denies_cgroup_move() sees it, but only for those that manage cgroups.
@@ -104,7 +104,7 @@ PD_INLINE bool pd_denies_clone_into_cgroup(struct pd_check *check)
 
 PD_FUNCTION int pd_match_cgroup_move(struct pd_check *check)
 {
-	if (!check || !(pd_block_flags(check) & PD_BLOCK_MANAGES_CGROUPS))
+	if (!check || !pd_block_has(check, PD_BLOCK_MANAGES_CGROUPS))
 		return false;
 	if (pd_peer_depth(check) && !pd_is_system_slice(check->peer))
 		return false;
@@ -124,7 +124,7 @@ PD_FUNCTION int pd_match_new_cgroup(struct pd_check *check)
 {
 	int refusal;
 
-	if (!check || pd_only_audits(check) || pd_block_flags(check) & PD_BLOCK_UNGUARDED ||
+	if (!check || pd_only_audits(check) || pd_block_has(check, PD_BLOCK_UNGUARDED) ||
 	    pd_is_excused(check, pd_cgroup_id(pd_instance_top(&check->subject))))
 		return false;
 	refusal = pd_charge_note(check, check->new_cgroup_id);
@@ -144,12 +144,14 @@ PD_INLINE bool pd_denies_new_cgroup(struct pd_check *check, __u64 parent, __u64 
 PD_INLINE void pd_forget_cgroup(__u64 id)
 {
 	pd_close_account(id);
-	pd_forget_addresses(id);
 	/* During an upgrade, the other build's program may have removed the note and left its charge. */
 	bpf_map_delete_elem(&made_cgroups, &id);
 	pd_refund(id);
-	bpf_map_delete_elem(&outsides, &id);
-	pd_refund(PD_OUTSIDE_CHARGE(id));
+	if (!PD_BASIC) {
+		pd_forget_addresses(id);
+		bpf_map_delete_elem(&outsides, &id);
+		pd_refund(PD_OUTSIDE_CHARGE(id));
+	}
 	pd_sweep_if_many_notes();
 }
 

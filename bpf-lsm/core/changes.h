@@ -39,14 +39,9 @@ PD_INLINE bool pd_check_begin_mountless(struct pd_check *check)
 }
 
 /* In a user namespace that every instance made, the task could have bound the file anywhere to no effect. */
-PD_FUNCTION int pd_any_mount_serves(struct pd_check *check)
+PD_INLINE bool pd_any_mount_serves(struct pd_check *check)
 {
-	if (!check)
-		return false;
-	pd_for_each_instance(check, position)
-		if (!pd_made_namespace(check, pd_mount_namespace_level(pd_own_namespace())))
-			return false;
-	return true;
+	return pd_all_made_namespace(check, pd_mount_namespace_level(pd_own_namespace()));
 }
 
 PD_INLINE bool pd_denies_mountless(struct pd_check *check, const struct dentry *dentry, __u8 conditions)

@@ -4,6 +4,7 @@
 #define PADDOCK_CORE_CHECK_H
 
 #include "bpf-lsm/core/instances.h"
+#include "bpf-lsm/core/positions.h"
 
 enum pd_check_flag {
 	PD_CHECK_QUIET = 1,   /* the kernel is probing, and wants no record */
@@ -53,6 +54,11 @@ struct pd_check {
 	union {
 		struct pd_location location;
 		struct pd_match match;
+		/* The fast path's. */
+		struct {
+			struct pd_position position;
+			struct pd_state stepping; /* the view in hand */
+		};
 	};
 	__u8 count;  /* of the subject's instances */
 	__u8 tenant; /* see PD_TENANT_INSTANCE() */
@@ -106,18 +112,30 @@ PD_INLINE bool pd_check_begin_for(struct pd_check *check, __u64 cgroup, __u64 id
 	if (!found)
 		return false;
 	__builtin_memset(check, 0, sizeof(*check));
-	check->subject = (struct pd_subject){cgroup, id, generation, found};
+	check->subject =
+	        (struct pd_subject){.cgroup = cgroup, .id = id, .generation = generation, .instance = found};
 	check->count = PD_FOUND_COUNT(found);
 	check->tenant = PD_FOUND_TENANT(found);
 	return true;
 }
 
+PD_INLINE bool pd_check_begin_as(struct pd_check *check, const struct task_struct *task)
+{
+	const struct cgroup *cgroup = task->cgroups->dfl_cgrp;
+
+	return pd_check_begin_for(check, pd_address(cgroup), cgroup->kn->id);
+}
+
 /* For the current task. An outsider gets no further than this in any hook. */
 PD_INLINE bool pd_check_begin(struct pd_check *check)
 {
-	const struct cgroup *cgroup = pd_current()->cgroups->dfl_cgrp;
+	return pd_check_begin_as(check, pd_current());
+}
 
-	return pd_check_begin_for(check, pd_address(cgroup), cgroup->kn->id);
+/* The same, for the busy hooks. It runs faster and loads more slowly. */
+PD_INLINE bool pd_check_begin_fast(struct pd_check *check)
+{
+	return pd_check_begin_as(check, pd_trusted_current());
 }
 
 PD_INLINE void pd_set_verb(struct pd_check *check, enum pd_verb verb, enum pd_kind kind)
@@ -195,11 +213,12 @@ PD_INLINE bool pd_all_only_audit(const struct pd_check *check)
 	return PD_TENANT_INSTANCE(check->tenant) & PD_INSTANCE_AUDITS;
 }
 
-PD_INLINE __u32 pd_block_flags(const struct pd_check *check)
+PD_INLINE bool pd_block_has(const struct pd_check *check, enum pd_block_flag flag)
 {
-	const struct pd_block *block = pd_line(pd_instance_table(&check->subject), PD_LINE_BLOCK);
+	const struct pd_block *block =
+	        PD_BUILT(flag) ? pd_line(pd_instance_table(&check->subject), PD_LINE_BLOCK) : NULL;
 
-	return block ? block->flags : 0;
+	return block && block->flags & flag;
 }
 
 #endif

@@ -11,7 +11,7 @@ PD_FUNCTION int pd_match_listener(struct pd_check *check)
 {
 	__u64 id;
 
-	if (!check || !(pd_block_flags(check) & PD_BLOCK_JUDGES_ACCEPT))
+	if (!check || !pd_block_has(check, PD_BLOCK_JUDGES_ACCEPT))
 		return false;
 	id = pd_cgroup_id(check->peer);
 	PD_ROLLED
@@ -25,7 +25,7 @@ PD_FUNCTION int pd_match_listener(struct pd_check *check)
 /* The key holds the client's address and the local port, and `peer` its cgroup. */
 PD_INLINE int pd_match_client(struct pd_check *check)
 {
-	if (!(pd_block_flags(check) & PD_BLOCK_JUDGES_ACCEPT) && check->count <= PD_MAX_STACKED)
+	if (!pd_block_has(check, PD_BLOCK_JUDGES_ACCEPT) && check->count <= PD_MAX_STACKED)
 		return false;
 	pd_match_begin(check);
 	pd_match_add(&check->match, pd_key_outcome(check));
@@ -40,7 +40,7 @@ PD_FUNCTION int pd_is_quarantined(struct pd_check *check)
 	if (!check || check->count > PD_MAX_STACKED)
 		return true;
 	pd_for_each_instance(check, position)
-		if (pd_block_flags(check) & PD_BLOCK_QUARANTINE)
+		if (pd_block_has(check, PD_BLOCK_QUARANTINE))
 			return true;
 	return false;
 }

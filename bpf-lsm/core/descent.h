@@ -1,79 +1,70 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Takes a check's views from a mount's root down to a file that is near it. Unlike walk.h it reads dentries
- * by direct loads, which need the typed pointers that only a hook and its static callees have.
+ * Takes a check's position from a mount's root down to a file that is near it. Unlike walk.h it reads
+ * dentries by direct loads, which need the typed pointers that only a hook and its static callees have.
  *
- * Each component goes to the cheapest of three callers of the shared matcher that can take it. A view that
- * one cannot take is left as it was, and goes to the next.
+ * Each component goes to the cheapest that can take it: the cache of steps, the tables, or the whole matcher.
  */
 #ifndef PADDOCK_CORE_DESCENT_H
 #define PADDOCK_CORE_DESCENT_H
 
 #include "bpf-lsm/core/mounts.h"
+#include "bpf-lsm/core/step_cache.h"
 
-#define PD_ALL_VIEWS ((1 << PD_VIEWS) - 1)
-
-/* The whole matcher, for a component that is long or that wildcards must see. `views` has a bit for each. */
-PD_FUNCTION int pd_scan_views(struct pd_check *check, __u64 views, __u64 component)
+/* Takes `stepping` over a name that is shorter than a piece. Returns false if wildcards must see it. */
+PD_FUNCTION int pd_step_view(struct pd_check *check, const struct pd_piece *name)
 {
-	struct pd_scan scan = {.bytes = component};
+	struct pd_lines lines;
 
-	if (!check)
-		return 0;
-	scan.table = pd_instance_table(&check->subject);
-	PD_ROLLED
-	for (__u64 view = 0; view < PD_VIEWS; view++) {
-		PD_CHECKED_HERE(view);
-		if (views >> view & 1)
-			pd_scan_component(&scan, &check->location.view[view], PD_UNTIL_NUL);
-	}
+	return check && name && pd_lines_open(&lines, pd_instance_table(&check->subject)) &&
+	       pd_lines_turn_to(&lines, check->stepping.transitions) &&
+	       pd_step_piece(lines, &check->stepping, name);
+}
+
+/* The same by the whole matcher, over any name. */
+PD_FUNCTION int pd_scan_view(struct pd_check *check, __u64 name)
+{
+	if (check)
+		pd_scan_component(
+		        &(struct pd_scan){.table = pd_instance_table(&check->subject), .bytes = name},
+		        &check->stepping, PD_UNTIL_NUL);
 	return 0;
 }
 
-/* Returns a bit for each view that needs pd_scan_views(). */
-PD_INLINE int pd_step_views(struct pd_check *check, const struct pd_piece *piece, int words)
+/*
+ * Sets the position to where a name leads from a stamp. `long_name` is 0, or the address of a name that no
+ * piece holds. Any other is matched from the copy in `name`, so that a rename cannot put one name's step into
+ * the cache under another. Returns false if the position is spoilt.
+ */
+PD_FUNCTION int pd_step_views(struct pd_check *check, __u64 from, const struct pd_piece *name,
+                              __u64 long_name)
 {
-	struct pd_lines lines;
-	__u32 left = 0;
+	struct pd_position *position;
+	struct pd_stamped next;
 
-	if (!check || !pd_lines_open(&lines, pd_instance_table(&check->subject)))
-		return PD_ALL_VIEWS;
-	for (int view = 0; view < PD_VIEWS; view++) {
-		struct pd_state *state = &check->location.view[view];
-		struct pd_lines turned = lines;
-
-		if (state->transitions && (!pd_lines_turn_to(&turned, state->transitions) ||
-		                           !pd_step_piece(turned, state, piece, words)))
-			left |= 1 << view;
+	if (!check || !name)
+		return false;
+	position = &check->position;
+	if (!long_name && pd_find_step(from, name, PD_PIECE_WORDS, &next))
+		return pd_recall_position(position, next.stamp);
+	if (position->stamp != from && !pd_recall_position(position, from))
+		return false;
+	pd_begin_position(position);
+	PD_ROLLED
+	for (__u64 view = 0; view < PD_VIEWS; view++) {
+		if (!position->transitions[view])
+			continue;
+		check->stepping = (struct pd_state){.transitions = position->transitions[view],
+		                                    .info = position->info[view]};
+		if (long_name || !pd_step_view(check, name))
+			pd_scan_view(check, long_name ?: pd_address(name));
+		if (check->stepping.outcome == PD_NO_LINE)
+			return false;
+		pd_place_view(position, view, &check->stepping);
 	}
-	return left;
-}
-
-PD_FUNCTION int pd_step_views_short(struct pd_check *check, __u64 first, __u64 second)
-{
-	return pd_step_views(check, &(struct pd_piece){{first, second}}, PD_SHORT_WORDS);
-}
-
-PD_FUNCTION int pd_step_views_long(struct pd_check *check, __u64 first, __u64 second, __u64 third,
-                                   __u64 fourth)
-{
-	return pd_step_views(check, &(struct pd_piece){{first, second, third, fourth}}, PD_PIECE_WORDS);
-}
-
-/* The commonest step, without a call: only the visible view goes on, and a rule names the component. */
-PD_INLINE bool pd_step_visible_view(struct pd_lines lines, struct pd_check *check, __u64 first, __u64 second)
-{
-	const struct pd_piece piece = {{first, second}};
-	struct pd_state *view = check->location.view;
-	const struct pd_edge *edge;
-
-	if (view[PD_VIEW_HOST].transitions | view[PD_VIEW_FS].transitions || !pd_has_literals(view) ||
-	    view->transitions & PD_ANNEX_LINE)
-		return false;
-	edge = pd_find_edge(lines, view, &piece, PD_SHORT_WORDS);
-	if (!edge || !pd_edge_is(edge, &piece, PD_SHORT_WORDS))
-		return false;
-	pd_state_set(view, &edge->next);
+	pd_end_position(position);
+	if (!long_name && pd_is_padded(name))
+		pd_cache_step(from, name, position);
 	return true;
 }
 
@@ -89,37 +80,46 @@ PD_INLINE __u64 pd_last_word(__u64 word, __u64 length)
 	return word & ~(-1ULL << length % 8 * 8);
 }
 
-PD_INLINE void pd_step_dentry(struct pd_lines lines, struct pd_check *check, const struct dentry *dentry,
+/* As pd_step_views(). */
+static __noinline int pd_step_any_dentry(struct pd_check *check, const struct dentry *dentry, __u64 from)
+{
+	const __u64 *stored = (const void *)dentry + pd_inline_name_offset();
+	struct pd_piece name = {0};
+	__u64 length = dentry->d_name.len, long_name = 0;
+
+	if (length < 8)
+		name = (struct pd_piece){{pd_last_word(stored[0], length)}};
+	else if (length < 16)
+		name = (struct pd_piece){{stored[0], pd_last_word(stored[1], length)}};
+	else if (length < 24)
+		name = (struct pd_piece){{stored[0], stored[1], pd_last_word(stored[2], length)}};
+	else if (length < PD_PIECE)
+		name = (struct pd_piece){{stored[0], stored[1], stored[2], pd_last_word(stored[3], length)}};
+	else
+		long_name = pd_address(dentry->d_name.name);
+	return pd_step_views(check, from, &name, long_name);
+}
+
+/* The commonest step takes no call: the name is short, and cached. Returns false if the position is spoilt.
+ */
+PD_INLINE bool pd_step_dentry(struct pd_check *check, struct pd_stamped *at, const struct dentry *dentry,
                               __u64 name_offset)
 {
 	const __u64 *name = (const void *)dentry + name_offset;
-	__u64 length = dentry->d_name.len, first = name[0], second = 0;
-	__u32 left = PD_ALL_VIEWS;
+	__u64 length = dentry->d_name.len;
 
-	if (length < 16) {
-		if (length < 8)
-			first = pd_last_word(first, length);
-		else
-			second = pd_last_word(name[1], length);
-		if (pd_step_visible_view(lines, check, first, second))
-			return;
-		left = pd_step_views_short(check, first, second);
-	} else if (length < 24) {
-		left = pd_step_views_long(check, first, name[1], pd_last_word(name[2], length), 0);
-	} else if (length < PD_PIECE) {
-		left = pd_step_views_long(check, first, name[1], name[2], pd_last_word(name[3], length));
+	if (length < 8) {
+		if (pd_find_step(at->stamp, &(struct pd_piece){{pd_last_word(name[0], length)}}, 1, at))
+			return true;
+	} else if (length < 16) {
+		if (pd_find_step(at->stamp, &(struct pd_piece){{name[0], pd_last_word(name[1], length)}}, 2,
+		                 at))
+			return true;
 	}
-	if (left)
-		pd_scan_views(check, left, pd_address(dentry->d_name.name));
-}
-
-/* False once no further component can change any view. */
-PD_INLINE bool pd_wants_components(const struct pd_check *check)
-{
-	const struct pd_state *view = check->location.view;
-
-	return view[PD_VIEW_VISIBLE].transitions ||
-	       view[PD_VIEW_HOST].transitions | view[PD_VIEW_FS].transitions;
+	if (!pd_step_any_dentry(check, dentry, at->stamp))
+		return false;
+	*at = (struct pd_stamped){check->position.stamp, check->position.outlook};
+	return true;
 }
 
 PD_INLINE __u32 pd_sequence_of(const struct dentry *dentry)
@@ -128,7 +128,8 @@ PD_INLINE __u32 pd_sequence_of(const struct dentry *dentry)
 }
 
 /*
- * Takes the views from the mount's root to the dentry. Returns false if it is too far, or moved meanwhile.
+ * Takes the position's outlook from the mount's root to the dentry. Returns false if it is too far, or moved
+ * meanwhile.
  *
  * It climbs, and then matches on the way back down. A rename raises its dentry's sequence number, and those
  * only grow, so if their sum is the same on the way down as on the way up, the path did not change. Both
@@ -139,14 +140,12 @@ static __noinline int pd_descend(struct pd_check *check, const struct dentry *de
 {
 	const struct dentry *path[PD_FAST_DEPTH];
 	__u64 name_offset = pd_inline_name_offset();
-	struct pd_lines lines;
+	struct pd_stamped at;
 	__u32 sequences = 0;
 	int depth = 0;
 
 	/* Keeps the offset in a register. Otherwise each use would test again which field this kernel has. */
 	barrier_var(name_offset);
-	if (!pd_lines_open(&lines, pd_instance_table(&check->subject)))
-		return false;
 #pragma unroll
 	for (int i = 0; i < PD_FAST_DEPTH; i++) {
 		if (dentry == root)
@@ -160,17 +159,19 @@ static __noinline int pd_descend(struct pd_check *check, const struct dentry *de
 	}
 	if (dentry != root)
 		return false;
+	at = (struct pd_stamped){check->position.stamp, check->position.outlook};
 #pragma unroll
 	for (int i = PD_FAST_DEPTH - 1; i >= 0; i--) {
 		if (i >= depth)
 			continue;
 		/* Otherwise clang spills the address of each field, which costs 5% of an open. */
 		barrier_var(check);
-		if (pd_wants_components(check))
-			pd_step_dentry(lines, check, path[i], name_offset);
+		if (at.outlook.undecided & check->right && !pd_step_dentry(check, &at, path[i], name_offset))
+			return false;
 		PD_FENCE();
 		sequences -= pd_sequence_of(path[i]);
 	}
+	check->position.outlook = at.outlook;
 	return !sequences;
 }
 

@@ -15,9 +15,9 @@ PD_INLINE int pd_match_destination(struct pd_check *check)
 }
 
 /* For a destination with the port of DNS. Any other server could tell the instance whatever it likes. */
-PD_FUNCTION int pd_match_resolver(struct pd_check *check, bool is_watched)
+PD_EXTENDED_FUNCTION int pd_match_resolver(struct pd_check *check, bool is_watched)
 {
-	if (!check || !(pd_block_flags(check) & PD_BLOCK_JUDGES_NAMES))
+	if (!check || !pd_block_has(check, PD_BLOCK_JUDGES_NAMES))
 		return false;
 	if (pd_is_resolver(pd_instance_table(&check->subject), check->kind, &check->key))
 		return !is_watched && pd_match_fail(check, PD_BY_MAP_FULL);
@@ -55,14 +55,13 @@ PD_INLINE bool pd_denies_destination(struct pd_check *check, const struct sock *
 		return false;
 	if (!check->key.word[0])
 		pd_fold_wildcard(check, pd_address(sock), steered);
-	asks = pd_port_of(check->kind, &check->key) == PD_DNS_PORT &&
-	       pd_image_flags() & PD_BLOCK_LEARNS_NAMES;
+	asks = pd_port_of(check->kind, &check->key) == PD_DNS_PORT && pd_image_has(PD_BLOCK_LEARNS_NAMES);
 	if (!asks && pd_key_fast_path(check, pd_space_of(PD_CONNECT, check->kind)))
 		return pd_is_denied(check);
 	if (pd_denies(check, pd_match_destination) || !asks)
 		return pd_is_denied(check);
 	pd_for_each_instance(check, position)
-		if (pd_block_flags(check) & PD_BLOCK_LEARNS_NAMES &&
+		if (pd_block_has(check, PD_BLOCK_LEARNS_NAMES) &&
 		    pd_match_resolver(check, pd_open_dialogue(sock)))
 			pd_enforce_for_task(check);
 	return pd_is_denied(check);

@@ -35,7 +35,8 @@ PD_INLINE int pd_check_entry(const struct path *directory, const struct dentry *
 {
 	struct pd_check check;
 
-	if (!pd_check_begin(&check) || pd_set_entry(&check, PD_WRITE, directory, dentry, choice))
+	if (!(choice == PD_TRY_FAST_PATH ? pd_check_begin_fast(&check) : pd_check_begin(&check)) ||
+	    pd_set_entry(&check, PD_WRITE, directory, dentry, choice))
 		return 0;
 	check.flags |= flags;
 	return pd_hook_result(pd_denies_file(&check), K_EACCES);

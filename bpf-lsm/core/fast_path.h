@@ -13,74 +13,91 @@
 /* Each costs the verifier a copy of the descent. */
 #define PD_FAST_INSTANCES 2
 
-/* Drops the views in which nothing beneath can matter. */
-PD_INLINE void pd_narrow_views(struct pd_check *check)
+PD_INLINE void pd_set_position(struct pd_position *position, const struct pd_location *location)
 {
-	struct pd_state *view = check->location.view;
-	__u32 reach = PD_INFO(0, 0, check->right, 0);
-
-	if (check->location.flags & PD_LOCATION_HOST_MOUNT)
-		reach = PD_INFO(0, 0, 0, check->right);
-	if (!(view[PD_VIEW_HOST].info & reach))
-		view[PD_VIEW_HOST].transitions = 0;
-	if (check->location.flags & PD_LOCATION_DEFAULT_ALLOW && !(view[PD_VIEW_VISIBLE].info & reach))
-		view[PD_VIEW_VISIBLE].transitions = 0;
+	*position = (struct pd_position){
+	        .flags = location->flags & PD_LOCATION_HOST_MOUNT ? PD_POSITION_HOST_MOUNT : 0};
+	if (location->flags & PD_LOCATION_DEFAULT_ALLOW)
+		position->settled.allowed = PD_SUMMARY_RIGHTS;
+	if (location->magic == K_PROC_SUPER_MAGIC) {
+		position->flags |= PD_POSITION_IN_PROC;
+		/* Writing there may change another process. */
+		position->settled.doubtful = PD_MAY_WRITE;
+	}
+	if (location->failure || location->flags & (PD_LOCATION_FOREIGN | PD_LOCATION_NO_FAST_PATH))
+		position->settled.doubtful = PD_SUMMARY_RIGHTS;
+	/* So that the verifier follows the rest once. */
+	position->key[1] = pd_unknown(position->key[1]);
+	pd_begin_position(position);
+#pragma unroll
+	for (__u32 view = 0; view < PD_VIEWS; view++)
+		pd_place_view(position, view, &location->view[view]);
+	pd_end_position(position);
 }
 
-/* The union of the views' summaries, taken a word at a time. */
-PD_INLINE struct pd_summary pd_location_summary(const struct pd_location *location)
+PD_INLINE bool pd_is_same_location(const struct pd_location *one, const struct pd_location *other)
 {
-	union {
-		struct pd_summary parts;
-		__u32 whole;
-	} summary = {.whole = 0};
+	__u64 difference = 0;
 
-	for (int view = 0; view < PD_VIEWS; view++)
-		summary.whole |= *(const __u32 *)&location->view[view].summary;
-	return summary.parts;
+	for (__u32 i = 0; i < sizeof(*one) / sizeof(__u64); i++)
+		difference |= ((const __u64 *)one)[i] ^ ((const __u64 *)other)[i];
+	return !difference;
 }
 
-PD_INLINE bool pd_summary_allows(const struct pd_check *check, const struct dentry *dentry)
+/* Turns the location into the position that takes its room, and adds that to the mount's entry in the cache.
+ */
+PD_FUNCTION int pd_take_position(struct pd_check *check)
 {
-	struct pd_summary summary = pd_location_summary(&check->location);
-	__u32 flags = check->location.flags;
+	struct pd_cached_mount *cached;
+	struct pd_location location;
+	__u64 policy;
 
-	if (check->right &
-	    (flags & PD_LOCATION_HOST_MOUNT ? summary.doubtful_if_host_mount : summary.doubtful))
-		return false;
-	return summary.allowed & check->right || flags & PD_LOCATION_DEFAULT_ALLOW ||
-	       (summary.allowed_if_owned & check->right && pd_ownership(check, pd_inode_of(dentry)));
+	if (!check)
+		return 0;
+	location = check->location;
+	policy = pd_policy_of(&check->subject);
+	pd_set_position(&check->position, &location);
+	pd_stamp_start(policy, &check->position);
+	cached = pd_cached_mount(&check->subject, check->mount);
+	if (check->position.stamp == PD_UNSTAMPED || !pd_seq_try_write(&cached->sequence))
+		return 0;
+	if (cached->policy == policy && pd_is_same_location(&cached->location, &location))
+		cached->position = check->position;
+	pd_seq_write_end(&cached->sequence);
+	return 0;
 }
 
-/* Returns false unless the mount is in the caller's namespace, and is cached or is that namespace's root. */
-PD_INLINE bool pd_locate_fast(struct pd_check *check, const struct vfsmount *mount)
+/* Sets the position to the root of the check's mount. Returns false if the mount may go by another's path. */
+PD_INLINE bool pd_find_position(struct pd_check *check, const struct vfsmount *mount)
 {
-	const struct mnt_namespace *namespace = pd_current()->nsproxy->mnt_ns;
-	struct pd_cached_mount *cached = pd_cached_mount(&check->subject, check->mount);
+	if (pd_namespaces_have_serials()) {
+		struct pd_epoch epoch = pd_epoch_of(pd_trusted_current()->nsproxy->mnt_ns);
 
-	if (!pd_namespaces_have_serials() || !cached)
-		return false;
-	PD_SAVE_STACK();
-	return pd_mount_cache_find(cached, check, pd_epoch_of(namespace)) || pd_locate_root(check, mount);
+		if (pd_mount_cache_find(pd_cached_mount(&check->subject, check->mount), check, epoch,
+		                        PD_TRY_FAST_PATH) &&
+		    check->position.stamp)
+			return true;
+	}
+	if (!pd_namespaces_have_serials() || !pd_locate_root(check, mount)) {
+		if (pd_outside_of_task(check))
+			return false;
+		pd_locate_mount(check);
+	}
+	pd_take_position(check);
+	return true;
 }
 
 PD_INLINE bool pd_instance_plainly_allows(struct pd_check *check, const struct vfsmount *mount,
                                           const struct dentry *dentry)
 {
+	const struct pd_position *position = &check->position;
+
 	PD_SAVE_STACK();
-	if (!pd_locate_fast(check, mount)) {
-		if (pd_find_outside(check))
-			return false;
-		pd_locate_mount(check);
-	}
-	if (check->location.failure ||
-	    check->location.flags & (PD_LOCATION_FOREIGN | PD_LOCATION_NO_FAST_PATH))
+	if (!pd_find_position(check, mount) || !pd_descend(check, dentry, mount->mnt_root))
 		return false;
-	/* Writing there may change another process. */
-	if (check->right == PD_MAY_WRITE && check->location.magic == K_PROC_SUPER_MAGIC)
-		return false;
-	pd_narrow_views(check);
-	return pd_descend(check, dentry, mount->mnt_root) && pd_summary_allows(check, dentry);
+	return position->outlook.here.allowed & check->right ||
+	       (position->outlook.here.allowed_if_owned & check->right &&
+	        pd_ownership(check, pd_inode_of(dentry)));
 }
 
 /* Whether every instance plainly allows the check, which is about this file. */
@@ -94,7 +111,8 @@ PD_INLINE bool pd_file_fast_path(struct pd_check *check, const struct vfsmount *
 	for (__u32 next = 1; pd_instance_plainly_allows(check, mount, dentry); next++) {
 		if (next >= check->count)
 			return true;
-		if (next == PD_FAST_INSTANCES || !pd_select_instance(check, next))
+		PD_CHECKED_HERE(next);
+		if (next >= PD_FAST_INSTANCES || !pd_select_instance(check, next))
 			return false;
 	}
 	return false;

@@ -12,11 +12,11 @@
  * change. The kernel lets a task there change only its own namespaces' settings, unless it is the host's
  * root.
  */
-PD_FUNCTION int pd_is_own_setting(const struct pd_check *check, __u64 entry)
+PD_EXTENDED_FUNCTION int pd_is_own_setting(const struct pd_check *check, __u64 entry)
 {
 	char name[8] = {0};
 
-	if (!check || check->verb != PD_WRITE || !PEEK(cred, pd_current_credentials(), euid.val))
+	if (PD_BASIC || !check || check->verb != PD_WRITE || !PEEK(cred, pd_current_credentials(), euid.val))
 		return false;
 	pd_copy_text(name, sizeof(name) - 1, PEEK(dentry, entry, d_name.name));
 	return PD_IS_TEXT(name, "sys") &&
@@ -147,7 +147,7 @@ PD_FUNCTION int pd_match_located_file(struct pd_check *check)
 
 	if (!check)
 		return true;
-	pd_walk_views(&walk, check);
+	pd_walk_to_file(&walk, check);
 	if (check->location.magic == K_PROC_SUPER_MAGIC)
 		pd_note_proc_entry(&walk, check);
 	return pd_match_location(check);

@@ -14,24 +14,27 @@
 struct pd_subject {
 	__u64 cgroup;
 	__u64 id;
-	__u32 generation;
-	__u32 instance; /* the one being asked */
+	union {
+		struct {
+			__u32 generation;
+			__u32 instance; /* the one being asked */
+		};
+		__u64 generation_and_instance;
+	};
 };
 
 struct pd_cached_cgroup {
 	__u64 sequence;
 	__u64 id;
-	__u32 generation;
-	__u8 count;  /* one more than can stack if there are too many */
-	__u8 tenant; /* as in struct pd_resolving */
-	__u16 unused_too;
+	__u32 generation, unused;
+	__u64 count_and_tenant; /* a PD_FOUND(). The count is one more than can stack if there are too many.
+	                         */
 	__u32 instance[PD_MAX_STACKED];
-	__u64 unused;
 };
 
 #define PD_CGROUP_CACHE_BITS 13
 
-PRIVATE_ARRAY(cgroup_cache, struct pd_cached_cgroup, 1 << PD_CGROUP_CACHE_BITS);
+static struct pd_cached_cgroup cgroup_cache[1 << PD_CGROUP_CACHE_BITS];
 
 PD_INLINE __u64 pd_instance_top(const struct pd_subject *subject)
 {
@@ -41,6 +44,12 @@ PD_INLINE __u64 pd_instance_top(const struct pd_subject *subject)
 PD_INLINE pd_table pd_instance_table(const struct pd_subject *subject)
 {
 	return pd_table_at(subject->generation, PD_INSTANCE_BLOCK(subject->instance));
+}
+
+/* Generation and block, in one word. */
+PD_INLINE __u64 pd_policy_of(const struct pd_subject *subject)
+{
+	return subject->generation_and_instance & ((__u64)PD_INSTANCE_BLOCK(-1U) << 32 | -1U);
 }
 
 /* The ID of the instance's boundary, or 0. */
@@ -191,7 +200,7 @@ PD_LOOP_BODY(pd_resolve_turn, struct pd_resolving, resolving)
 
 PD_INLINE struct pd_cached_cgroup *pd_cached_cgroup(__u64 id)
 {
-	return pd_element(&cgroup_cache, (__u32)id * 0x9e3779b1U >> (32 - PD_CGROUP_CACHE_BITS));
+	return PD_ENTRY(cgroup_cache, id * PD_MIX);
 }
 
 /* What is known of a cgroup, in one word, since that is all that a function returns. It is 0 for an outsider.
@@ -204,12 +213,9 @@ PD_INLINE struct pd_cached_cgroup *pd_cached_cgroup(__u64 id)
 PD_INLINE bool pd_cgroup_cache_find(__u64 id, __u32 generation, __u32 position, __u64 *found)
 {
 	const struct pd_cached_cgroup *cached = pd_cached_cgroup(id);
-	__u64 begun;
+	__u64 begun = pd_seq_read_begin(&cached->sequence);
 
-	if (!cached)
-		return false;
-	begun = pd_seq_read_begin(&cached->sequence);
-	*found = PD_FOUND(cached->instance[position % PD_MAX_STACKED], cached->count, cached->tenant);
+	*found = cached->count_and_tenant | cached->instance[position % PD_MAX_STACKED];
 	return cached->id == id && cached->generation == generation &&
 	       pd_seq_read_is_valid(&cached->sequence, begun);
 }
@@ -258,11 +264,10 @@ PD_FUNCTION __u64 pd_resolve(__u64 cgroup, __u64 id, __u32 generation, __u32 pos
 	cached = pd_cached_cgroup(id);
 	if (resolving.stack.unreadable || resolving.stage != PD_CHOOSING_TENANT) {
 		pd_count_failing_open(true);
-	} else if (cached && pd_seq_try_write(&cached->sequence)) {
+	} else if (pd_seq_try_write(&cached->sequence)) {
 		cached->id = id;
 		cached->generation = generation;
-		cached->count = count;
-		cached->tenant = resolving.tenant;
+		cached->count_and_tenant = PD_FOUND(0, count, resolving.tenant);
 		__builtin_memcpy(cached->instance, resolving.stack.instance, sizeof(cached->instance));
 		pd_seq_write_end(&cached->sequence);
 	}
@@ -292,12 +297,12 @@ PD_INLINE __u32 pd_generation(void)
 	return live ? READ_ONCE(live->generation) : 0;
 }
 
-PD_INLINE __u32 pd_image_flags(void)
+PD_INLINE bool pd_image_has(enum pd_block_flag flag)
 {
-	__u32 generation = pd_generation();
+	__u32 generation = PD_BUILT(flag) ? pd_generation() : 0;
 	const struct pd_image *image = generation ? pd_line(pd_table_at(generation, 0), 0) : NULL;
 
-	return image ? image->flags : 0;
+	return image && image->flags & flag;
 }
 
 #endif

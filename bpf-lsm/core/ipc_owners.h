@@ -177,7 +177,7 @@ PD_FUNCTION int pd_fill_owner(const struct pd_check *check, struct pd_ipc_owner 
 	owner->named |= PD_INSTANCE_NAMED(check->subject.instance) << position;
 	if (pd_only_audits(check))
 		owner->named |= PD_MAKER_AUDITED << position;
-	if (pd_block_flags(check) & PD_BLOCK_UNGUARDED)
+	if (pd_block_has(check, PD_BLOCK_UNGUARDED))
 		owner->named |= PD_MAKER_UNGUARDED << position;
 	else if (!(owner->named >> PD_MAKER_POD_SHIFT))
 		owner->named |= (__u64)pd_pod_tag(pd_pod_of(check)) << PD_MAKER_POD_SHIFT;

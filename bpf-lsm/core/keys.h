@@ -68,7 +68,7 @@ PD_FUNCTION int pd_key_fast_path(const struct pd_check *check, __u64 space)
 		if (outcome->summary.allowed & check->right)
 			return true;
 	}
-	return pd_block_flags(check) & PD_BLOCK_DEFAULT_ALLOW;
+	return pd_block_has(check, PD_BLOCK_DEFAULT_ALLOW);
 }
 
 PD_FUNCTION int pd_match_abstract(struct pd_check *check)

@@ -52,16 +52,15 @@ PD_FUNCTION int pd_scan_former_path(struct pd_walk *walk, __u64 components, __u6
 }
 
 /* After a walk that gave `result`. */
-PD_FUNCTION int pd_consider_host_path(struct pd_check *check, struct pd_host_paths *paths,
-                                      const struct pd_state *state, int result)
+PD_INLINE void pd_consider_host_path(struct pd_check *check, struct pd_host_paths *paths,
+                                     const struct pd_state *state, int result)
 {
-	if (!check || !paths || !state || result == PD_WALK_ESCAPED)
-		return 0;
+	if (result == PD_WALK_ESCAPED)
+		return;
 	if (result)
 		check->location.failure = result;
 	else if (pd_add_host_path(paths, &check->location.view[PD_VIEW_HOST], state))
 		pd_state_set(&check->location.view[PD_VIEW_HOST], state);
-	return 0;
 }
 
 /* Adds the path by which one of the host's mounts shows the check's. */
@@ -70,10 +69,10 @@ PD_FUNCTION int pd_walk_host_path(struct pd_check *check, struct pd_host_paths *
 	struct pd_walk walk = {0};
 	__u64 base = pd_start_at_host_root(&walk, check);
 
-	if (!check)
-		return 0;
-	return pd_consider_host_path(check, paths, &walk.scan.state,
-	                             pd_walk(&walk, host_mount, pd_mount_root(check->mount), base, 0));
+	if (check && paths)
+		pd_consider_host_path(check, paths, &walk.scan.state,
+		                      pd_walk(&walk, host_mount, pd_mount_root(check->mount), base, 0));
+	return 0;
 }
 
 /* Adds the path where the host last had the directory, if it ever did. */
@@ -84,7 +83,7 @@ PD_FUNCTION int pd_walk_former_path(struct pd_check *check, struct pd_host_paths
 	int result = PD_BY_HOST_PATH_LOST;
 	__u64 root, base;
 
-	if (!check)
+	if (!check || !paths)
 		return 0;
 	root = pd_find_former_root(pd_mount_root(check->mount));
 	former = bpf_map_lookup_elem(&unmounted, &root);
@@ -94,7 +93,8 @@ PD_FUNCTION int pd_walk_former_path(struct pd_check *check, struct pd_host_paths
 	if (former->on_host.complete && !pd_walk(&walk, base, 0, base, 0) &&
 	    pd_scan_former_path(&walk, pd_address(former->on_host.component), former->on_host.depth))
 		result = pd_walk(&walk, check->mount, 0, check->mount, root);
-	return pd_consider_host_path(check, paths, &walk.scan.state, result);
+	pd_consider_host_path(check, paths, &walk.scan.state, result);
+	return 0;
 }
 
 /* A function of its own, since the two below must each fit in 32 bytes of stack: a walk runs beneath them. */

@@ -17,9 +17,8 @@ PD_INLINE bool pd_is_roots(const struct file *file)
 PD_INLINE bool pd_is_named_like_launcher(pd_table index, const struct dentry *dentry)
 {
 	const struct pd_launcher_names *names = pd_line(index, PD_LINE_NAME);
-	__u32 start = 0, length = dentry->d_name.len;
+	__u32 start = pd_peek(pd_address(dentry->d_name.name), sizeof(start)), length = dentry->d_name.len;
 
-	bpf_probe_read_kernel(&start, sizeof(start), dentry->d_name.name);
 	if (length < PD_NAME_START)
 		start &= (1U << length * 8) - 1;
 	return names && pd_may_name_launcher(names, start);
@@ -30,7 +29,7 @@ PD_FUNCTION __u32 pd_match_launcher(struct pd_check *check)
 {
 	if (!check)
 		return 0;
-	pd_walk_views(&(struct pd_walk){0}, check);
+	pd_walk_to_file(&(struct pd_walk){0}, check);
 	if (check->location.failure || check->location.flags & PD_LOCATION_FOREIGN ||
 	    !(check->location.flags & PD_LOCATION_HOST_ROOT))
 		return 0;

@@ -52,7 +52,7 @@ PD_INLINE bool pd_denies_layers_file(struct pd_check *check, enum pd_verb verb, 
 /* 0 unless it is an overlay that was mounted in a user namespace. */
 PD_INLINE __u32 pd_overlay_level(__u64 dentry)
 {
-	return pd_magic_of(dentry) == K_OVERLAYFS_SUPER_MAGIC
+	return !PD_BASIC && pd_magic_of(dentry) == K_OVERLAYFS_SUPER_MAGIC
 	               ? pd_file_system_level(PEEK(dentry, dentry, d_sb))
 	               : 0;
 }
@@ -77,16 +77,22 @@ PD_INLINE bool pd_denies_code_in_layer(struct pd_check *check, enum pd_verb verb
 {
 	__u32 level;
 
-	if (file->f_inode->i_sb->s_magic != K_OVERLAYFS_SUPER_MAGIC)
+	if (PD_BASIC || file->f_inode->i_sb->s_magic != K_OVERLAYFS_SUPER_MAGIC)
 		return false;
 	level = pd_overlay_level(check->dentry);
 	return level && pd_denies_layers_file(check, verb, pd_layers_file(pd_address(file)), level);
 }
 
+/* While an overlay works on its layers: the level of its user namespace, or 0 if they are not judged. */
+PD_INLINE __u32 pd_layers_level(void)
+{
+	return PD_BASIC ? 0 : pd_credentials_level(pd_current_credentials());
+}
+
 /* For what an overlay changes with no hook that has a path. It begins the check. */
 PD_INLINE bool pd_denies_layer_change(struct pd_check *check, const struct dentry *dentry, __u8 conditions)
 {
-	__u32 level = pd_credentials_level(pd_current_credentials());
+	__u32 level = pd_layers_level();
 
 	if (!level || !pd_check_begin(check))
 		return false;

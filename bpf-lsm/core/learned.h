@@ -56,14 +56,14 @@ PD_FUNCTION int pd_add_learned_name(struct pd_check *check, struct pd_learned *e
 _Static_assert(PD_NAMES_AN_ADDRESS < PD_MAX_OUTCOMES, "a match has room for the address and all its names");
 
 /* After the match for the destination's address. */
-PD_FUNCTION int pd_add_learned_names(struct pd_check *check)
+PD_EXTENDED_FUNCTION int pd_add_learned_names(struct pd_check *check)
 {
 	struct pd_learned_key key;
 
 	if (!check)
 		return 0;
 	check->host_name = 0;
-	if (!(pd_block_flags(check) & PD_BLOCK_LEARNS_NAMES))
+	if (!pd_block_has(check, PD_BLOCK_LEARNS_NAMES))
 		return 0;
 	pd_set_learned_key(&key, check);
 	PD_ROLLED

@@ -26,14 +26,17 @@ struct pd_cached_mount {
 	 */
 	__u64 host_event_address, host_event;
 	struct pd_location location;
-	__u32 renames; /* the kernel's count, when the watched dentries were last seen unchanged */
+	struct pd_position position; /* its stamp is 0 until a fast path has worked it out */
+	/* If the location depends on names: the address of the kernel's count of renames. Else 0. */
+	__u64 renames_address;
+	__u32 renames; /* that count, when the watched dentries were last seen unchanged */
 	__u16 watched_count;
 	__u16 watches_all;             /* if not, any rename on the host ends the entry */
 	__u64 watched_sum;             /* of their sequence numbers, which only grow */
-	__u64 watched[PD_MAX_WATCHED]; /* the mount keeps them alive */
+	__u64 watched[PD_MAX_WATCHED]; /* the addresses of those numbers. The mount keeps them alive. */
 };
 
-PRIVATE_ARRAY(mount_cache, struct pd_cached_mount, 1 << PD_MOUNT_CACHE_BITS);
+static struct pd_cached_mount mount_cache[1 << PD_MOUNT_CACHE_BITS];
 
 /*
  * One of the kernel's sequence locks. Odd while it is held, or if its address is unknown. It is read both
@@ -43,18 +46,12 @@ PD_INLINE __u32 pd_lock_count(__u64 address)
 {
 	__u32 count;
 
-	PD_FENCE();
-	if (bpf_probe_read_kernel(&count, sizeof(count), (void *)address))
+	if (!address)
 		return 1;
 	PD_FENCE();
+	count = pd_peek(address, sizeof(count));
+	PD_FENCE();
 	return count;
-}
-
-PD_INLINE __u32 pd_rename_count(void)
-{
-	const struct pd_control *live = pd_element(&control, 0);
-
-	return live ? pd_lock_count(live->rename_lock) : 1;
 }
 
 PD_INLINE __u32 pd_mount_count(void)
@@ -64,29 +61,23 @@ PD_INLINE __u32 pd_mount_count(void)
 	return live ? pd_lock_count(live->mount_lock) : 1;
 }
 
-/* Generation and block, in one word. */
-PD_INLINE __u64 pd_policy_of(const struct pd_subject *subject)
-{
-	return (__u64)subject->generation << 32 | PD_INSTANCE_BLOCK(subject->instance);
-}
-
 PD_INLINE struct pd_cached_mount *pd_cached_mount(const struct pd_subject *subject, __u64 mount)
 {
-	__u64 hash = (mount + PD_INSTANCE_BLOCK(subject->instance)) * PD_MIX;
-
-	return pd_element(&mount_cache, hash >> (64 - PD_MOUNT_CACHE_BITS));
+	return PD_ENTRY(mount_cache, (mount + (pd_policy_of(subject) >> 32)) * PD_MIX);
 }
 
 /* After a rename somewhere on the host: whether it was not one of these, and the entry still holds. */
 PD_FUNCTION int pd_watched_unchanged(struct pd_cached_mount *cached, __u32 renames, __u64 begun)
 {
-	__u64 sum = 0;
+	__u64 sum = 0, count;
 
 	if (!cached || !cached->watches_all)
 		return false;
+	count = cached->watched_count;
+	PD_CLAMP(count, PD_MAX_WATCHED);
 	PD_ROLLED
-	for (__u32 i = 0; i < PD_MAX_WATCHED && i < cached->watched_count; i++)
-		sum += pd_dentry_sequence(cached->watched[i]);
+	for (__u64 i = 0; i < count; i++)
+		sum += pd_peek(cached->watched[i], sizeof(__u32));
 	if (sum != cached->watched_sum || !pd_seq_read_is_valid(&cached->sequence, begun))
 		return false;
 	if (__sync_val_compare_and_swap(&cached->sequence, begun, begun + 1) == begun) {
@@ -96,9 +87,12 @@ PD_FUNCTION int pd_watched_unchanged(struct pd_cached_mount *cached, __u32 renam
 	return true;
 }
 
-/* Sets the location on a hit. `epoch` is that of the namespace which the mount is taken to be in. */
+/*
+ * On a hit, sets the location, or for the fast path the position. `epoch` is that of the namespace which the
+ * mount is taken to be in.
+ */
 PD_INLINE bool pd_mount_cache_find(struct pd_cached_mount *cached, struct pd_check *check,
-                                   struct pd_epoch epoch)
+                                   struct pd_epoch epoch, enum pd_path_choice choice)
 {
 	__u64 begun = pd_seq_read_begin(&cached->sequence);
 	__u32 renames;
@@ -109,9 +103,12 @@ PD_INLINE bool pd_mount_cache_find(struct pd_cached_mount *cached, struct pd_che
 	if (cached->host_event_address &&
 	    pd_peek(cached->host_event_address, sizeof(__u64)) != cached->host_event)
 		return false;
-	check->location = cached->location;
-	if (cached->watched_count || !cached->watches_all) {
-		renames = pd_rename_count();
+	if (choice == PD_TRY_FAST_PATH)
+		check->position = cached->position;
+	else
+		check->location = cached->location;
+	if (cached->renames_address) {
+		renames = pd_lock_count(cached->renames_address);
 		if (renames & 1 || renames != cached->renames)
 			return pd_watched_unchanged(cached, renames, begun);
 	}
@@ -142,7 +139,7 @@ PD_INLINE bool pd_watch(struct pd_cached_mount *cached, __u64 mount)
 		PD_CHECKED_HERE(count);
 		if (sequence & 1 || count >= PD_MAX_WATCHED)
 			break;
-		cached->watched[count] = dentry;
+		cached->watched[count] = dentry + OFFSET(dentry, d_seq.seqcount.sequence);
 		cached->watched_count = count + 1;
 		cached->watched_sum += sequence;
 		dentry = parent;
@@ -159,10 +156,16 @@ PD_INLINE bool pd_namespaces_have_serials(void)
 /* For a task's namespace, on a kernel that has serials. */
 PD_INLINE struct pd_epoch pd_epoch_of(const struct mnt_namespace *namespace)
 {
-	if (HAS(mnt_namespace, seq))
-		return (struct pd_epoch){READ_ONCE(namespace->seq), READ_ONCE(namespace->event)};
-	return (struct pd_epoch){READ_ONCE(((const struct mnt_namespace___numbered *)namespace)->ns.ns_id),
-	                         READ_ONCE(namespace->event)};
+	__u64 serial;
+
+	if (HAS(mnt_namespace, seq)) {
+		serial = namespace->seq;
+		/* Otherwise clang merges the two loads, and works their address out at run time. */
+		barrier_var(serial);
+	} else {
+		serial = ((const struct mnt_namespace___numbered *)namespace)->ns.ns_id;
+	}
+	return (struct pd_epoch){serial, READ_ONCE(namespace->event)};
 }
 
 /* For any mount's. A serial of 0 means that it has no epoch. */
@@ -186,12 +189,12 @@ PD_INLINE bool pd_mount_cache_claim(struct pd_cached_mount *cached, const struct
 {
 	if (!pd_seq_try_write(&cached->sequence))
 		return false;
-	cached->mount = 0;
+	cached->mount = cached->position.stamp = 0;
 	cached->policy = pd_policy_of(subject);
 	cached->epoch = epoch;
 	cached->watched_sum = cached->watched_count = 0;
 	cached->watches_all = true;
-	cached->host_event_address = 0;
+	cached->host_event_address = cached->renames_address = 0;
 	return true;
 }
 
@@ -206,6 +209,7 @@ PD_INLINE bool pd_mount_cache_claim(struct pd_cached_mount *cached, const struct
 PD_FUNCTION __u64 pd_begin_locating(struct pd_check *check)
 {
 	__u32 mounts = pd_mount_count();
+	const struct pd_control *live;
 	struct pd_cached_mount *cached;
 	struct pd_epoch epoch;
 	__u64 namespace;
@@ -222,12 +226,16 @@ PD_FUNCTION __u64 pd_begin_locating(struct pd_check *check)
 	cached = epoch.serial ? pd_cached_mount(&check->subject, check->mount) : NULL;
 	if (!cached)
 		return 0;
-	if (pd_mount_cache_find(cached, check, epoch))
+	if (pd_mount_cache_find(cached, check, epoch, PD_FULL_PATH))
 		return PD_CACHE_HIT;
-	if (mounts & 1 || !pd_mount_cache_claim(cached, &check->subject, epoch))
+	live = pd_element(&control, 0);
+	if (mounts & 1 || !live || !live->rename_lock ||
+	    !pd_mount_cache_claim(cached, &check->subject, epoch))
 		return 0;
-	cached->renames = pd_rename_count();
+	cached->renames = pd_lock_count(live->rename_lock);
 	cached->watches_all = pd_watch(cached, check->mount);
+	if (cached->watched_count || !cached->watches_all)
+		cached->renames_address = live->rename_lock;
 	return PD_ENTRY_CLAIMED | mounts;
 }
 

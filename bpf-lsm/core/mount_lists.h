@@ -69,36 +69,51 @@ PD_FUNCTION __u64 pd_next_mount_showing(__u64 dentry, __u64 namespace, __u64 mou
 
 struct pd_nearest_mount {
 	__u64 dentry, namespace;
-	__u64 mount;    /* the one in hand */
-	__u64 ancestor; /* of the dentry, while climbing to the root of that or of `nearest`; else 0 */
+	__u64 mount_point; /* a copy of a namespace keeps these, so a mount that has this one wins a tie */
+	__u64 mount;       /* the one in hand */
+	__u64 ancestor;    /* of the dentry, while climbing to that one's root; else 0 */
 	__u64 nearest;
+	__u32 distance, least_distance;
 };
 
 PD_LOOP_BODY(pd_try_nearer_mount, struct pd_nearest_mount, search)
 {
+	__u64 file_system = PEEK(dentry, search->dentry, d_sb), parent;
+
 	if (!search->ancestor) {
-		search->mount = pd_next_mount_showing(search->dentry, search->namespace, search->mount);
-		search->ancestor = search->dentry;
-		return search->mount <= PD_SEARCH_FAILED;
-	}
-	if (search->nearest && search->ancestor == PEEK(mount, search->nearest, mnt.mnt_root)) {
-		search->ancestor = 0;
-	} else if (search->ancestor == PEEK(mount, search->mount, mnt.mnt_root)) {
-		search->nearest = search->mount;
-		search->ancestor = 0;
+		search->mount = pd_next_mount_of(file_system, search->mount);
+		if (!search->mount)
+			return true;
+		/* A mount that was just removed leads nowhere, so start again. */
+		if (PEEK(mount, search->mount, mnt.mnt_sb) != file_system) {
+			search->mount = 0;
+		} else if (PEEK(mount, search->mount, mnt_ns) == search->namespace) {
+			search->ancestor = search->dentry;
+			search->distance = PEEK(mount, search->mount, mnt_mountpoint) != search->mount_point;
+		}
+	} else if (search->ancestor != PEEK(mount, search->mount, mnt.mnt_root)) {
+		parent = PEEK(dentry, search->ancestor, d_parent);
+		search->ancestor = parent == search->ancestor ? 0 : parent;
+		search->distance += 2;
 	} else {
-		search->ancestor = PEEK(dentry, search->ancestor, d_parent);
+		search->ancestor = 0;
+		if (search->distance < search->least_distance) {
+			search->least_distance = search->distance;
+			search->nearest = search->mount;
+		}
 	}
 	return false;
 }
 
 /* Of the namespace's mounts that show the dentry, the one that shows least else; or as above. */
-PD_FUNCTION __u64 pd_nearest_mount_showing(__u64 dentry, __u64 namespace)
+PD_FUNCTION __u64 pd_nearest_mount_showing(__u64 dentry, __u64 namespace, __u64 mount_point)
 {
-	struct pd_nearest_mount search = {.dentry = dentry, .namespace = namespace};
+	struct pd_nearest_mount search = {
+	        .dentry = dentry, .namespace = namespace, .mount_point = mount_point, .least_distance = -1U};
 
-	PD_LOOP(PD_MAX_MOUNTS_SEARCHED, pd_try_nearer_mount, &search);
-	return search.mount ? PD_SEARCH_FAILED : search.nearest;
+	if (PD_LOOP(PD_MAX_MOUNTS_SEARCHED, pd_try_nearer_mount, &search) == PD_MAX_MOUNTS_SEARCHED)
+		return PD_SEARCH_FAILED;
+	return search.nearest;
 }
 
 #endif

@@ -21,7 +21,7 @@ struct {
 
 PD_INLINE void pd_note_mount(const struct vfsmount *mount)
 {
-	struct task_struct *task = pd_current();
+	struct task_struct *task = pd_trusted_current();
 	const struct cgroup *cgroup;
 	__u32 call = pd_system_call(), generation;
 	__u64 *note;
@@ -49,7 +49,7 @@ PD_FUNCTION int pd_could_write_through(__u64 mount, __u64 dentry)
 /* Returns the noted vfsmount, or 0. A note serves once, but calls that never get here leave theirs behind. */
 PD_INLINE __u64 pd_take_noted_mount(__u64 dentry)
 {
-	__u64 *note = bpf_task_storage_get(&noted_mounts, pd_current(), NULL, 0);
+	__u64 *note = bpf_task_storage_get(&noted_mounts, pd_trusted_current(), NULL, 0);
 	__u64 vfsmount;
 
 	if (!note)

@@ -209,17 +209,22 @@ PD_FUNCTION int pd_walk_to_mount(pd_table table, struct pd_location *location, _
 	return never_own ? PD_SEARCH_HOST_NEVER_OWN : PD_SEARCH_HOST;
 }
 
-/* Takes each view from the mount's root down to the file. The walk is room to work in. */
-PD_INLINE void pd_walk_views(struct pd_walk *walk, struct pd_check *check)
+/* Takes each view on from `end`, or with none from the file system's root, down to the dentry. The walk is
+ * room to work in. */
+PD_INLINE void pd_walk_views(struct pd_walk *walk, struct pd_check *check, __u64 mount, __u64 dentry,
+                             __u64 end)
 {
-	const struct pd_end end = {check->mount, pd_mount_root(check->mount)};
-
-	if (check->location.flags & (PD_LOCATION_INTERNAL | PD_LOCATION_MEMFD))
-		return;
 	walk->scan.table = pd_instance_table(&check->subject);
 	PD_ROLLED
 	for (__u64 view = 0; view < PD_VIEWS; view++)
-		pd_walk_view(walk, &check->location, view, check->mount, check->dentry, end);
+		pd_walk_view(walk, &check->location, view, mount, dentry, (struct pd_end){mount, end});
+}
+
+/* From the mount's root. */
+PD_INLINE void pd_walk_to_file(struct pd_walk *walk, struct pd_check *check)
+{
+	if (!(check->location.flags & (PD_LOCATION_INTERNAL | PD_LOCATION_MEMFD)))
+		pd_walk_views(walk, check, check->mount, check->dentry, pd_mount_root(check->mount));
 }
 
 #endif

@@ -84,7 +84,7 @@ PD_INLINE __u32 pd_moved_mode(const struct pd_check *check)
 /* A file that is moved is no longer the image's, and neither is one that takes the place of the image's. */
 PD_INLINE void pd_forget_image(struct pd_check *check)
 {
-	if (pd_block_flags(check) & PD_BLOCK_KNOWS_IMAGES)
+	if (pd_block_has(check, PD_BLOCK_KNOWS_IMAGES))
 		check->match.conditions &= ~PD_IF_IMAGE;
 }
 

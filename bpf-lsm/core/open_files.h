@@ -68,7 +68,7 @@ PD_INLINE int pd_check_descriptor(struct pd_check *check, const struct file *fil
 	if (verb == PD_WRITE && mode & (K_S_ISUID | K_S_ISGID))
 		check->conditions = pd_unknown(pd_set_id_conditions(mode));
 	if (pd_set_open_file(check, verb, file, choice))
-		return check->location.magic == K_PROC_SUPER_MAGIC ? pd_check_inspected(check) : 0;
+		return check->position.flags & PD_POSITION_IN_PROC ? pd_check_inspected(check) : 0;
 	/* What is made and removed there is judged in layers.h. */
 	if (pd_is_layer_mount(check->mount) && pd_is_mounting_in_user_namespace())
 		return 0;

@@ -29,54 +29,12 @@ PD_INLINE bool pd_is_outside_mount(__u64 outside)
 	return outside > PD_OWN_FILE_SYSTEM;
 }
 
-struct pd_outside_search {
-	__u64 dentry, namespace;
-	__u64 mount_point; /* a copy of a namespace keeps these, so a mount that has this one wins a tie */
-	__u64 mount;       /* the one in hand */
-	__u64 ancestor;    /* of the dentry, while climbing to that one's root; else 0 */
-	__u64 nearest;
-	__u32 distance, least_distance;
-};
-
-PD_LOOP_BODY(pd_try_outside_mount, struct pd_outside_search, search)
-{
-	__u64 file_system = PEEK(dentry, search->dentry, d_sb), parent;
-
-	if (!search->ancestor) {
-		search->mount = pd_next_mount_of(file_system, search->mount);
-		if (!search->mount)
-			return true;
-		/* A mount that was just removed leads nowhere, so start again. */
-		if (PEEK(mount, search->mount, mnt.mnt_sb) != file_system) {
-			search->mount = 0;
-		} else if (PEEK(mount, search->mount, mnt_ns) == search->namespace) {
-			search->ancestor = search->dentry;
-			search->distance = PEEK(mount, search->mount, mnt_mountpoint) != search->mount_point;
-		}
-	} else if (search->ancestor != pd_mount_root(search->mount)) {
-		parent = PEEK(dentry, search->ancestor, d_parent);
-		search->ancestor = parent == search->ancestor ? 0 : parent;
-		search->distance += 2;
-	} else {
-		search->ancestor = 0;
-		if (search->distance < search->least_distance) {
-			search->least_distance = search->distance;
-			search->nearest = search->mount;
-		}
-	}
-	return false;
-}
-
 /* Returns 0 if the namespace does not show the dentry. */
-PD_FUNCTION __u64 pd_search_outside(__u64 dentry, __u64 namespace, __u64 mount_point)
+PD_INLINE __u64 pd_search_outside(__u64 dentry, __u64 namespace, __u64 mount_point)
 {
-	struct pd_outside_search search = {
-	        .dentry = dentry, .namespace = namespace, .mount_point = mount_point, .least_distance = -1U};
+	__u64 nearest = namespace ? pd_nearest_mount_showing(dentry, namespace, mount_point) : 0;
 
-	if (!namespace ||
-	    PD_LOOP(PD_MAX_MOUNTS_SEARCHED, pd_try_outside_mount, &search) == PD_MAX_MOUNTS_SEARCHED)
-		return 0;
-	return search.nearest;
+	return nearest == PD_SEARCH_FAILED ? 0 : nearest;
 }
 
 /* For an overlay that the instance mounted. Before Linux 6.7, the open of a layer's file has no true path. */
@@ -97,11 +55,11 @@ PD_INLINE __u64 pd_find_upper_layer(const struct pd_check *check, __u64 overlay,
 }
 
 /* The mount by whose path the check's own goes, or one of the constants above. */
-PD_FUNCTION __u64 pd_find_outside(const struct pd_check *check)
+PD_EXTENDED_FUNCTION __u64 pd_find_outside(const struct pd_check *check)
 {
 	__u64 namespace, found, file_system;
 
-	if (!check || !(pd_block_flags(check) & PD_BLOCK_USER_NAMESPACES) ||
+	if (!check || !pd_block_has(check, PD_BLOCK_USER_NAMESPACES) ||
 	    PEEK(mount, check->mount, mnt.mnt_flags) & K_MNT_INTERNAL)
 		return PD_NAMED_AS_USUAL;
 	namespace = pd_judged_namespace(check);
@@ -161,7 +119,6 @@ PD_FUNCTION int pd_start_own_location(struct pd_check *check, __u64 outside)
 	view = check->location.view;
 	pd_start_location(pd_instance_table(&check->subject), &check->location,
 	                  pd_magic_of(pd_mount_root(check->mount)));
-	check->location.flags |= PD_LOCATION_NO_FAST_PATH;
 	check->location.in_root = true;
 	check->location.own = check->location.magic != SYSFS_MAGIC;
 	place = pd_usual_place(check->location.magic);
@@ -189,13 +146,8 @@ PD_FUNCTION int pd_extend_location(struct pd_check *check, __u64 mount, __u64 de
 
 	if (!check)
 		return 0;
-	walk.scan.table = pd_instance_table(&check->subject);
-	PD_ROLLED
-	for (__u64 view = 0; view < PD_VIEWS; view++)
-		pd_walk_view(&walk, &check->location, view, mount, dentry, (struct pd_end){mount, end});
+	pd_walk_views(&walk, check, mount, dentry, end);
 	check->location.flags &= ~PD_LOCATION_FOREIGN;
-	if (check->location.depth > PD_MAX_DEPTH - PD_FAST_DEPTH)
-		check->location.flags |= PD_LOCATION_NO_FAST_PATH;
 	return 0;
 }
 

@@ -10,10 +10,8 @@
 #include "bpf-lsm/core/mounts.h"
 #include "bpf-lsm/core/system_calls.h"
 
-PD_INLINE bool pd_has_borrowed_credentials(void)
+PD_INLINE bool pd_has_borrowed_credentials(const struct task_struct *task)
 {
-	const struct task_struct *task = pd_current();
-
 	return task->cred != task->real_cred;
 }
 
@@ -27,9 +25,9 @@ PD_INLINE bool pd_is_layer_mount(__u64 mount)
 }
 
 /* A layer's file is a backing file, which the kernel does not count, or is on a layer's own mount. */
-PD_INLINE bool pd_is_layer_open(const struct file *file)
+PD_INLINE bool pd_is_layer_open(const struct task_struct *task, const struct file *file)
 {
-	return pd_has_borrowed_credentials() &&
+	return pd_has_borrowed_credentials(task) &&
 	       (file->f_mode & K_FMODE_NOACCOUNT ||
 	        pd_is_layer_mount(pd_mount_of(pd_address(file->f_path.mnt))));
 }
@@ -77,7 +75,7 @@ PD_FUNCTION int pd_acts_for_root_overlay(void)
 /* For times, xattrs and ACLs, which io_uring changes only in its workers. */
 PD_INLINE bool pd_is_layer_change(void)
 {
-	return pd_has_borrowed_credentials() &&
+	return pd_has_borrowed_credentials(pd_current()) &&
 	       (!(pd_current()->flags & K_PF_IO_WORKER) || pd_acts_for_root_overlay());
 }
 
@@ -91,7 +89,7 @@ PD_INLINE bool pd_is_overlay_at_work(__u32 capability)
 {
 	const struct task_struct *task = pd_current();
 
-	if (!pd_has_borrowed_credentials() || !(PD_OVERLAY_CAPABILITIES >> (capability % 64) & 1))
+	if (!pd_has_borrowed_credentials(task) || !(PD_OVERLAY_CAPABILITIES >> (capability % 64) & 1))
 		return false;
 	return (!(HAS(task_struct, io_uring) && task->io_uring) && !(task->flags & K_PF_IO_WORKER)) ||
 	       pd_acts_for_root_overlay();
@@ -100,7 +98,8 @@ PD_INLINE bool pd_is_overlay_at_work(__u32 capability)
 /* It creates files with a copy of its credentials, and then looks for an xattr that it can do without. */
 PD_FUNCTION int pd_may_be_overlay_creating(void)
 {
-	return pd_has_borrowed_credentials() && pd_root_file_system()->s_magic == K_OVERLAYFS_SUPER_MAGIC;
+	return pd_has_borrowed_credentials(pd_current()) &&
+	       pd_root_file_system()->s_magic == K_OVERLAYFS_SUPER_MAGIC;
 }
 
 #endif

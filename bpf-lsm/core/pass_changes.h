@@ -147,7 +147,7 @@ PD_INLINE void pd_renew_pass(struct pd_pass *pass)
 /* The exec has counted in self_exec_id by now, so the pass has lapsed unless this renews it. */
 PD_INLINE void pd_pass_after_exec(const struct linux_binprm *program)
 {
-	struct task_struct *task = pd_current();
+	struct task_struct *task = pd_trusted_current();
 	struct pd_pass *pass = pd_stored_pass(task);
 	struct pd_check room;
 	__u32 types;
@@ -177,11 +177,11 @@ PD_INLINE void pd_pass_after_exec(const struct linux_binprm *program)
  */
 PD_INLINE void pd_pass_before_load(const struct file *file)
 {
-	struct task_struct *task = pd_current();
+	struct task_struct *task = pd_trusted_current();
 	struct pd_pass *pass;
 	__u32 *taints;
 
-	if (!task->bpf_storage)
+	if (!pd_has_storage(task))
 		return;
 	pass = pd_look_up_pass(task);
 	if (pass ? !pd_pass_counts(pass, task) || pass->launcher != PD_LAUNCHER_HOOK : pd_has_bpf_of_6_2())
@@ -204,7 +204,7 @@ PD_INLINE void pd_pass_before_load(const struct file *file)
 /* If there is no memory for the child's pass, it has none, and is confined as any other task is. */
 PD_INLINE void pd_pass_at_fork(struct task_struct *child, bool is_thread)
 {
-	struct task_struct *task = pd_current();
+	struct task_struct *task = pd_trusted_current();
 	const struct pd_pass *held = pd_own_pass();
 	struct pd_pass *given;
 

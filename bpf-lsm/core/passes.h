@@ -31,10 +31,10 @@ PD_INLINE __u32 *pd_hook_taints(void)
 	return pd_element(&hook_taints, pd_current()->cgroups->dfl_cgrp->kn->id % PD_TAINT_SLOTS);
 }
 
-/* Whether or not it still counts. Most tasks have no storage at all, and testing for that spares a call. */
+/* Whether or not it still counts. */
 PD_INLINE struct pd_pass *pd_stored_pass(struct task_struct *task)
 {
-	return task->bpf_storage ? bpf_task_storage_get(&passes, task, NULL, 0) : NULL;
+	return pd_has_storage(task) ? bpf_task_storage_get(&passes, task, NULL, 0) : NULL;
 }
 
 PD_INLINE bool pd_pass_counts(const struct pd_pass *pass, const struct task_struct *task)
@@ -52,12 +52,12 @@ PD_INLINE struct pd_pass *pd_valid_pass(struct task_struct *task)
 /* A hook's threads run the same code, so each one's pass ends with the first thread's. */
 PD_INLINE struct pd_pass *pd_own_pass(void)
 {
-	struct pd_pass *pass = pd_valid_pass(pd_current());
+	struct pd_pass *pass = pd_valid_pass(pd_trusted_current());
 	const __u32 *taints;
 
 	if (!pass || pass->launcher != PD_LAUNCHER_HOOK)
 		return pass;
-	if (!pd_valid_pass(pd_current()->group_leader))
+	if (!pd_valid_pass(pd_trusted_current()->group_leader))
 		return NULL;
 	if (pd_has_bpf_of_6_2())
 		return pass;
@@ -101,7 +101,7 @@ PD_INLINE bool pd_may_hold_pass(struct task_struct *task)
 {
 	const struct pd_pass *pass;
 
-	if (!task->bpf_storage)
+	if (!pd_has_storage(task))
 		return false;
 	pass = pd_look_up_pass(task);
 	return pass ? pd_pass_counts(pass, task) : !pd_has_bpf_of_6_2();

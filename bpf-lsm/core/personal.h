@@ -79,14 +79,14 @@ PD_LOOP_BODY(pd_personal_turn, struct pd_personal_climb, climb)
 }
 
 /* Sets or clears the condition, for the instance in hand. `outside` is what pd_locate() returned. */
-PD_FUNCTION int pd_note_personal(struct pd_check *check, __u64 outside)
+PD_EXTENDED_FUNCTION int pd_note_personal(struct pd_check *check, __u64 outside)
 {
 	struct pd_personal_climb climb = {.is_new = true};
 
 	if (!check || check->verb == PD_CONNECT)
 		return 0;
 	check->conditions &= ~PD_IF_PERSONAL;
-	if (!(pd_block_flags(check) & PD_BLOCK_KNOWS_USERS))
+	if (!pd_block_has(check, PD_BLOCK_KNOWS_USERS))
 		return 0;
 	climb.instance = pd_instance_top(&check->subject);
 	climb.user = pd_personal_user(check->subject.cgroup);

@@ -54,7 +54,7 @@ PD_FUNCTION __u64 pd_pod_of(const struct pd_check *check)
 /* The same, if the instance's rules tell its pod from other strangers. */
 PD_INLINE __u64 pd_known_pod(const struct pd_check *check)
 {
-	return pd_block_flags(check) & PD_BLOCK_KNOWS_PODS ? pd_pod_of(check) : 0;
+	return pd_block_has(check, PD_BLOCK_KNOWS_PODS) ? pd_pod_of(check) : 0;
 }
 
 #endif

@@ -8,11 +8,11 @@
 /* Drops what an exec that failed had prepared. Returns false if that could not be done. */
 PD_INLINE bool pd_begin_exec(void)
 {
-	struct task_struct *task = pd_current();
+	struct task_struct *task = pd_trusted_current();
 	struct pd_task_programs *stored =
-	        task->bpf_storage ? bpf_task_storage_get(&entered_programs, task, NULL, 0) : NULL;
+	        pd_has_storage(task) ? bpf_task_storage_get(&entered_programs, task, NULL, 0) : NULL;
 
-	if (!stored && pd_image_flags() & PD_BLOCK_HAS_PROGRAMS && !pd_find_programs(task, &stored))
+	if (!stored && pd_image_has(PD_BLOCK_HAS_PROGRAMS) && !pd_find_programs(task, &stored))
 		return false;
 	if (stored) {
 		stored->current = pd_entered_by(task, stored);
@@ -25,9 +25,9 @@ PD_INLINE bool pd_begin_exec(void)
 
 PD_INLINE void pd_end_exec(void)
 {
-	struct task_struct *task = pd_current();
+	struct task_struct *task = pd_trusted_current();
 	struct pd_task_programs *stored =
-	        task->bpf_storage ? bpf_task_storage_get(&entered_programs, task, NULL, 0) : NULL;
+	        pd_has_storage(task) ? bpf_task_storage_get(&entered_programs, task, NULL, 0) : NULL;
 
 	if (stored)
 		stored->next_counts = true;
@@ -52,7 +52,7 @@ enum pd_entry_result {
 /* Notes that the exec, if it succeeds, enters the program. */
 PD_FUNCTION int pd_enter_program(struct pd_check *check, __u32 number, bool is_steered)
 {
-	struct task_struct *task = pd_current();
+	struct task_struct *task = pd_trusted_current();
 	const struct pd_program *program;
 	struct pd_task_programs *stored;
 	const struct pd_block *block;
@@ -122,7 +122,7 @@ PD_INLINE bool pd_denies_entry(struct pd_check *check, struct linux_binprm *exec
 	pd_for_each_instance(check, position) {
 		int number, result;
 
-		if (!(pd_block_flags(check) & PD_BLOCK_HAS_PROGRAMS) || !pd_match_file(check))
+		if (!pd_block_has(check, PD_BLOCK_HAS_PROGRAMS) || !pd_match_file(check))
 			continue;
 		if (!is_known)
 			pd_match_fail(check, PD_BY_MAP_FULL);
@@ -141,13 +141,13 @@ PD_INLINE bool pd_denies_entry(struct pd_check *check, struct linux_binprm *exec
 
 PD_INLINE int pd_match_dump(struct pd_check *check)
 {
-	return pd_block_flags(check) & PD_BLOCK_HAS_PROGRAMS && pd_match_fail(check, PD_BY_PROGRAM_DUMP);
+	return pd_block_has(check, PD_BLOCK_HAS_PROGRAMS) && pd_match_fail(check, PD_BY_PROGRAM_DUMP);
 }
 
 /* The rest of the instance could make it crash, and read its memory from the file. */
 PD_INLINE bool pd_is_dumping_gains(void)
 {
-	return pd_current()->flags & K_PF_DUMPCORE && pd_may_have_gained(pd_current());
+	return !PD_BASIC && pd_current()->flags & K_PF_DUMPCORE && pd_may_have_gained(pd_trusted_current());
 }
 
 #endif

@@ -13,7 +13,7 @@
 PD_INLINE bool pd_find_programs(struct task_struct *task, struct pd_task_programs **stored)
 {
 	*stored = NULL;
-	if (!task->bpf_storage)
+	if (!pd_has_storage(task))
 		return true;
 	*stored = bpf_task_storage_get(&entered_programs, task, NULL,
 	                               pd_has_bpf_of_6_2() ? 0 : BPF_LOCAL_STORAGE_GET_F_CREATE);
@@ -34,19 +34,19 @@ PD_INLINE struct pd_entered pd_entered_by(const struct task_struct *task,
 
 /* For the current task, in the instance in hand. On doubt it has every program's denies, and gains nothing.
  */
-PD_FUNCTION int pd_find_domain(const struct pd_check *check, struct pd_domain *domain)
+PD_EXTENDED_FUNCTION int pd_find_domain(const struct pd_check *check, struct pd_domain *domain)
 {
 	struct pd_task_programs *stored;
 	const struct pd_block *block;
 	struct pd_entered entered;
 	struct pd_lines lines;
 
-	if (!check || !domain || !pd_lines_open(&lines, pd_instance_table(&check->subject)))
+	if (PD_BASIC || !check || !domain || !pd_lines_open(&lines, pd_instance_table(&check->subject)))
 		return 0;
 	block = pd_own_lines_at(lines, PD_LINE_BLOCK);
 	if (!block || !block->programs || check->flags & PD_CHECK_NO_TASK)
 		return 0;
-	if (!pd_find_programs(pd_current(), &stored))
+	if (!pd_find_programs(pd_trusted_current(), &stored))
 		domain->denying = -1ULL;
 	if (!stored)
 		return 0;
@@ -62,7 +62,7 @@ PD_INLINE bool pd_may_have_gained(struct task_struct *task)
 {
 	struct pd_task_programs *stored;
 
-	if (!task->bpf_storage || !(pd_image_flags() & PD_BLOCK_HAS_PROGRAMS))
+	if (PD_BASIC || !pd_has_storage(task) || !pd_image_has(PD_BLOCK_HAS_PROGRAMS))
 		return false;
 	return !pd_find_programs(task, &stored) || (stored && pd_entered_by(task, stored).gains);
 }
@@ -72,9 +72,9 @@ PD_INLINE bool pd_inherit_programs(struct task_struct *child)
 {
 	struct pd_task_programs *stored, *inherited;
 
-	if (!pd_current()->bpf_storage || !(pd_image_flags() & PD_BLOCK_HAS_PROGRAMS))
+	if (PD_BASIC || !pd_has_storage(pd_current()) || !pd_image_has(PD_BLOCK_HAS_PROGRAMS))
 		return true;
-	if (!pd_find_programs(pd_current(), &stored))
+	if (!pd_find_programs(pd_trusted_current(), &stored))
 		return false;
 	if (!stored || !pd_entered_by(pd_current(), stored).count)
 		return true;

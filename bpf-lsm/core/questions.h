@@ -78,7 +78,7 @@ PD_FUNCTION int pd_match_question(struct pd_check *check, const struct pd_asking
 {
 	__u32 rules;
 
-	if (!check || !asking || !(pd_block_flags(check) & PD_BLOCK_JUDGES_NAMES))
+	if (!check || !asking || !pd_block_has(check, PD_BLOCK_JUDGES_NAMES))
 		return false;
 	check->abstract_name = pd_address(asking->question.name.text);
 	check->abstract_length = asking->question.name.length;

@@ -69,7 +69,7 @@ static __noinline int pd_locate_root(struct pd_check *check, const struct vfsmou
 	check->location.flags |= PD_LOCATION_ROOT;
 	check->location.in_root = true;
 	cached = pd_cached_mount(&check->subject, check->mount);
-	if (cached && pd_mount_cache_claim(cached, &check->subject, epoch)) {
+	if (pd_mount_cache_claim(cached, &check->subject, epoch)) {
 		cached->location = check->location;
 		cached->mount = check->mount;
 		pd_seq_write_end(&cached->sequence);

@@ -37,7 +37,7 @@ PD_FUNCTION int pd_consider_sender(struct pd_check *check)
 		return 0;
 	if (PD_INSTANCE_LEVEL(check->subject.instance) > check->sender_level)
 		check->sender_level = PD_INSTANCE_LEVEL(check->subject.instance);
-	if (!(pd_block_flags(check) & PD_BLOCK_AUDIT_MODE))
+	if (!pd_block_has(check, PD_BLOCK_AUDIT_MODE))
 		check->sender_boundary = pd_boundary_of(&check->subject);
 	return 0;
 }

@@ -37,7 +37,7 @@ PD_INLINE bool pd_is_compat_call(const struct task_struct *task)
 /* The system call under way, with PD_COMPAT_CALL if it has a 32-bit number. */
 PD_INLINE __u32 pd_system_call(void)
 {
-	struct task_struct *task = pd_current();
+	struct task_struct *task = pd_trusted_current();
 	__u32 number = pd_call_number((const struct pt_regs *)bpf_task_pt_regs(task));
 
 	/* A worker's registers are a copy of its maker's. */

@@ -46,7 +46,7 @@ PD_FUNCTION int pd_take_callers_mount(struct pd_check *check)
 	if (!check)
 		return false;
 	check->conditions &= ~PD_IF_BROAD_MOUNT;
-	if (!(pd_block_flags(check) & PD_BLOCK_VERSION_2))
+	if (!pd_block_has(check, PD_BLOCK_VERSION_2))
 		return false;
 	outside = pd_outside_of_task(check);
 	if (outside ? outside->has_host_root : pd_has_host_root())
@@ -57,7 +57,7 @@ PD_FUNCTION int pd_take_callers_mount(struct pd_check *check)
 	else if (PEEK(mount, check->mount, mnt_ns) == namespace)
 		nearest = check->mount;
 	else
-		nearest = pd_nearest_mount_showing(check->dentry, namespace);
+		nearest = pd_nearest_mount_showing(check->dentry, namespace, 0);
 	if (nearest == PD_SEARCH_FAILED)
 		check->conditions |= PD_IF_BROAD_MOUNT;
 	if (nearest <= PD_SEARCH_FAILED)

@@ -21,17 +21,22 @@ struct pd_noting {
 PD_LOOP_BODY_CHANGING(pd_note_component, struct pd_noting, noting, &noting->climb)
 {
 	struct pd_former_path *path = noting->path;
-	__u64 dentry = noting->climb.climber.dentry, depth = path->depth;
+	__u64 dentry = noting->climb.climber.dentry, name, depth;
 	int hop = pd_hop(&noting->climb.climber, &noting->climb.end);
 
 	if (hop != PD_HOP_COMPONENT) {
 		path->complete = hop == PD_WALK_DONE;
 		return hop != PD_HOP_AGAIN;
 	}
-	PD_CHECKED_HERE(depth);
-	if (depth >= PD_FORMER_DEPTH || PEEK(dentry, dentry, d_name.len) >= PD_FORMER_COMPONENT_SIZE)
+	if (PEEK(dentry, dentry, d_name.len) >= PD_FORMER_COMPONENT_SIZE)
 		return true;
-	pd_copy_text(path->component[depth], PD_FORMER_COMPONENT_SIZE - 1, PEEK(dentry, dentry, d_name.name));
+	name = PEEK(dentry, dentry, d_name.name);
+	/* After the reads above, or clang spills it before the check. */
+	depth = READ_ONCE(path->depth);
+	PD_CHECKED_HERE(depth);
+	if (depth >= PD_FORMER_DEPTH)
+		return true;
+	pd_copy_text(path->component[depth], PD_FORMER_COMPONENT_SIZE - 1, name);
 	path->depth = depth + 1;
 	return false;
 }
@@ -130,7 +135,7 @@ PD_LOOP_BODY(pd_try_former_root, __u64, dentry)
 }
 
 /* The directory at or above this one that the host once had mounted, or 0. */
-PD_FUNCTION __u64 pd_find_former_root(__u64 dentry)
+PD_INLINE __u64 pd_find_former_root(__u64 dentry)
 {
 	/* Whoever has seen that a mount is gone must see the note from before that. */
 	PD_FENCE();

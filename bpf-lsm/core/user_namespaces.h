@@ -18,11 +18,11 @@ PD_INLINE const struct pd_outside *pd_outside_of(const struct pd_check *check)
 	return bpf_map_lookup_elem(&outsides, &instance);
 }
 
-PD_FUNCTION int pd_made_namespace(const struct pd_check *check, __u32 level)
+PD_EXTENDED_FUNCTION int pd_made_namespace(const struct pd_check *check, __u32 level)
 {
 	const struct pd_outside *outside;
 
-	if (!check || !level || !(pd_block_flags(check) & PD_BLOCK_USER_NAMESPACES))
+	if (!check || !level || !pd_block_has(check, PD_BLOCK_USER_NAMESPACES))
 		return false;
 	outside = pd_outside_of(check);
 	return outside && level >= outside->level;
@@ -31,12 +31,23 @@ PD_FUNCTION int pd_made_namespace(const struct pd_check *check, __u32 level)
 /* NULL unless the current task has its mounts in a user namespace that the instance made. */
 PD_INLINE const struct pd_outside *pd_outside_of_task(const struct pd_check *check)
 {
-	return pd_made_namespace(check, pd_mount_namespace_level(pd_own_namespace())) ? pd_outside_of(check)
-	                                                                              : NULL;
+	return !PD_BASIC && pd_made_namespace(check, pd_mount_namespace_level(pd_own_namespace()))
+	               ? pd_outside_of(check)
+	               : NULL;
+}
+
+PD_EXTENDED_FUNCTION int pd_all_made_namespace(struct pd_check *check, __u32 level)
+{
+	if (PD_BASIC || !check)
+		return false;
+	pd_for_each_instance(check, position)
+		if (!pd_made_namespace(check, level))
+			return false;
+	return true;
 }
 
 /* The mount namespace whose paths count for the current task, or 0 if it is gone and has lost its mounts. */
-PD_FUNCTION __u64 pd_judged_namespace(const struct pd_check *check)
+PD_EXTENDED_FUNCTION __u64 pd_judged_namespace(const struct pd_check *check)
 {
 	const struct pd_outside *outside = check ? pd_outside_of_task(check) : NULL;
 	__u64 namespace;
@@ -51,7 +62,7 @@ PD_FUNCTION __u64 pd_judged_namespace(const struct pd_check *check)
 
 /* Before making a namespace, or joining one. A matcher, which has something to say only if there is no room
  * for the note. */
-PD_FUNCTION int pd_note_outside(struct pd_check *check)
+PD_EXTENDED_FUNCTION int pd_note_outside(struct pd_check *check)
 {
 	__u64 namespace = pd_own_namespace(), instance;
 	struct pd_outside outside = {
@@ -63,7 +74,7 @@ PD_FUNCTION int pd_note_outside(struct pd_check *check)
 	};
 	int refusal;
 
-	if (!check || !(pd_block_flags(check) & PD_BLOCK_USER_NAMESPACES) ||
+	if (!check || !pd_block_has(check, PD_BLOCK_USER_NAMESPACES) ||
 	    pd_made_namespace(check, outside.level - 1))
 		return false;
 	instance = pd_cgroup_id(pd_instance_top(&check->subject));
@@ -86,7 +97,8 @@ PD_INLINE bool pd_denies_user_namespace(struct pd_check *check)
 PD_INLINE bool pd_denies_joining(struct pd_check *check, __u32 level)
 {
 	pd_set_number(check, PD_KERNEL, PD_KERNEL_USERNS);
-	return level > pd_credentials_level(pd_current_credentials()) && pd_denies(check, pd_note_outside);
+	return !PD_BASIC && level > pd_credentials_level(pd_current_credentials()) &&
+	       pd_denies(check, pd_note_outside);
 }
 
 PD_INLINE int pd_match_privilege(struct pd_check *check)

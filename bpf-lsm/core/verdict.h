@@ -21,8 +21,7 @@ PD_INLINE void pd_enforce(struct pd_check *check, struct pd_verdict *verdict, bo
 	struct pd_logging logging = {.instance = pd_cgroup_id(top), .logged = PD_LOGGED_DENIED};
 	const struct pd_block *block;
 
-	if (has_task && pd_is_excused(check, logging.instance) &&
-	    !(pd_block_flags(check) & PD_BLOCK_NO_PASSES))
+	if (has_task && pd_is_excused(check, logging.instance) && !pd_block_has(check, PD_BLOCK_NO_PASSES))
 		return;
 	block = pd_line(pd_instance_table(&check->subject), PD_LINE_BLOCK);
 	if (!block || block->flags & PD_BLOCK_PROBE) {

@@ -44,7 +44,7 @@ int BPF_PROG(pd_path_chmod, const struct path *path, umode_t permissions)
 
 /*
  * A rootless container's runtime tries to give its streams to the container's user, even /dev/null. It goes
- * on only after EPERM, which is what the kernel would have said.
+ * on only after EPERM, which is what the kernel would have said. One that a launcher runs has its pass.
  */
 SEC("lsm/path_chown")
 int BPF_PROG(pd_path_chown, const struct path *path)
@@ -53,7 +53,8 @@ int BPF_PROG(pd_path_chown, const struct path *path)
 
 	if (!pd_check_begin(&check))
 		return 0;
-	if (pd_is_device(pd_mode_of(path->dentry)) && pd_credentials_level(pd_current_credentials()))
+	if (pd_is_device(pd_mode_of(path->dentry)) &&
+	    pd_all_made_namespace(&check, pd_credentials_level(pd_current_credentials())))
 		check.flags = PD_CHECK_QUIET;
 	if (!pd_denies_change(&check, pd_address(path->mnt), path->dentry, 0))
 		return 0;

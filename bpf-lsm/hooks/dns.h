@@ -6,6 +6,8 @@
 #include "bpf-lsm/core/answers.h"
 #include "bpf-lsm/core/questions.h"
 
+#if !PD_BASIC
+
 #define PD_MESSAGES_A_PACKET 16
 
 /* Some instances judge questions, and some only listen in. */
@@ -14,7 +16,7 @@ PD_FUNCTION int pd_enforces_names(struct pd_check *check)
 	if (!check)
 		return true;
 	pd_for_each_instance(check, position)
-		if (!pd_only_audits(check) && pd_block_flags(check) & PD_BLOCK_JUDGES_NAMES)
+		if (!pd_only_audits(check) && pd_block_has(check, PD_BLOCK_JUDGES_NAMES))
 			return true;
 	return false;
 }
@@ -88,4 +90,5 @@ int optional_answers(struct __sk_buff *packet)
 	return pd_packet_result(!is_read && pd_enforces_names(&check));
 }
 
+#endif
 #endif

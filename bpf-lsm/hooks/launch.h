@@ -25,7 +25,7 @@ int BPF_PROG(pd_bprm_check, const struct linux_binprm *program)
 	struct pd_check check;
 
 	pd_pass_before_exec(&check, program);
-	if (!pd_check_begin(&check))
+	if (!pd_check_begin_fast(&check))
 		return 0;
 	check.flags = PD_CHECK_EXEC;
 	if (pd_denies_open_file(&check, PD_EXECUTE, file) ||
@@ -44,12 +44,12 @@ SEC("lsm/bprm_creds_for_exec")
 int BPF_PROG(pd_exec_check, struct linux_binprm *program)
 {
 	bool only_asks = HAS(linux_binprm, is_check) && BPF_CORE_READ_BITFIELD(program, is_check);
-	bool is_known = only_asks || pd_begin_exec();
+	bool is_known = PD_BASIC || only_asks || pd_begin_exec();
 	struct pd_check check;
 
-	if ((!only_asks && !(pd_image_flags() & PD_BLOCK_HAS_PROGRAMS)) || !pd_check_begin(&check))
+	if ((!only_asks && !pd_image_has(PD_BLOCK_HAS_PROGRAMS)) || !pd_check_begin(&check))
 		return 0;
-	if (!only_asks)
+	if (!PD_BASIC && !only_asks)
 		return pd_hook_result(pd_denies_entry(&check, program, is_known), K_EACCES);
 	pd_set_open_file(&check, PD_EXECUTE, program->file, PD_FULL_PATH);
 	return pd_hook_result(pd_denies(&check, pd_match_file) ||
@@ -62,7 +62,8 @@ SEC("lsm/bprm_committed_creds")
 int BPF_PROG(pd_bprm_committed, const struct linux_binprm *program)
 {
 	pd_stop_expecting_interpreter();
-	pd_end_exec();
+	if (!PD_BASIC)
+		pd_end_exec();
 	pd_pass_after_exec(program);
 	return 0;
 }

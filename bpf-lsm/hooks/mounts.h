@@ -14,6 +14,7 @@ int BPF_PROG(pd_sb_mount)
 	return pd_hook_result(pd_check_begin(&check) && pd_denies_mounting(&check), K_EPERM);
 }
 
+#if !PD_BASIC
 /* These three are attached only while a boundary may make user namespaces. */
 SEC("lsm/inode_mkdir")
 int BPF_PROG(optional_work_mkdir, const struct inode *directory, const struct dentry *dentry)
@@ -32,6 +33,7 @@ int BPF_PROG(optional_work_unlink, const struct inode *directory, const struct d
 {
 	return pd_check_work_directory(dentry);
 }
+#endif
 
 SEC("lsm/sb_umount")
 int BPF_PROG(pd_sb_umount, const struct vfsmount *mount)

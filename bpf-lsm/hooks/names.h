@@ -53,7 +53,7 @@ int BPF_PROG(pd_path_mknod, const struct path *directory, const struct dentry *d
 {
 	struct pd_check check;
 
-	if (!pd_check_begin(&check))
+	if (!pd_check_begin_fast(&check))
 		return 0;
 	/* Character device 0:0 is an overlay's mark for a deleted file. */
 	if (pd_is_device(mode) && (number || (mode & K_S_IFMT) == K_S_IFBLK) &&

@@ -12,9 +12,10 @@
 /* An overlay writes only to its upper layer, by whose paths the caller's own open was judged. */
 PD_INLINE int pd_check_layer_open(struct pd_check *check, const struct file *file)
 {
-	__u32 level = pd_credentials_level(pd_current_credentials());
+	__u32 level = pd_layers_level();
 
 	return pd_hook_result(level && !pd_can_write(file) && !pd_is_mounting_in_user_namespace() &&
+	                              pd_check_begin(check) &&
 	                              pd_denies_layers_file(check, PD_READ, pd_address(file), level),
 	                      K_EACCES);
 }
@@ -23,14 +24,18 @@ PD_INLINE int pd_check_layer_open(struct pd_check *check, const struct file *fil
 SEC("lsm/file_open")
 int BPF_PROG(pd_file_open, const struct file *file)
 {
+	const struct task_struct *task;
 	struct pd_check check;
 	enum pd_verb verb;
 
 	/* path_mknod has just allowed writing a file that this open made. */
-	if (file->f_mode & K_FMODE_CREATED || !pd_check_begin(&check))
+	if (file->f_mode & K_FMODE_CREATED)
 		return 0;
-	if (pd_is_layer_open(file))
+	task = pd_trusted_current();
+	if (pd_is_layer_open(task, file))
 		return pd_check_layer_open(&check, file);
+	if (!pd_check_begin_as(&check, task))
+		return 0;
 	verb = pd_can_write(file) || file->f_flags & K_O_TRUNC ? PD_WRITE : PD_READ;
 	if (file->f_flags & K_FMODE_EXEC) {
 		/* Any other file that exec opens reaches bprm_check_security. */
@@ -82,7 +87,7 @@ int BPF_PROG(pd_mmap_file, const struct file *file, unsigned long requested, uns
 	if (!(protection & K_PROT_EXEC) || !pd_is_present(file))
 		return 0;
 	pd_pass_before_load(file);
-	if (!pd_check_begin(&check) || pd_is_device(file->f_inode->i_mode))
+	if (!pd_check_begin_fast(&check) || pd_is_device(file->f_inode->i_mode))
 		return 0;
 	return pd_hook_result(pd_denies_open_file(&check, PD_LOAD, file) ||
 	                              pd_denies_code_in_layer(&check, PD_LOAD, file),

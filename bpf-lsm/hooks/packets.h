@@ -72,7 +72,7 @@ int optional_ingress(struct __sk_buff *packet)
 
 	if (!sock || !(sock = bpf_sk_fullsock((struct bpf_sock *)sock)))
 		return PD_PASS;
-	quarantines = pd_image_flags() & PD_BLOCK_QUARANTINE;
+	quarantines = pd_image_has(PD_BLOCK_QUARANTINE);
 	if ((!quarantines && sock->state != BPF_TCP_LISTEN) || !pd_begin_packet(&check, sock))
 		return PD_PASS;
 	if (quarantines && pd_is_quarantined(&check))

@@ -70,7 +70,7 @@ int BPF_PROG(pd_capable, const struct cred *credentials, const struct user_names
 	int interface;
 	__u32 level;
 
-	if (!pd_check_begin(&check) || pd_is_overlay_at_work(capability))
+	if (!pd_check_begin_fast(&check) || pd_is_overlay_at_work(capability))
 		return 0;
 	if (options & K_CAP_OPT_NOAUDIT ||
 	    (capability == K_CAP_SYS_ADMIN && (pd_is_listing_xattrs() || pd_may_be_overlay_creating())))

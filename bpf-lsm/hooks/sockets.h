@@ -53,7 +53,7 @@ int BPF_PROG(pd_socket_connect, const struct socket *socket, const struct sockad
 	const struct sock *sock = socket->sk;
 	struct pd_check check;
 
-	if (!pd_is_internet_socket(sock) || !pd_check_begin(&check) ||
+	if (!pd_is_internet_socket(sock) || !pd_check_begin_fast(&check) ||
 	    pd_connect_fast_path(&check, sock, address))
 		return 0;
 	return pd_hook_result(pd_denies_destination(&check, sock, pd_address(address), length,
@@ -82,7 +82,7 @@ int BPF_PROG(pd_socket_sendmsg, const struct socket *socket, const struct msghdr
 	if (!name && !controls)
 		return 0;
 	sock = socket->sk;
-	if (!pd_is_internet_socket(sock) || !pd_check_begin(&check) || pd_is_kernel_socket(sock))
+	if (!pd_is_internet_socket(sock) || !pd_check_begin_fast(&check) || pd_is_kernel_socket(sock))
 		return 0;
 	if (controls && pd_carries_route(PEEK(msghdr, pd_address(message), msg_control), controls) &&
 	    pd_denies_route(&check))
@@ -160,7 +160,7 @@ int BPF_PROG(pd_socket_accept, const struct socket *socket)
 	const struct sock *sock = socket->sk;
 	struct pd_check check;
 
-	if (!pd_is_internet_socket(sock) || !pd_check_begin(&check))
+	if (!pd_is_internet_socket(sock) || !pd_check_begin_fast(&check))
 		return 0;
 	check.peer = pd_address(sock->sk_cgrp_data.cgroup);
 	if (check.peer == check.subject.cgroup)

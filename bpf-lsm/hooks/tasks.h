@@ -38,7 +38,8 @@ int BPF_PROG(pd_ptrace_traceme, const struct task_struct *parent)
 		return 0;
 	check.flags = PD_CHECK_NO_TASK;
 	check.conditions = pd_personal_task(pd_current());
-	return pd_hook_result(pd_denies_peer(&check, PD_PTRACE, pd_controlled_cgroup(pd_current())), K_EPERM);
+	return pd_hook_result(pd_denies_peer(&check, PD_PTRACE, pd_controlled_cgroup(pd_trusted_current())),
+	                      K_EPERM);
 }
 
 PD_INLINE int pd_check_signal(const struct task_struct *target)

@@ -9,16 +9,28 @@
 #include "bpf-lsm/match/numbers.h"
 
 #define PD_PIECE_WORDS (PD_PIECE / 8)
-/* Most components end within this many words, so the rest of their piece is zeroes. */
-#define PD_SHORT_WORDS 2
 
-/* By words, since for an assignment clang keeps the destination's address on the stack. */
+/* A state is copied by words, since for an assignment clang keeps the destination's address on the stack. */
+typedef __u64 __attribute__((may_alias)) pd_state_word;
+
+struct pd_state_words {
+	__u64 first, second;
+};
+
+PD_INLINE struct pd_state_words pd_state_words(const struct pd_state *state)
+{
+	return (struct pd_state_words){((const pd_state_word *)state)[0], ((const pd_state_word *)state)[1]};
+}
+
+PD_INLINE void pd_state_set_words(struct pd_state *state, struct pd_state_words words)
+{
+	((volatile pd_state_word *)state)[0] = words.first;
+	((volatile pd_state_word *)state)[1] = words.second;
+}
+
 PD_INLINE void pd_state_set(struct pd_state *state, const struct pd_state *value)
 {
-	typedef __u64 __attribute__((may_alias)) word;
-
-	((volatile word *)state)[0] = ((const word *)value)[0];
-	((volatile word *)state)[1] = ((const word *)value)[1];
+	pd_state_set_words(state, pd_state_words(value));
 }
 
 /* Leads to an outcome that cannot be read, so every check of it is denied. */
@@ -35,12 +47,6 @@ PD_INLINE bool pd_has_literals(const struct pd_state *state)
 	return PD_INFO_SLOT_BITS(state->info) != PD_NO_SLOTS;
 }
 
-/* `second` stands for all but the first word. */
-PD_INLINE __u64 pd_words_hash(__u64 first, __u64 second, __u32 info)
-{
-	return pd_mix(second * PD_MIX + PD_INFO_SEED(info), first) * PD_MIX;
-}
-
 PD_INLINE __u64 pd_piece_hash(const struct pd_piece *piece, __u32 info)
 {
 	__u64 rest = piece->word[1];
@@ -48,7 +54,7 @@ PD_INLINE __u64 pd_piece_hash(const struct pd_piece *piece, __u32 info)
 
 	if (!is_short)
 		rest = pd_mix(pd_mix(pd_mix(PD_INFO_SEED(info), rest), piece->word[2]), piece->word[3]);
-	return pd_words_hash(piece->word[0], rest, info);
+	return pd_mix(rest * PD_MIX + PD_INFO_SEED(info), piece->word[0]) * PD_MIX;
 }
 
 /* `choice` is 0 or 1. */
@@ -57,44 +63,37 @@ PD_INLINE __u32 pd_piece_slot(__u64 hash, __u32 info, int choice)
 	return (hash >> (choice ? 22 : 43)) & ((1U << PD_INFO_SLOT_BITS(info)) - 1);
 }
 
-/*
- * Here and below, `words` is a constant: PD_PIECE_WORDS, or PD_SHORT_WORDS if the piece is a whole component
- * that is known to end within those. Such a one is not empty, so it cannot equal an unused edge.
- */
-PD_INLINE bool pd_edge_is(const struct pd_edge *edge, const struct pd_piece *piece, int words)
+PD_INLINE bool pd_edge_is(const struct pd_edge *edge, const struct pd_piece *piece)
 {
 	return edge->piece.word[0] == piece->word[0] && edge->piece.word[1] == piece->word[1] &&
-	       (words == PD_SHORT_WORDS || (edge->piece.word[2] == piece->word[2] &&
-	                                    edge->piece.word[3] == piece->word[3] && edge->used));
+	       edge->piece.word[2] == piece->word[2] && edge->piece.word[3] == piece->word[3] && edge->used;
 }
 
 /* The edge that has the piece, or else one that does not, or NULL if unreadable. The state has literals. Here
  * and below, `lines` has been turned to the state's transitions. */
 PD_INLINE const struct pd_edge *pd_find_edge(struct pd_lines lines, const struct pd_state *state,
-                                             const struct pd_piece *piece, int words)
+                                             const struct pd_piece *piece)
 {
-	__u64 hash = words == PD_SHORT_WORDS ? pd_words_hash(piece->word[0], piece->word[1], state->info)
-	                                     : pd_piece_hash(piece, state->info);
+	__u64 hash = pd_piece_hash(piece, state->info);
 	const struct pd_edge *edge =
 	        pd_own_lines_at(lines, state->transitions + 1 + pd_piece_slot(hash, state->info, 0));
 
-	if (edge && !pd_edge_is(edge, piece, words) && edge->displaced)
+	if (edge && !pd_edge_is(edge, piece) && edge->displaced)
 		return pd_own_lines_at(lines, state->transitions + 1 + pd_piece_slot(hash, state->info, 1));
 	return edge;
 }
 
 /* Returns false, with the state unchanged, if the piece is none of the state's literal ones. */
-PD_INLINE bool pd_take_edge(struct pd_lines lines, struct pd_state *state, const struct pd_piece *piece,
-                            int words)
+PD_INLINE bool pd_take_edge(struct pd_lines lines, struct pd_state *state, const struct pd_piece *piece)
 {
 	const struct pd_edge *edge;
 
 	if (!pd_has_literals(state))
 		return false;
-	edge = pd_find_edge(lines, state, piece, words);
+	edge = pd_find_edge(lines, state, piece);
 	if (!edge)
 		pd_state_break(state);
-	else if (pd_edge_is(edge, piece, words))
+	else if (pd_edge_is(edge, piece))
 		pd_state_set(state, &edge->next);
 	else
 		return false;
@@ -105,12 +104,11 @@ PD_INLINE bool pd_take_edge(struct pd_lines lines, struct pd_state *state, const
  * Takes a state that has transitions over a component shorter than a piece. Returns false, with the state
  * unchanged, if wildcards must see the component: scan.h does that.
  */
-PD_INLINE bool pd_step_piece(struct pd_lines lines, struct pd_state *state, const struct pd_piece *piece,
-                             int words)
+PD_INLINE bool pd_step_piece(struct pd_lines lines, struct pd_state *state, const struct pd_piece *piece)
 {
 	const struct pd_transitions *transitions;
 
-	if (pd_take_edge(lines, state, piece, words))
+	if (pd_take_edge(lines, state, piece))
 		return true;
 	if (state->info & PD_INFO_ONLY_LITERALS) {
 		pd_state_set(state, &(struct pd_state){0});
@@ -129,7 +127,7 @@ PD_INLINE bool pd_take_edge_in(pd_table table, struct pd_state *state, const str
 	struct pd_lines lines;
 
 	if (pd_lines_open(&lines, table) && pd_lines_turn_to(&lines, state->transitions))
-		return pd_take_edge(lines, state, piece, PD_PIECE_WORDS);
+		return pd_take_edge(lines, state, piece);
 	pd_state_break(state);
 	return true;
 }

@@ -85,6 +85,29 @@ PD_INLINE long pd_copy_text(void *to, __u32 length, __u64 from)
 	return bpf_probe_read_kernel_str(to, length + 1, (const void *)from);
 }
 
+/* Fills a cleared piece with up to `length` bytes of a text. Returns false if that cannot be read. */
+PD_INLINE bool pd_copy_piece(struct pd_piece *piece, __u64 length, __u64 from)
+{
+	const __u64 ones = 0x0101010101010101;
+
+	if (!pd_has_bpf_of_6_2())
+		return pd_copy_text(piece, length, from) >= 0;
+	/* The helper takes ten times as long over a short name. */
+	PD_ROLLED
+	for (__u64 i = 0; i < PD_PIECE / 8; i++) {
+		__u64 word = pd_peek(from + 8 * i, sizeof(word)), nuls;
+
+		if (length - 8 * i < 8)
+			word &= ~(-1ULL << length % 8 * 8);
+		/* Its lowest bit is the top one of the first NUL. */
+		nuls = (word - ones) & ~word & ones << 7;
+		piece->word[i] = nuls ? word & (nuls ^ (nuls - 1)) >> 8 : word;
+		if (nuls)
+			break;
+	}
+	return from;
+}
+
 #else
 
 #include <stdbool.h>
@@ -152,6 +175,11 @@ PD_INLINE long pd_copy(void *to, __u32 length, __u64 from)
 
 /* Here a text's length is always known. */
 #define pd_copy_text pd_copy
+
+PD_INLINE bool pd_copy_piece(struct pd_piece *piece, __u64 length, __u64 from)
+{
+	return !pd_copy(piece, length, from);
+}
 
 #define PD_LOOP_BODY_CHANGING(name, type, state, changing) static inline long name(type *state)
 #define PD_LOOP_BODY_OVER(name, type, state) static inline long name(type *state)

@@ -46,7 +46,7 @@ PD_INLINE void pd_scan_piece(struct pd_scan *scan)
 	PD_CLAMP(left, PD_PIECE);
 	scan->piece = (struct pd_piece){0};
 	if (pd_has_literals(&scan->state) &&
-	    pd_copy_text(&scan->piece, left, scan->bytes + scan->position) < 0) {
+	    !pd_copy_piece(&scan->piece, left, scan->bytes + scan->position)) {
 		scan->step = PD_STEP_BROKEN;
 	} else if (pd_take_edge_in(scan->table, &scan->state, &scan->piece)) {
 		scan->position += PD_PIECE;

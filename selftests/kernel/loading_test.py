@@ -28,10 +28,12 @@ def kernel_objects():
 
 class Loading(LiveCase):
     def rejected_build(self):
-        """A copy of the command in which one instruction is invalid."""
-        command, elf = bytearray(Path("build/paddock").read_bytes()), Path("build/paddock.bpf.o").read_bytes()
-        offset = next(at for at in range(*first_hook(elf), 8) if elf.startswith(EXIT, at))
-        command[command.index(elf) + offset + 4] = 1
+        """A copy of the command in which one instruction of each variant of the programs is invalid."""
+        command = bytearray(Path("build/paddock").read_bytes())
+        for variant in Path("build").glob("paddock*.skel.h"):
+            elf = Path(str(variant).replace(".skel.h", ".bpf.o")).read_bytes()
+            offset = next(at for at in range(*first_hook(elf), 8) if elf.startswith(EXIT, at))
+            command[command.index(elf) + offset + 4] = 1
         copy = self.file("rejected")
         copy.write_bytes(command)
         copy.chmod(0o755)

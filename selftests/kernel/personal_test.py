@@ -6,6 +6,7 @@ import errno
 import json
 import os
 import shutil
+import stat
 import subprocess
 
 import tap
@@ -82,6 +83,20 @@ class Personal(LiveCase):
         self.assertEqual(entries("outsides"), before[0] + 1)
         self.inside.rmdir()
         self.assertEqual((entries("outsides"), entries("charges")), before)
+
+    def test_a_denied_chown_of_a_device_is_quiet_only_in_the_instances_own_namespace(self):
+        node = self.files / "node"
+        os.mknod(node, stat.S_IFCHR | 0o666, os.makedev(1, 3))
+        self.apply(self.boundary(version=2, allow={"kernel": "userns"}, deny={"write": str(node)}))
+        own = subprocess.run(["unshare", "-Ur", "chown", "0", node], preexec_fn=lambda: enter(self.inside),
+                             stderr=subprocess.PIPE, text=True)
+        self.assertIn(os.strerror(errno.EPERM), own.stderr)
+        self.assertEqual(log_records(self.name), [])
+        self.apply(self.boundary(deny={"write": str(node)}))
+        given = subprocess.run(["unshare", "-Ur", "sh", "-c", f"echo 0 >{self.inside}/cgroup.procs; chown 0 {node}"],
+                               stderr=subprocess.PIPE, text=True)
+        self.assertIn(os.strerror(errno.EACCES), given.stderr)
+        self.assertIn(str(node), [one["object"] for one in log_records(self.name)])
 
     def test_a_program_gains_nothing_inside(self):
         helper = shutil.copy("/usr/bin/cat", self.files / "helper")

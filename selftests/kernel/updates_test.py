@@ -166,4 +166,21 @@ class Upgrades(TwoPolicies):
         self.assert_recovers()
 
 
+class Extension(TwoPolicies):
+    def test_the_extended_programs_come_with_no_gap_and_stay(self):
+        def is_extended():
+            return (PINS / load_name() / "optional_answers-program").exists()
+
+        paddock("unload")
+        paddock("apply", self.policies[0])
+        self.assertFalse(is_extended())
+        personal = self.policy(self.boundary("-personal", select=None, version=2, allow={"read": "personal /none"}))
+        with self.watched("the change of programs", self.split):
+            self.assertIn("attached this build's", paddock("apply", personal))
+        self.assertTrue(is_extended() and status_json()["enforcing"])
+        before = load_name()
+        paddock("apply", "--prune", self.policies[1])
+        self.assertEqual(load_name(), before)
+
+
 tap.main()

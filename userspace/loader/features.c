@@ -69,6 +69,11 @@ bool pd_kernel_has(const struct btf *kernel, const char *name)
 	return id > 0;
 }
 
+bool pd_kernel_loads_directly(const struct btf *kernel)
+{
+	return pd_kernel_has(kernel, "bpf_rdonly_cast");
+}
+
 int pd_kernel_arguments(const struct btf *kernel, const char *function)
 {
 	int id = btf__find_by_name_kind(kernel, function, BTF_KIND_FUNC);

@@ -12,6 +12,8 @@ void pd_features_missing(const struct btf *kernel, struct pd_strings *missing);
 
 /* `name` is a function, `STRUCT.MEMBER` to any depth, or `ENUM.CONSTANT`. */
 bool pd_kernel_has(const struct btf *kernel, const char *name);
+/* Whether it has bpf_rdonly_cast, which came in Linux 6.2 with a task storage that is never busy. */
+bool pd_kernel_loads_directly(const struct btf *kernel);
 /* How many arguments the function takes, or -1 if there is none. */
 int pd_kernel_arguments(const struct btf *kernel, const char *function);
 

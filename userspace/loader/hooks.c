@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/hooks.h"
 
-#include "bpf-lsm/abi/tables.h"
+#include "bpf-lsm/base/variants.h"
 #include "userspace/loader/live.h"
 #include "userspace/loader/pins.h"
 #include "userspace/loader/programs.h"
@@ -52,6 +52,24 @@ static bool is_this_build(const char *load)
 	return starts_with(load + strlen(PD_LOAD_PREFIX), pd_programs_digest());
 }
 
+static bool has_program(const char *load, const char *name)
+{
+	AUTO_FREE char *path = pd_format("%s/%s" PD_PROGRAM_SUFFIX, load, name);
+
+	return !access(path, F_OK);
+}
+
+/* Only the extended programs include this one, in whichever build. */
+static bool is_extended(const char *load)
+{
+	return has_program(load, "optional_answers");
+}
+
+static bool can_enforce(const char *load, uint32_t flags)
+{
+	return !(flags & PD_EXTENDED_FLAGS) || is_extended(load);
+}
+
 static bool is_attached(const char *load, const char *name)
 {
 	AUTO_FREE char *path = pd_format("%s/%s", load, name);
@@ -84,6 +102,9 @@ static unsigned inspect_load(const char *load, uint32_t flags, struct pd_strings
 
 	if (!required || !maps)
 		vec_push(problems, pd_format("the list of hooks in %s is missing", load));
+	if (!can_enforce(load, flags))
+		vec_push(problems,
+		         pd_strdup("the policy needs the extended programs, which are not all pinned"));
 	while ((name = strsep(&rest, " "))) {
 		if (is_attached(load, name))
 			attached++;
@@ -91,14 +112,13 @@ static unsigned inspect_load(const char *load, uint32_t flags, struct pd_strings
 			vec_push(problems, pd_format("the hook %s is not attached", name));
 	}
 	for (const struct optional_hook *hook = optional_hooks; hook->name; hook++) {
-		AUTO_FREE char *program = pd_format("%s/%s" PD_PROGRAM_SUFFIX, load, hook->name);
-
 		if (is_attached(load, hook->name))
 			attached++;
 		else if (flags & hook->needed_by)
 			vec_push(problems, pd_format("the hook %s is not attached", hook->name));
 		/* An earlier build may not have it. */
-		if (is_this_build(load) && access(program, F_OK))
+		if (is_this_build(load) && can_enforce(load, hook->needed_by) &&
+		    !has_program(load, hook->name))
 			vec_push(problems, pd_format("the program %s is not pinned", hook->name));
 	}
 	for (rest = maps; (name = next_map(&rest, &id));) {
@@ -204,7 +224,7 @@ static int write_labels(const struct pd_strings *attached)
 	               ?: pd_label_write(PD_UNFINISHED_LOAD, "maps", maps.items);
 }
 
-static int load_afresh(const char *load, uint32_t flags)
+static int load_afresh(const char *load, uint32_t flags, bool extended)
 {
 	AUTO_STRINGS struct pd_strings attached = {0};
 	int result = pd_pins_prepare();
@@ -212,7 +232,7 @@ static int load_afresh(const char *load, uint32_t flags)
 	if (!result && mkdir(PD_UNFINISHED_LOAD, 0700))
 		result = pd_failed(errno, "cannot make " PD_UNFINISHED_LOAD);
 	if (!result)
-		result = pd_programs_load(PD_UNFINISHED_LOAD, &attached);
+		result = pd_programs_load(PD_UNFINISHED_LOAD, extended, &attached);
 	if (!result)
 		result = attach_needed(PD_UNFINISHED_LOAD, flags) ?: write_labels(&attached);
 	if (!result && rename(PD_UNFINISHED_LOAD, load))
@@ -222,13 +242,23 @@ static int load_afresh(const char *load, uint32_t flags)
 	return result;
 }
 
+/* The extended programs stay once they are loaded, since tasks and sockets keep state that only they tend. */
+static bool wants_extended(const struct pd_strings *loads, uint32_t flags)
+{
+	vec_each(load, loads) {
+		if (is_extended(*load))
+			return true;
+	}
+	return flags & PD_EXTENDED_FLAGS;
+}
+
 /* A sound load of this build, or else an unused name for one. */
-static char *choose_load(const struct pd_strings *loads)
+static char *choose_load(const struct pd_strings *loads, bool extended)
 {
 	vec_each(load, loads) {
 		AUTO_STRINGS struct pd_strings problems = {0};
 
-		if (!is_this_build(*load))
+		if (!is_this_build(*load) || is_extended(*load) != extended)
 			continue;
 		inspect_load(*load, 0, &problems);
 		if (!problems.count)
@@ -248,13 +278,16 @@ int pd_hooks_ensure(uint32_t flags, bool *loaded)
 	AUTO_STRINGS struct pd_strings loads = {0};
 	AUTO_FREE char *chosen = NULL;
 	int result = pd_release_hooks(PD_UNFINISHED_LOAD);
+	bool extended;
 
 	if (result)
 		return result;
 	list_pins(PD_LOAD_PREFIX, &loads);
-	chosen = choose_load(&loads);
+	extended = wants_extended(&loads, flags);
+	chosen = choose_load(&loads, extended);
 	*loaded = access(chosen, F_OK) != 0;
-	result = *loaded ? pd_live_check_reach() ?: load_afresh(chosen, flags) : attach_needed(chosen, flags);
+	result = *loaded ? pd_live_check_reach() ?: load_afresh(chosen, flags, extended)
+	                 : attach_needed(chosen, flags);
 	vec_each(load, &loads) {
 		if (!result && strcmp(*load, chosen) != 0)
 			result = pd_release_hooks(*load);
@@ -279,6 +312,8 @@ int pd_hooks_extend(uint32_t old_flags, uint32_t flags)
 	AUTO_FREE char *load = NULL;
 	int result = find_only_load(&load);
 
+	if (!result && !can_enforce(load, flags))
+		return pd_hooks_ensure(old_flags | flags, &(bool){false});
 	for (const struct optional_hook *hook = optional_hooks; !result && hook->name; hook++) {
 		if (flags & hook->needed_by && !(old_flags & hook->needed_by) &&
 		    !is_attached(load, hook->name))

@@ -27,7 +27,10 @@ struct pd_hooks pd_hooks_inspect(uint32_t flags, struct pd_strings *problems);
 int pd_hooks_restore_maps(void);
 /* Afterwards this build's programs, and no others, are attached, with the optional ones that `flags` need. */
 int pd_hooks_ensure(uint32_t flags, bool *loaded);
-/* Attaches only the optional programs that `flags` need and `old_flags` did not. All must be this build's. */
+/*
+ * Attaches only the optional programs that `flags` need and `old_flags` did not, unless the basic programs
+ * must make way for the extended ones. All must be this build's.
+ */
 int pd_hooks_extend(uint32_t old_flags, uint32_t flags);
 /* Names the programs that `flags` need, each in one list. All must be this build's. It needs no lock. */
 int pd_hooks_list(uint32_t flags, struct pd_strings *attached, struct pd_strings *unattached);

@@ -11,6 +11,9 @@
 #include <sys/stat.h>
 
 #include "paddock.skel.h"
+#include "paddock_6_1.skel.h"
+#include "paddock_basic.skel.h"
+#include "paddock_basic_6_1.skel.h"
 
 #define ARGUMENTS_MARK "__args"
 #define IF_PRESENT_MARK "__if_present"
@@ -21,6 +24,7 @@
 /* What libbpf said, the verifier's log included. Its callback takes no context. */
 static struct pd_text library_log;
 
+/* All variants come from one source, so one of them stands for the build. */
 const char *pd_programs_digest(void)
 {
 	static char text[DIGEST_DIGITS + 1];
@@ -38,7 +42,9 @@ __attribute__((format(printf, 2, 0))) static int keep_message(enum libbpf_print_
                                                               const char *format, va_list arguments)
 {
 	char *message;
-	int length = level == LIBBPF_WARN ? vasprintf(&message, format, arguments) : -1;
+	/* The build drops the source lines on purpose, and libbpf warns of that for each program. */
+	bool matters = level == LIBBPF_WARN && !strstr(format, "missing .BTF.ext line info");
+	int length = matters ? vasprintf(&message, format, arguments) : -1;
 
 	if (length >= 0) {
 		pd_text_add(&library_log, message, length);
@@ -104,7 +110,7 @@ static bool has_chosen_variant(const struct bpf_object *object, const char *name
 /*
  * A hook's arguments differ between kernels, and not by version alone, so the running kernel's BTF decides.
  */
-static void choose_variants(struct bpf_object *object, const struct btf *kernel)
+static void choose_variants(struct bpf_object *object, const struct btf *kernel, bool extended)
 {
 	struct bpf_program *program;
 
@@ -117,7 +123,19 @@ static void choose_variants(struct bpf_object *object, const struct btf *kernel)
 			                                  strtol(mark + strlen(ARGUMENTS_MARK), NULL, 10));
 		else if (strstr(name, IF_PRESENT_MARK))
 			bpf_program__set_autoload(program, hook_arguments(kernel, program) >= 0);
+		/* Among the basic programs, it serves only AT_EXECVE_CHECK. */
+		else if (!extended && !strcmp(name, "pd_exec_check"))
+			bpf_program__set_autoload(program, pd_kernel_has(kernel, "linux_binprm.is_check"));
 	}
+}
+
+/* Their empty tables alone would take most of a megabyte. A program that used one would fail to load. */
+static void omit_extended_maps(struct bpf_object *object)
+{
+	static const char *const names[] = {"learned", "address_books", "outsides"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		bpf_map__set_autocreate(bpf_object__find_map_by_name(object, names[i]), false);
 }
 
 /* After choose_variants(). NULL if the program has what it needs. */
@@ -138,18 +156,14 @@ static char *lack_of(const struct bpf_object *object, const struct bpf_program *
 }
 
 /* Chooses the programs that suit this kernel. Returns as pd_programs_lack(). */
-static char *fit_to_kernel(struct bpf_object *object)
+static char *fit_to_kernel(struct bpf_object *object, const struct btf *kernel, bool extended)
 {
-	AUTO_BTF struct btf *kernel = btf__load_vmlinux_btf();
 	AUTO_STRINGS struct pd_strings missing = {0};
 	AUTO_FREE char *list = NULL;
 	struct bpf_program *program;
 
-	if (!kernel)
-		return pd_format("the kernel's features are unknown, as its BTF cannot be read: %s",
-		                 strerror(errno));
 	pd_features_missing(kernel, &missing);
-	choose_variants(object, kernel);
+	choose_variants(object, kernel, extended);
 	bpf_object__for_each_program(program, object) {
 		AUTO_FREE char *lack = lack_of(object, program, kernel);
 
@@ -215,12 +229,8 @@ static int stage_of(const struct bpf_program *program)
 static int load_object(struct bpf_object *object, const char *directory, struct pd_strings *attached)
 {
 	struct bpf_program *program;
-	AUTO_FREE char *lack = fit_to_kernel(object);
-	int result;
+	int result = bpf_object__load(object);
 
-	if (lack)
-		return pd_unable("%s", lack);
-	result = bpf_object__load(object);
 	if (result)
 		return with_library_log(pd_failed(result, "the kernel did not accept the BPF programs"));
 	for (int stage = 0; stage <= 2; stage++) {
@@ -232,33 +242,51 @@ static int load_object(struct bpf_object *object, const char *directory, struct 
 	return result;
 }
 
-static struct bpf_object *open_object(void)
+static const void *variant_for(const struct btf *kernel, bool extended, size_t *size)
+{
+	if (pd_kernel_loads_directly(kernel))
+		return extended ? paddock_bpf__elf_bytes(size) : paddock_basic_bpf__elf_bytes(size);
+	return extended ? paddock_6_1_bpf__elf_bytes(size) : paddock_basic_6_1_bpf__elf_bytes(size);
+}
+
+/* Returns as pd_programs_lack(). The caller closes the object, whatever the result. */
+static char *open_object(bool extended, struct bpf_object **object)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "paddock", .pin_root_path = PD_PINNED_MAPS);
+	AUTO_BTF struct btf *kernel = btf__load_vmlinux_btf();
+	const void *bytes;
 	size_t size;
-	const void *bytes = paddock_bpf__elf_bytes(&size);
 
-	return bpf_object__open_mem(bytes, size, &options);
+	if (!kernel)
+		return pd_format("the kernel's features are unknown, as its BTF cannot be read: %s",
+		                 strerror(errno));
+	bytes = variant_for(kernel, extended, &size);
+	*object = bpf_object__open_mem(bytes, size, &options);
+	if (!*object)
+		return pd_format("the built-in BPF programs cannot be opened: %s", strerror(errno));
+	if (!extended)
+		omit_extended_maps(*object);
+	return fit_to_kernel(*object, kernel, extended);
 }
 
 char *pd_programs_lack(void)
 {
 	libbpf_print_fn_t previous = libbpf_set_print(NULL);
-	struct bpf_object *object = open_object();
-	char *lack = object ? fit_to_kernel(object)
-	                    : pd_format("the built-in BPF programs cannot be opened: %s", strerror(errno));
+	struct bpf_object *object = NULL;
+	char *lack = open_object(true, &object);
 
 	bpf_object__close(object);
 	libbpf_set_print(previous);
 	return lack;
 }
 
-int pd_programs_load(const char *directory, struct pd_strings *attached)
+int pd_programs_load(const char *directory, bool extended, struct pd_strings *attached)
 {
 	libbpf_print_fn_t previous = libbpf_set_print(keep_message);
-	struct bpf_object *object = open_object();
-	int result = object ? load_object(object, directory, attached)
-	                    : with_library_log(pd_failed(errno, "cannot open the built-in BPF programs"));
+	struct bpf_object *object = NULL;
+	AUTO_FREE char *lack = open_object(extended, &object);
+	int result =
+	        lack ? with_library_log(pd_unable("%s", lack)) : load_object(object, directory, attached);
 
 	bpf_object__close(object);
 	libbpf_set_print(previous);

@@ -15,9 +15,10 @@ const char *pd_programs_digest(void);
 char *pd_programs_lack(void);
 
 /*
- * Loads them over the pinned maps, making any that are missing. Attaches all but the optional ones, pins them
- * in `directory` as hooks.h describes, and appends the names of those attached. Explains its failures.
+ * Loads the basic or the extended ones over the pinned maps, making any that are missing. Attaches all but
+ * the optional ones, pins them in `directory` as hooks.h describes, and appends the names of those attached.
+ * Explains its failures.
  */
-int pd_programs_load(const char *directory, struct pd_strings *attached);
+int pd_programs_load(const char *directory, bool extended, struct pd_strings *attached);
 
 #endif

@@ -28,7 +28,7 @@ static void note_hidden_locks(struct pd_strings *notes)
 		                                "kernel.kptr_restrict was 2 when the programs were loaded"));
 }
 
-/* These are the tests that the programs make, in core/mount_cache.h and base/kernel.h. */
+/* The first is the test that the programs make, in core/mount_cache.h. */
 static void note_features(struct pd_strings *notes)
 {
 	AUTO_BTF struct btf *kernel =
@@ -39,7 +39,7 @@ static void note_features(struct pd_strings *notes)
 	if (!pd_kernel_has(kernel, "mnt_namespace.seq") && !pd_kernel_has(kernel, "mnt_namespace.ns.ns_id"))
 		vec_push(notes, pd_strdup(CACHE_IS_OFF "this build does not know how the kernel numbers its "
 		                                       "mount namespaces"));
-	if (!pd_kernel_has(kernel, "special_kfunc_type.KF_bpf_rdonly_cast"))
+	if (!pd_kernel_loads_directly(kernel))
 		vec_push(notes, pd_strdup("reads of the kernel's memory are slower: the kernel lacks "
 		                          "bpf_rdonly_cast, which came in Linux 6.2"));
 }
