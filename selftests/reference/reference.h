@@ -69,6 +69,7 @@ struct rule {
 	enum effect effect;
 	struct object like; /* an object that it matches; version 0 is any address */
 	const char *glob;
+	const char *spelling; /* if not NULL, other words for the same objects */
 	unsigned prefix;
 	struct span ports, majors, minors;
 	unsigned line; /* in the boundary's text */

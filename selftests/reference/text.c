@@ -36,6 +36,8 @@ static const char *rule_text(const struct rule *rule)
 	static const char *const accesses[] = {" ro", "", " make", ""};
 	const struct object *like = &rule->like;
 
+	if (rule->spelling)
+		return rule->spelling;
 	switch (like->sort) {
 	case PATH:
 		return joined("%s%s",
