@@ -42,7 +42,7 @@ class Figures(unittest.TestCase):
     def print_logs(self):
         with (mock.patch("subprocess.Popen", side_effect=AssertionError("a real command")),
               mock.patch.multiple(calls, run=mock.Mock(), subprocess=mock.Mock(), CGROUPS=mock.MagicMock(),
-                                  Path=lambda path: self.dir / "absent", apply=lambda *texts: 4.26, measure=made_up_cost,
+                                  Path=lambda path: self.dir / "absent", apply=lambda *_: 4.26, measure=made_up_cost,
                                   kernel_memory=mock.Mock(side_effect=[1000, 13345, 500, 12380]),
                                   programs=lambda key: [2 << 20]),
               mock.patch.multiple(boundaries, PINS=self.dir / "absent", load=mock.Mock(),
