@@ -49,7 +49,7 @@ $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(OWN_CFLAGS) $(OWN_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/objects/userspace/loader/programs.o: $(VARIANTS:%=$(BUILD)/%.skel.h)
+$(BUILD)/objects/userspace/loader/programs.o: $(VARIANTS:%=$(BUILD)/%.skel.h) $(BUILD)/programs_digest.h
 $(BUILD)/objects/userspace/run/limits.o: $(BUILD)/egress.skel.h
 
 $(BUILD)/shipped.c: scripts/embed-policies $(SHIPPED)
@@ -67,6 +67,10 @@ $(VARIANTS:%=$(BUILD)/%.bpf.o): %.bpf.o: %.debug.bpf.o
 
 $(VARIANTS:%=$(BUILD)/%.skel.h): $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
 	$(BPFTOOL) gen skeleton $< name $*_bpf >$@
+
+# It tells one build's programs from another's, so a change to any variant must change it.
+$(BUILD)/programs_digest.h: $(VARIANTS:%=$(BUILD)/%.bpf.o)
+	cat $^ | sha256sum | sed -E 's/(.{16}).*/#define PD_PROGRAMS_DIGEST "\1"/' >$@
 
 $(BUILD)/egress.skel.h: bpf-lsm/egress.bpf.c
 	@mkdir -p $(@D)

@@ -28,8 +28,8 @@ union pd_outlook {
 #define PD_UNSTAMPED 1
 
 struct pd_position {
-	__u64 stamp; /* stands for all the rest, and never for anything else: see step_cache.h */
-	/* Within one policy, the rest follows from these two words. */
+	__u64 stamp; /* stands for the policy and `key`, and never for others: see step_cache.h */
+	/* Within one policy, where each name leads follows from these two words. The outlook does not. */
 	union {
 		__u64 key[2];
 		struct {

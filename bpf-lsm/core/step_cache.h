@@ -4,7 +4,7 @@
  * of a boundary's instances, and never goes stale. A hit takes all three views on at once.
  *
  * A position gets a stamp when it is cached: the entry's place, and its sequence count. No stamp is given
- * twice, so one word stands for the policy and the whole position, even after the entry has been replaced.
+ * twice, so one word stands for the policy and the position's key, even after the entry has been replaced.
  */
 #ifndef PADDOCK_CORE_STEP_CACHE_H
 #define PADDOCK_CORE_STEP_CACHE_H

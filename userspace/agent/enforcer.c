@@ -381,6 +381,7 @@ void pd_enforcer_advance(struct pd_api *api, struct pd_enforcer *enforcer)
 	                                                     : 0))
 		return;
 	set_trouble(enforcer, commit_what_can_be(enforcer));
+	enforcer->has_repaired &= !enforcer->trouble;
 	enforcer->gathering = MAX(GATHERING_MS, GATHERING_FACTOR * (pd_now_ms() - now));
 	enforcer->publications++;
 	enforcer->is_behind |= resources->changed || enforcer->pods.changed;

@@ -18,7 +18,7 @@ struct pd_change {
 	/* The caller may set these. */
 	bool confine_self; /* it may put this process under a boundary */
 	bool quick;        /* skip the walk of all cgroups, which only new selectors need */
-	bool as_attached;  /* use the loaded programs as they are: replace none, and repair nothing */
+	bool as_attached; /* use the loaded programs as they are, unless the policy needs the extended ones */
 	uint64_t starting; /* the cgroup of the container whose OCI hook makes this change */
 	/* Set by checking or committing. */
 	size_t instances; /* unless `quick` */

@@ -86,13 +86,13 @@ static int install(struct pd_change *change, const struct pd_image *image)
 	const struct pd_live *live = &change->live;
 	uint32_t old_flags = live->image ? live->image->flags : 0;
 	bool as_attached = change->as_attached && live->image;
-	int result = as_attached ? pd_hooks_extend(old_flags, image->flags)
+	int result = as_attached ? pd_hooks_extend(old_flags, image->flags, &change->loaded_programs)
 	                         : pd_hooks_ensure(old_flags | image->flags, &change->loaded_programs);
 
 	if (!result)
 		result = pd_pins_raise_layout();
 	/* The live image has the probe too, so a failure can come while the policy is still unchanged. */
-	if (!result && live->image && !as_attached)
+	if (!result && live->image && (!as_attached || change->loaded_programs))
 		result = prove_enforcement();
 	if (!result && !image_equal(live->image, image)) {
 		result = pd_publish(live, image);

@@ -307,13 +307,25 @@ static int find_only_load(char **load)
 	return 0;
 }
 
-int pd_hooks_extend(uint32_t old_flags, uint32_t flags)
+/* As it is after a loader was killed between attaching the extended programs and detaching the basic ones. */
+static bool is_half_extended(void)
+{
+	AUTO_STRINGS struct pd_strings loads = {0};
+
+	list_pins(PD_LOAD_PREFIX, &loads);
+	return loads.count == 2 && is_this_build(loads.items[0]) && is_this_build(loads.items[1]);
+}
+
+int pd_hooks_extend(uint32_t old_flags, uint32_t flags, bool *loaded)
 {
 	AUTO_FREE char *load = NULL;
-	int result = find_only_load(&load);
+	int result;
 
+	if (is_half_extended())
+		return pd_hooks_ensure(old_flags | flags, loaded);
+	result = find_only_load(&load);
 	if (!result && !can_enforce(load, flags))
-		return pd_hooks_ensure(old_flags | flags, &(bool){false});
+		return pd_hooks_ensure(old_flags | flags, loaded);
 	for (const struct optional_hook *hook = optional_hooks; !result && hook->name; hook++) {
 		if (flags & hook->needed_by && !(old_flags & hook->needed_by) &&
 		    !is_attached(load, hook->name))

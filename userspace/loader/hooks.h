@@ -31,7 +31,7 @@ int pd_hooks_ensure(uint32_t flags, bool *loaded);
  * Attaches only the optional programs that `flags` need and `old_flags` did not, unless the basic programs
  * must make way for the extended ones. All must be this build's.
  */
-int pd_hooks_extend(uint32_t old_flags, uint32_t flags);
+int pd_hooks_extend(uint32_t old_flags, uint32_t flags, bool *loaded);
 /* Names the programs that `flags` need, each in one list. All must be this build's. It needs no lock. */
 int pd_hooks_list(uint32_t flags, struct pd_strings *attached, struct pd_strings *unattached);
 /* Detaches the optional programs that `flags` do not need. */

@@ -5,7 +5,6 @@
 #include "userspace/loader/features.h"
 #include "userspace/loader/pins.h"
 #include "userspace/output/output.h"
-#include "userspace/system/digest.h"
 
 #include <bpf/libbpf.h>
 #include <sys/stat.h>
@@ -14,28 +13,19 @@
 #include "paddock_6_1.skel.h"
 #include "paddock_basic.skel.h"
 #include "paddock_basic_6_1.skel.h"
+#include "programs_digest.h"
 
 #define ARGUMENTS_MARK "__args"
 #define IF_PRESENT_MARK "__if_present"
 #define OPTIONAL_PREFIX "optional_"
-#define DIGEST_DIGITS 16
 #define MOST_LACKS_NAMED 16
 
 /* What libbpf said, the verifier's log included. Its callback takes no context. */
 static struct pd_text library_log;
 
-/* All variants come from one source, so one of them stands for the build. */
 const char *pd_programs_digest(void)
 {
-	static char text[DIGEST_DIGITS + 1];
-	const void *object;
-	size_t size;
-
-	if (*text)
-		return text;
-	object = paddock_bpf__elf_bytes(&size);
-	memcpy(text, pd_digest_of(object, size).hex, DIGEST_DIGITS);
-	return text;
+	return PD_PROGRAMS_DIGEST;
 }
 
 __attribute__((format(printf, 2, 0))) static int keep_message(enum libbpf_print_level level,
