@@ -65,8 +65,9 @@ class Starts(Installed):
             self.assertEqual(next_reads(self.selected), {FIRST_DENIED})
         self.judge(pods)
         for pod in pods:
-            self.assertIn(("paddock-unjudged-pods", pod.name),
-                          {(record["boundary"], record.get("pod")) for record in installation.records(pod.node)})
+            held = " ".join(record["cgroup"] for record in installation.records(pod.node)
+                            if record["boundary"] == "paddock-unjudged-pods")
+            self.assertIn(pod.uid, held.replace("_", "-"))
 
     def test_pods_start_confined_while_the_agent_is_killed_again_and_again(self):
         pods = []
