@@ -21,6 +21,9 @@ DENIED = ["cat: can't open '/data/first': Permission denied"]
 # A pod's cgroup has another parent in each class of service.
 AMOUNTS = {"cpu": "100m", "memory": "64Mi"}
 CLASSES = ({}, {"requests": AMOUNTS}, {"limits": AMOUNTS})
+# After a reboot the DaemonSet's installer runs again, and would start the agent.
+KEEP_DOWN = f"/run/systemd/system/{UNIT}.d/down.conf"
+LET_START = f"rm -rf {os.path.dirname(KEEP_DOWN)}; systemctl daemon-reload; systemctl start {UNIT}"
 
 serials = itertools.count()
 
@@ -122,8 +125,9 @@ class Reboot(Installed):
                 self.assertLess(since_boot(node, UNIT, "ActiveEnter"), since_boot(node, "kubelet", "ExecMainStart"))
                 self.assertIs(json.loads(node.attempt("paddock status --json 2>&-")[1])["enforcing"], True)
                 # From here on, only what it restored can hold a pod.
-                node.run(f"systemctl stop {UNIT}")
-                self.addCleanup(node.run, f"systemctl start {UNIT}")
+                node.write(KEEP_DOWN, "[Unit]\nConditionPathExists=/nonexistent\n")
+                node.run(f"systemctl daemon-reload; systemctl stop {UNIT}")
+                self.addCleanup(node.run, LET_START)
 
         late = [pod.create() for pod in workloads.readers("shop/late")]
         self.addCleanup(workloads.remove, late)
@@ -132,7 +136,7 @@ class Reboot(Installed):
 
         # As on a real node, whose kube-proxy has not yet started.
         for node in cluster.nodes:
-            node.run(f"ip route delete {SERVICE_ADDRESS}; systemctl start {UNIT}")
+            node.run(f"ip route delete {SERVICE_ADDRESS}; {LET_START}")
         try:
             workloads.start(late)
         finally:
