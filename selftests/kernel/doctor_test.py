@@ -101,7 +101,7 @@ class Requirements(LiveCase):
     def test_an_old_version_number_and_slow_paths_are_no_failure(self):
         self.apply()
         self.assertIn("ok     kernel", paddock("--uname-2.6", "paddock", "doctor", program="setarch"))
-        report = doctor(status=0, replacing=self.btf_without("seq", "ns_id", "KF_bpf_rdonly_cast"))
+        report = doctor(status=0, replacing=self.btf_without("seq", "ns_id", "bpf_rdonly_cast"))
         notes = "\n".join(check["finding"] for check in checks(report, "note"))
         self.assertRegex(notes, "mount cache is off.*mount namespaces\n.*bpf_rdonly_cast")
 

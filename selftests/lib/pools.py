@@ -6,7 +6,7 @@ import fcntl
 import os
 from pathlib import Path
 
-from live_policy import PINS, errno_in, libbpf
+from live_policy import PINS, errno_in, libbpf, wait_for
 
 NOTES, AUDIT_NOTES, ACCOUNTS = range(3)
 POOLS = {NOTES: 14336, AUDIT_NOTES: 2048, ACCOUNTS: 16384}
@@ -23,7 +23,8 @@ def add_to_total(holding: int, amount: int) -> None:
     held = (ctypes.c_uint32 * 1024)()
     assert not libbpf.bpf_map_lookup_elem(fd, all_tenants, held)
     held[holding] += amount
-    assert not libbpf.bpf_map_update_elem(fd, all_tenants, held, 0)
+    # A map that was starved of memory gets more only after an attempt has failed.
+    wait_for(lambda: not libbpf.bpf_map_update_elem(fd, all_tenants, held, 0), "room in the map of shares")
     os.close(fd)
 
 
