@@ -25,6 +25,8 @@ class BaselineCase(WorkloadCase):
         return log_records(self.name)
 
     def shell(self, engine: Engine, script: str, *flags: Any, status: int | None = 0) -> str:
+        # An engine copies the two streams apart, and would mix their lines.
+        script = f"exec 2>&1; {script}"
         return engine("run", "--rm", "--network=none", *flags, TINY, "sh", "-ec", script, status=status)
 
     def detach(self, engine: Engine, name: str, *words: Any) -> str:
