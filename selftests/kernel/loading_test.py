@@ -34,8 +34,9 @@ class Loading(LiveCase):
             elf = Path(str(variant).replace(".skel.h", ".bpf.o")).read_bytes()
             offset = next(at for at in range(*first_hook(elf), 8) if elf.startswith(EXIT, at))
             command[command.index(elf) + offset + 4] = 1
+        digest = Path("build/programs_digest.h").read_bytes().split(b'"')[1]
         copy = self.file("rejected")
-        copy.write_bytes(command)
+        copy.write_bytes(command.replace(digest, digest[::-1]))
         copy.chmod(0o755)
         return str(copy)
 
