@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The Kubernetes agent against a stand-in API server: who is confined and held, through every kind of outage."""
 
+import contextlib
 import errno
 import json
 import os
@@ -202,6 +203,24 @@ class Pods(AgentCase):
         self.assertLess(int(peak), 30 << 10)
         overlabelled = self.put_pod("new", labels={f"key-{n}": "v" * 60 for n in range(500)})
         self.assert_starts_confined_by(overlabelled, self.allowed)
+
+    def test_a_tenants_boundary_that_the_node_fails_holds_its_own_pods(self):
+        self.begin()
+        wait_for((PUBLIC / "ready").exists, "readiness")
+        children = Path(f"/proc/{self.agent.pid}/task/{self.agent.pid}/children")
+        self.put_boundary("own", "bank")
+        teller = self.put_pod("teller", "bank")
+        deadline = time.monotonic() + 60
+        while "compiler was killed" not in json.dumps(self.api.all("nodereports")):
+            self.assertLess(time.monotonic(), deadline)
+            for child in children.read_text().split():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(int(child), signal.SIGKILL)
+            time.sleep(0.005)
+        self.assert_starts_confined(self.put_pod("neighbour"))
+        self.assertTrue(self.is_held(self.container(teller)))
+        self.put_boundary("own", "bank", threat="an edit")
+        self.assert_starts_confined(teller)
 
     def test_denials_become_limited_events_and_the_log_has_the_names(self):
         for number in range(20):

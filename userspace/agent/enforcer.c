@@ -3,6 +3,7 @@
 
 #include "policy-compiler/tables/roster.h"
 #include "userspace/agent/boot.h"
+#include "userspace/agent/choosing.h"
 #include "userspace/agent/publishing.h"
 #include "userspace/loader/live.h"
 #include "userspace/system/clock.h"
@@ -18,8 +19,6 @@
 #define GATHERING_MS 300
 #define GATHERING_FACTOR 2
 #define RETRY_MS 5000
-/* Tenants leave the rest to ClusterBoundaries and the node's own. */
-#define MOST_OF_TENANTS (PD_MAX_LOADED * 3 / 4)
 
 bool pd_enforcer_is_in_step(const struct pd_enforcer *enforcer)
 {
@@ -85,77 +84,9 @@ void pd_enforcer_inspect(struct pd_enforcer *enforcer)
 	enforcer->generation = live.generation;
 }
 
-static bool is_in_place(const struct pd_resource *resource)
-{
-	return resource->block || resource->is_current;
-}
-
-/* Tenants can find two names with one ID, and the loader would then refuse every change. */
-static bool has_twin(const struct pd_resources *resources, const struct pd_resource *newcomer)
-{
-	uint64_t id = pd_boundary_id(newcomer->boundary);
-
-	vec_each(other, &resources->list)
-		if (*other != newcomer && ((*other)->is_loaded || (*other)->block) &&
-		    pd_boundary_id((*other)->boundary) == id)
-			return true;
-	return false;
-}
-
-/* One that is running unjudged is better judged at once, than denied its next exec. */
-static bool can_wait(const struct pd_enforcer *enforcer, const struct pd_node_pod *pod)
-{
-	return !pod->is_judged && (enforcer->holds || !pd_pod_has_cgroup(pod));
-}
-
-/* Marks the pods that it selects, and those that lack it. */
-static void match_pods(struct pd_enforcer *enforcer, struct pd_resource *resource)
-{
-	bool is_coming = !is_in_place(resource) && pd_resource_is_usable(resource);
-	/* A tenant's error holds up nobody. An administrator's must not let a new pod run unconfined. */
-	bool is_lacking = resource->selection.enforces &&
-	                  (is_coming || (!is_in_place(resource) && !resource->namespace));
-
-	/* An edit lets go of pods only once it is known to compile. */
-	resource->is_wanted = resource->selection.beyond_pods || (resource->is_loaded && is_coming);
-	resource->is_awaited = false;
-	vec_each(place, &enforcer->pods.list) {
-		struct pd_node_pod *pod = *place;
-
-		resource->is_wanted |= pod->before.note && pd_resource_selects(resource, &pod->before.pod);
-		if (!pd_resource_selects(resource, &pod->now.pod))
-			continue;
-		resource->is_wanted = pod->is_selected = true;
-		resource->is_awaited |= is_lacking && !pod->is_judged;
-		pod->lacks_boundary |= is_lacking;
-		pod->tenants += resource->namespace && pd_resource_is_usable(resource);
-	}
-}
-
 static void choose(struct pd_enforcer *enforcer)
 {
-	vec_each(pod, &enforcer->pods.list) {
-		(*pod)->is_selected = (*pod)->lacks_boundary = false;
-		(*pod)->tenants = 0;
-	}
-	vec_each(resource, &enforcer->resources.list) {
-		match_pods(enforcer, *resource);
-		(*resource)->is_crowded = false;
-	}
-	vec_each(place, &enforcer->pods.list) {
-		struct pd_node_pod *pod = *place;
-		bool is_crowded = pod->tenants > PD_MAX_TENANTS_STACKED;
-
-		/* A pod that is judged by boundaries which are out of date could start without a new one. */
-		pod->is_ready = (!pod->lacks_boundary && !is_crowded && pd_enforcer_is_in_step(enforcer)) ||
-		                !can_wait(enforcer, pod);
-		for (size_t i = 0; is_crowded && i < enforcer->resources.list.count; i++) {
-			struct pd_resource *resource = enforcer->resources.list.items[i];
-
-			resource->is_crowded |=
-			        resource->namespace && pd_resource_selects(resource, &pod->now.pod);
-		}
-	}
+	pd_choose(&enforcer->resources, &enforcer->pods, pd_enforcer_is_in_step(enforcer), enforcer->holds);
 }
 
 static bool needs_compiling(const struct pd_resource *resource)
@@ -166,30 +97,6 @@ static bool needs_compiling(const struct pd_resource *resource)
 static bool is_awaited(const struct pd_resource *resource)
 {
 	return resource->is_awaited && needs_compiling(resource);
-}
-
-/* Refuses the new blocks that there is no place for. */
-static void refuse_misfits(struct pd_resources *resources)
-{
-	size_t of_tenants = 0;
-
-	vec_each(resource, &resources->list)
-		of_tenants += (*resource)->namespace && (*resource)->is_loaded;
-	vec_each(place, &resources->list) {
-		struct pd_resource *resource = *place;
-
-		if (!resource->block || resource->is_loaded || !resource->namespace)
-			continue;
-		if (++of_tenants <= MOST_OF_TENANTS && !has_twin(resources, resource))
-			continue;
-		pd_resource_fail_for_now(
-		        resource,
-		        pd_strdup(
-		                of_tenants > MOST_OF_TENANTS
-		                        ? "metadata: the node has no room for another Boundary"
-		                        : "metadata.name: it has the hash of another boundary's; choose another"));
-		resources->changed = true;
-	}
 }
 
 static bool stays(const struct pd_resource *resource)
@@ -223,7 +130,7 @@ static void note_published(struct pd_enforcer *enforcer)
 		resource->is_loaded = stays(resource);
 		if (resource->block && resource->is_loaded)
 			pd_resource_save(resource);
-		resource->is_current = resource->is_loaded && is_in_place(resource);
+		resource->is_current = resource->is_loaded && pd_resource_is_in_place(resource);
 		resource->has_drifted &= !resource->block;
 		free(resource->block);
 		resource->block = NULL;
@@ -318,7 +225,7 @@ static char *commit_what_can_be(struct pd_enforcer *enforcer)
 		enforcer->one_by_one--;
 		keep_blocks(&enforcer->resources, 1);
 	}
-	refuse_misfits(&enforcer->resources);
+	pd_refuse_misfits(&enforcer->resources);
 	error = commit(enforcer);
 	if (!error)
 		return NULL;
@@ -343,10 +250,19 @@ static bool has_pod_to(const struct pd_pods *pods, bool release)
 	return false;
 }
 
+/* How long a publication may wait for more blocks. A pod that could start does not wait for others' blocks.
+ */
+static int64_t time_to_gather(const struct pd_enforcer *enforcer)
+{
+	bool is_full = count_blocks(&enforcer->resources) >= MOST_UNPUBLISHED;
+
+	return is_full || has_pod_to(&enforcer->pods, true) ? 0 : enforcer->gathering;
+}
+
 void pd_enforcer_advance(struct pd_api *api, struct pd_enforcer *enforcer)
 {
 	struct pd_resources *resources = &enforcer->resources;
-	bool had_listed = has_listed(enforcer), in_step, gathers;
+	bool had_listed = has_listed(enforcer), in_step, is_compiling;
 	int64_t now = pd_now_ms();
 	int compilers[PD_COMPILERS];
 
@@ -373,12 +289,9 @@ void pd_enforcer_advance(struct pd_api *api, struct pd_enforcer *enforcer)
 	}
 	if (count_blocks(resources))
 		enforcer->due = enforcer->due ?: now;
-	gathers = pd_resources_compilers(resources, compilers);
-	enforcer->is_behind = gathers || enforcer->due;
-	if (!enforcer->due || now < enforcer->due + (gathers && count_blocks(resources) < MOST_UNPUBLISHED &&
-	                                                             !has_pod_to(&enforcer->pods, true)
-	                                                     ? enforcer->gathering
-	                                                     : 0))
+	is_compiling = pd_resources_compilers(resources, compilers);
+	enforcer->is_behind = is_compiling || enforcer->due;
+	if (!enforcer->due || now < enforcer->due + (is_compiling ? time_to_gather(enforcer) : 0))
 		return;
 	set_trouble(enforcer, commit_what_can_be(enforcer));
 	enforcer->has_repaired &= !enforcer->trouble;

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * Decides which boundaries this node needs and which pods may start, and has the kernel follow. A node loads
- * only the boundaries that select one of its pods, and a pod is judged once all of its own are loaded.
- */
+/* Has the kernel follow what choosing.h decides: what to compile, and when to publish it. */
 #ifndef PADDOCK_AGENT_ENFORCER_H
 #define PADDOCK_AGENT_ENFORCER_H
 

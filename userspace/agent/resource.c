@@ -283,6 +283,11 @@ static bool any_matches(const struct pd_strings *selectors, bool except, const s
 	                                   pod);
 }
 
+bool pd_resource_is_in_place(const struct pd_resource *resource)
+{
+	return resource->block || resource->is_current;
+}
+
 bool pd_resource_selects(const struct pd_resource *resource, const struct pd_pod *pod)
 {
 	return any_matches(&resource->selection.pods, false, pod) &&

@@ -64,6 +64,8 @@ void pd_resource_fail_for_now(struct pd_resource *resource, char *error);
 void pd_resource_refuse(struct pd_resource *resource, char *error);
 /* Whether there is a text that may yet compile. */
 bool pd_resource_is_usable(const struct pd_resource *resource);
+/* Whether the next publication can have it as it should be. */
+bool pd_resource_is_in_place(const struct pd_resource *resource);
 bool pd_resource_selects(const struct pd_resource *resource, const struct pd_pod *pod);
 
 /* Off a node it is only checked, and no block is kept. */
