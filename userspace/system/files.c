@@ -2,6 +2,7 @@
 #include "userspace/system/files.h"
 
 #include <dirent.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -77,7 +78,8 @@ int pd_file_create(int directory, const char *path, const void *bytes, size_t le
 int pd_file_replace(const char *path, const char *text, mode_t mode)
 {
 	AUTO_FREE char *present = NULL, *unfinished = pd_format("%s.new", path);
-	AUTO_CLOSE int fd = -1;
+	AUTO_FREE char *parent = pd_strdup(path);
+	AUTO_CLOSE int fd = -1, directory = -1;
 	int result;
 
 	pd_file_read(AT_FDCWD, path, strlen(text), &present);
@@ -88,7 +90,10 @@ int pd_file_replace(const char *path, const char *text, mode_t mode)
 	if (result)
 		return result;
 	fd = open(unfinished, O_RDONLY | O_CLOEXEC);
-	return fd < 0 || fsync(fd) || rename(unfinished, path) ? -errno : 0;
+	if (fd < 0 || fsync(fd) || rename(unfinished, path))
+		return -errno;
+	directory = pd_directory_open(AT_FDCWD, dirname(parent));
+	return directory < 0 || fsync(directory) ? -errno : 0;
 }
 
 int pd_directory_open(int directory, const char *path)

@@ -42,7 +42,7 @@ char *pd_file_first_line(const char *path);
 int pd_file_write(int directory, const char *path, const char *text);
 /* A new file with exactly that mode. */
 int pd_file_create(int directory, const char *path, const void *bytes, size_t length, mode_t mode);
-/* Gives the file that text by one rename, unless it has it already. Only one process may write there. */
+/* Gives the file that text durably, by one rename, unless it has it. Only one process may write there. */
 int pd_file_replace(const char *path, const char *text, mode_t mode);
 /* A descriptor or -errno. */
 int pd_directory_open(int directory, const char *path);

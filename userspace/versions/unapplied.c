@@ -4,11 +4,9 @@
 #include "userspace/system/files.h"
 #include "userspace/system/paths.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 #define LIST PD_STATE_DIRECTORY "/unapplied.json"
-#define UNFINISHED LIST ".new"
 #define MAX_SIZE (64U << 20)
 
 struct json_object *pd_unapplied_read(void)
@@ -35,9 +33,6 @@ int pd_unapplied_write(struct json_object *files)
 	if (!json_object_object_length(files))
 		return unlink(LIST) && errno != ENOENT ? pd_failed(errno, "cannot remove " LIST) : 0;
 	mkdir(PD_STATE_DIRECTORY, 0755);
-	unlink(UNFINISHED);
-	result = pd_file_create(AT_FDCWD, UNFINISHED, text, strlen(text), 0600);
-	if (!result && rename(UNFINISHED, LIST))
-		result = -errno;
+	result = pd_file_replace(LIST, text, 0600);
 	return result ? pd_failed(result, "cannot write " LIST) : 0;
 }
