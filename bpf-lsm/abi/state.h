@@ -148,6 +148,12 @@ struct pd_pass {
 	__u32 taints; /* a hook's: its cgroup's count in `hook_taints` when it started */
 };
 
+/*
+ * Map `hook_taints`, by cgroup ID modulo this: for 6.1, where a busy storage can keep a hook's pass from
+ * being ended. It counts such times, and a hook's pass holds only while the count stays as it was.
+ */
+#define PD_TAINT_SLOTS 1024
+
 #define PD_MAX_ENTERED 16
 
 /* What one exec left a task with. */

@@ -47,6 +47,7 @@ PINNED_HASH(made_cgroups, __u8, PD_MAX_TRACKED);
 PINNED_HASH(shares, struct pd_share, PD_MAX_TENANTS);
 PINNED_HASH(charges, __u64, PD_MAX_TRACKED + PD_MAX_ACCOUNTS);
 PINNED_ARRAY(record_tenants, __u64, PD_EVENT_SLOTS, 0);
+PINNED_ARRAY(hook_taints, __u32, PD_TAINT_SLOTS, 0);
 PINNED_HASH(unmounted, struct pd_former_mount, PD_MAX_UNMOUNTED);
 PINNED_HASH(address_books, struct pd_address_book, PD_MAX_TRACKED);
 PINNED_HASH(outsides, struct pd_outside, PD_MAX_TRACKED);

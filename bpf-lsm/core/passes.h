@@ -18,14 +18,6 @@
 #include "bpf-lsm/abi/launchers.h"
 #include "bpf-lsm/core/check.h"
 
-#define PD_TAINT_SLOTS 1024
-
-/*
- * For 6.1, where a busy storage can keep a hook's pass from being ended. This counts such times, by cgroup,
- * and a hook's pass holds only while the count stays as it was.
- */
-PRIVATE_ARRAY(hook_taints, __u32, PD_TAINT_SLOTS);
-
 PD_INLINE __u32 *pd_hook_taints(void)
 {
 	return pd_element(&hook_taints, pd_current()->cgroups->dfl_cgrp->kn->id % PD_TAINT_SLOTS);
