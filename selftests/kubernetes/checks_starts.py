@@ -9,7 +9,7 @@ import cluster
 import installation
 import workloads
 from cluster import until
-from installation import FLOOR, UNIT, Installed, agent_pods, agents_stopped
+from installation import AGENTS, FLOOR, UNIT, Installed, agent_pods, agents_stopped
 from machines import SERVICE_ADDRESS, STATIC_PODS
 from workloads import FIRST_DENIED, FREE, Pod, all_reads, container, next_reads, wait_until_held
 
@@ -102,6 +102,24 @@ class Starts(Installed):
         until(lambda: not any(cluster.find(cluster.path_of(pod)) for pod in old), "the old pods' end")
         installation.wait_for_agents()
         self.judge(self.launch(1))
+
+    def test_an_agent_that_cannot_start_gives_way_to_the_earlier_one(self):
+        def install_by(*command):
+            template = cluster.get(AGENTS)["spec"]["template"]
+            template["spec"]["initContainers"][0]["command"] = command
+            cluster.patch(cluster.get(AGENTS), {"spec": {"template": template,
+                                                         "updateStrategy": {"rollingUpdate": {"maxUnavailable": 2}}}})
+
+        def has_gone_back(node):
+            return "the earlier agent is running again" in workloads.log(node, "paddock_paddock-agent-*/install")
+
+        install_by("sh", "-c", "printf '#!/bin/false\\n' >/node/paddock-agent; exec paddock-install add")
+        try:
+            until(lambda: all(map(has_gone_back, cluster.nodes)), "the return to the earlier agent")
+            self.judge(self.launch(1))
+        finally:
+            install_by("paddock-install", "add")
+            installation.wait_for_agents()
 
 
 class Reboot(Installed):
