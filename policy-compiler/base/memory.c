@@ -59,6 +59,11 @@ void *pd_grow(void *items, size_t *capacity, size_t needed, size_t size)
 	return checked(reallocarray(items, *capacity, size));
 }
 
+int pd_compare_strings(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
 void pd_strings_free(struct pd_strings *strings)
 {
 	vec_each(string, strings)

@@ -72,6 +72,8 @@ struct pd_strings {
 };
 
 void pd_strings_free(struct pd_strings *strings);
+/* For qsort() and bsearch(), over pointers to strings. */
+int pd_compare_strings(const void *left, const void *right);
 
 #define AUTO_STRINGS CLEANUP(pd_strings_free)
 

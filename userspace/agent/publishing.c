@@ -56,11 +56,6 @@ static int compile_roster(const struct pd_publication *publication, const struct
 	return 0;
 }
 
-static int compare_names(const void *left, const void *right)
-{
-	return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* `kept` is sorted. */
 static void remove_others(struct pd_change *change, const char **kept, size_t count)
 {
@@ -68,7 +63,7 @@ static void remove_others(struct pd_change *change, const char **kept, size_t co
 		const char *name = pd_block_name(block);
 
 		if (pd_is_resources_boundary(name) &&
-		    !(count && bsearch(&name, kept, count, sizeof(*kept), compare_names)))
+		    !(count && bsearch(&name, kept, count, sizeof(*kept), pd_compare_strings)))
 			pd_change_remove(change, name);
 	}
 }
@@ -97,7 +92,7 @@ static int commit(const void *context)
 		if (publication->resources.items[i]->block)
 			pd_change_put(&change, publication->resources.items[i]->block);
 	}
-	qsort(names, count, sizeof(*names), compare_names);
+	qsort(names, count, sizeof(*names), pd_compare_strings);
 	remove_others(&change, names, count);
 	pd_change_put(&change, roster);
 	result = check_loaded(&change, count) ?: pd_change_commit(&change);

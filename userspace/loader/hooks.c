@@ -295,36 +295,26 @@ int pd_hooks_ensure(uint32_t flags, bool *loaded)
 	return result;
 }
 
-static int find_only_load(char **load)
+/* There are two if a loader was killed between attaching the extended programs and detaching the basic. */
+static int list_own_loads(struct pd_strings *loads, size_t most)
 {
-	AUTO_STRINGS struct pd_strings loads = {0};
+	bool own;
 
-	list_pins(PD_LOAD_PREFIX, &loads);
-	if (loads.count != 1 || !is_this_build(loads.items[0]))
-		return pd_unable(
-		        "the attached programs are not this build's alone: run `paddock apply` first");
-	*load = pd_strdup(loads.items[0]);
-	return 0;
-}
-
-/* As it is after a loader was killed between attaching the extended programs and detaching the basic ones. */
-static bool is_half_extended(void)
-{
-	AUTO_STRINGS struct pd_strings loads = {0};
-
-	list_pins(PD_LOAD_PREFIX, &loads);
-	return loads.count == 2 && is_this_build(loads.items[0]) && is_this_build(loads.items[1]);
+	list_pins(PD_LOAD_PREFIX, loads);
+	own = loads->count && loads->count <= most;
+	vec_each(load, loads)
+		own &= is_this_build(*load);
+	return own ? 0
+	           : pd_unable("the attached programs are not this build's alone: run `paddock apply` first");
 }
 
 int pd_hooks_extend(uint32_t old_flags, uint32_t flags, bool *loaded)
 {
-	AUTO_FREE char *load = NULL;
-	int result;
+	AUTO_STRINGS struct pd_strings loads = {0};
+	int result = list_own_loads(&loads, 2);
+	const char *load = result ? NULL : loads.items[0];
 
-	if (is_half_extended())
-		return pd_hooks_ensure(old_flags | flags, loaded);
-	result = find_only_load(&load);
-	if (!result && !can_enforce(load, flags))
+	if (!result && (loads.count > 1 || !can_enforce(load, flags)))
 		return pd_hooks_ensure(old_flags | flags, loaded);
 	for (const struct optional_hook *hook = optional_hooks; !result && hook->name; hook++) {
 		if (flags & hook->needed_by && !(old_flags & hook->needed_by) &&
@@ -336,8 +326,9 @@ int pd_hooks_extend(uint32_t old_flags, uint32_t flags, bool *loaded)
 
 int pd_hooks_list(uint32_t flags, struct pd_strings *attached, struct pd_strings *unattached)
 {
-	AUTO_FREE char *load = NULL;
-	int result = find_only_load(&load);
+	AUTO_STRINGS struct pd_strings loads = {0};
+	int result = list_own_loads(&loads, 1);
+	const char *load = result ? NULL : loads.items[0];
 	AUTO_FREE char *required = result ? NULL : pd_label_read(load, "required");
 	char *rest = required;
 

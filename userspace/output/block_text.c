@@ -25,11 +25,6 @@ bool pd_block_selects_by_annotation(const struct pd_block *block)
 	return false;
 }
 
-static int compare_lines(const void *left, const void *right)
-{
-	return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 static void sorted_statements(const struct pd_block *block, struct pd_strings *lines)
 {
 	AUTO_STRINGS struct pd_strings selectors = {0};
@@ -42,7 +37,7 @@ static void sorted_statements(const struct pd_block *block, struct pd_strings *l
 		vec_push(lines, pd_format("select %s", *selector));
 	for (const char *note = NULL; (note = pd_block_note(block, PD_NOTE_STATEMENT, note));)
 		vec_push(lines, pd_strdup(note));
-	qsort(lines->items, lines->count, sizeof(char *), compare_lines);
+	qsort(lines->items, lines->count, sizeof(char *), pd_compare_strings);
 }
 
 void pd_block_difference(const struct pd_block *block, const struct pd_block *other, struct pd_strings *lines)
@@ -52,8 +47,8 @@ void pd_block_difference(const struct pd_block *block, const struct pd_block *ot
 	sorted_statements(block, &ours);
 	sorted_statements(other, &theirs);
 	vec_each(line, &ours) {
-		if ((line == ours.items || compare_lines(line, line - 1)) &&
-		    !bsearch(line, theirs.items, theirs.count, sizeof(char *), compare_lines))
+		if ((line == ours.items || pd_compare_strings(line, line - 1)) &&
+		    !bsearch(line, theirs.items, theirs.count, sizeof(char *), pd_compare_strings))
 			vec_push(lines, pd_strdup(*line));
 	}
 }
