@@ -127,7 +127,11 @@ PD_INLINE void pd_forget(void *object, __u32 size)
 	static __always_inline long name##_body(type *state)
 #define PD_LOOP(limit, name, state) (name##_forget(state), bpf_loop(limit, name, state, 0))
 
-/* The same, for a state that is in a map, and so is unknown already. */
+/*
+ * The same, for a state that is unknown already: one in a map, or behind a global function's argument. A long
+ * body needs that. From 6.17 on the verifier merges few paths within a loop, and would follow every
+ * combination of what they have left on the stack.
+ */
 #define PD_LOOP_BODY_OVER(name, type, state) \
 	static __always_inline long name##_body(type *state); \
 	static long name(__u64 iteration, type **pointer) \

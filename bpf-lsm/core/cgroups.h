@@ -42,12 +42,10 @@ PD_INLINE __u64 pd_socket_cgroup(__u64 sock)
 	return PEEK(sock, sock, sk_cgrp_data.cgroup);
 }
 
-/* Of a node of the cgroup file system. One that was never given away has no attributes. */
+/* Of a node of the cgroup file system. One that was never given away has no attributes, which reads as 0. */
 PD_INLINE __u32 pd_cgroup_owner(__u64 node)
 {
-	__u64 attributes = PEEK(kernfs_node, node, iattr);
-
-	return attributes ? PEEK(kernfs_iattrs, attributes, ia_uid.val) : 0;
+	return PEEK(kernfs_iattrs, PEEK(kernfs_node, node, iattr), ia_uid.val);
 }
 
 PD_INLINE __u64 pd_kernfs_parent(__u64 node)

@@ -102,7 +102,7 @@ PD_INLINE bool pd_resolve_next_level(struct pd_resolving *resolving)
 	__u64 ancestor, node, id;
 
 	if (resolving->stack.level >= resolving->levels ||
-	    (!scan->state.transitions && !scan->state.outcome && resolving->bindings == PD_STEP_FINAL))
+	    (pd_is_dead_end(&scan->state) && resolving->bindings == PD_STEP_FINAL))
 		return false;
 	ancestor = pd_ancestor(resolving->cgroup, resolving->stack.level + 1);
 	node = PEEK(cgroup, ancestor, kn);
@@ -169,7 +169,7 @@ PD_INLINE bool pd_consider_tenant(struct pd_resolving *resolving)
 	return ++resolving->stack.level < resolving->stack.count;
 }
 
-PD_LOOP_BODY(pd_resolve_turn, struct pd_resolving, resolving)
+PD_LOOP_BODY_OVER(pd_resolve_turn, struct pd_resolving, resolving)
 {
 	struct pd_scan *scan = &resolving->scan;
 
@@ -223,6 +223,14 @@ PD_INLINE bool pd_cgroup_cache_find(__u64 id, __u32 generation, __u32 position, 
 /* The most that bpf_loop() allows. The longest names at every level of every index block take under half. */
 #define PD_MAX_RESOLVING_TURNS (1 << 23)
 
+/* Apart, so that the state is an argument's memory: see PD_LOOP_BODY_OVER. */
+PD_FUNCTION int pd_run_selectors(struct pd_resolving *resolving)
+{
+	if (resolving)
+		PD_LOOP_OVER(PD_MAX_RESOLVING_TURNS, pd_resolve_turn, resolving);
+	return 0;
+}
+
 /*
  * The only two ways in which paddock fails open. If the index cannot be read, it cannot tell a confined task
  * from an outsider, and outsiders are never denied. Publishing never leaves the tables in such a state, so
@@ -257,7 +265,7 @@ PD_FUNCTION __u64 pd_resolve(__u64 cgroup, __u64 id, __u32 generation, __u32 pos
 		pd_count_failing_open(false);
 		return 0;
 	}
-	PD_LOOP(PD_MAX_RESOLVING_TURNS, pd_resolve_turn, &resolving);
+	pd_run_selectors(&resolving);
 	count = resolving.stack.overflow && resolving.stack.count ? PD_MAX_STACKED + 1
 	                                                          : resolving.stack.count;
 

@@ -47,6 +47,13 @@ PD_INLINE bool pd_has_literals(const struct pd_state *state)
 	return PD_INFO_SLOT_BITS(state->info) != PD_NO_SLOTS;
 }
 
+/* Whether no rule matches anything beneath it. */
+PD_INLINE bool pd_is_dead_end(const struct pd_state *state)
+{
+	return state->transitions ? state->info & PD_INFO_ONLY_LITERALS && !pd_has_literals(state)
+	                          : !state->outcome;
+}
+
 PD_INLINE __u64 pd_piece_hash(const struct pd_piece *piece, __u32 info)
 {
 	__u64 rest = piece->word[1];
