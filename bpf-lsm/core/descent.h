@@ -77,7 +77,7 @@ PD_INLINE __u64 pd_inline_name_offset(void)
 /* The word in which a name of this length ends, with the bytes after its end cleared. Little-endian. */
 PD_INLINE __u64 pd_last_word(__u64 word, __u64 length)
 {
-	return word & ~(-1ULL << length % 8 * 8);
+	return word & ((1ULL << length % 8 * 8) - 1);
 }
 
 /* As pd_step_views(). */
@@ -166,7 +166,8 @@ static __noinline int pd_descend(struct pd_check *check, const struct dentry *de
 			continue;
 		/* Otherwise clang spills the address of each field, which costs 5% of an open. */
 		barrier_var(check);
-		if (at.outlook.undecided & check->right && !pd_step_dentry(check, &at, path[i], name_offset))
+		if (pd_is_undecided(at.outlook, check->right) &&
+		    !pd_step_dentry(check, &at, path[i], name_offset))
 			return false;
 		PD_FENCE();
 		sequences -= pd_sequence_of(path[i]);

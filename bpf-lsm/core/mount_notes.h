@@ -21,14 +21,15 @@ struct {
 
 PD_INLINE void pd_note_mount(const struct vfsmount *mount)
 {
-	struct task_struct *task = pd_trusted_current();
-	const struct cgroup *cgroup;
 	__u32 call = pd_system_call(), generation;
+	const struct cgroup *cgroup;
+	struct task_struct *task;
 	__u64 *note;
 
 	/* The commonest callers, whose own hooks have the mount. */
 	if (call == K_NR_openat || call == K_NR_unlink || call == K_NR_unlinkat)
 		return;
+	task = pd_trusted_current();
 	cgroup = task->cgroups->dfl_cgrp;
 	generation = pd_generation();
 	if (!generation || !pd_first_instance(pd_address(cgroup), cgroup->kn->id, generation))

@@ -24,6 +24,13 @@ union pd_outlook {
 	__u32 word;
 };
 
+/* By the whole word, whose low byte is `undecided`, since clang would otherwise take it apart at each step.
+ */
+PD_INLINE bool pd_is_undecided(union pd_outlook outlook, __u8 right)
+{
+	return outlook.word & right;
+}
+
 /* In place of a stamp. */
 #define PD_UNSTAMPED 1
 

@@ -27,6 +27,7 @@ int BPF_PROG(pd_file_open, const struct file *file)
 	const struct task_struct *task;
 	struct pd_check check;
 	enum pd_verb verb;
+	__u32 flags;
 
 	/* path_mknod has just allowed writing a file that this open made. */
 	if (file->f_mode & K_FMODE_CREATED)
@@ -36,8 +37,9 @@ int BPF_PROG(pd_file_open, const struct file *file)
 		return pd_check_layer_open(&check, file);
 	if (!pd_check_begin_as(&check, task))
 		return 0;
-	verb = pd_can_write(file) || file->f_flags & K_O_TRUNC ? PD_WRITE : PD_READ;
-	if (file->f_flags & K_FMODE_EXEC) {
+	flags = file->f_flags;
+	verb = flags & (K_O_ACCMODE | K_O_TRUNC) ? PD_WRITE : PD_READ;
+	if (flags & K_FMODE_EXEC) {
 		/* Any other file that exec opens reaches bprm_check_security. */
 		if (!pd_stop_expecting_interpreter())
 			return 0;
