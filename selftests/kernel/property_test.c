@@ -8,11 +8,15 @@
 #include "selftests/reference/reference.h"
 
 #include <arpa/inet.h>
+#include <grp.h>
 #include <inttypes.h>
+#include <linux/capability.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/sysmacros.h>
+#include <sys/timerfd.h>
 
 #include "kselftest_harness.h"
 
@@ -26,6 +30,12 @@
 /* No driver has a greater major number. */
 #define LAST_REAL_MAJOR 511
 #define NEEDS_EXTENDED_PROGRAMS "---\nversion: 2\nboundary: extended\nallow: {read: personal /nowhere}\n"
+
+/* Each has a call that needs it and nothing else. A guard denies the last, and no rule names that one. */
+static const unsigned capabilities[] = {CAP_SETGID, CAP_SETPCAP, CAP_WAKE_ALARM, CAP_SYS_PACCT};
+/* Those, and their neighbours by number that no guard denies. */
+#define NAMED_CAPABILITIES (0x1fULL << CAP_KILL | 0x3ULL << CAP_WAKE_ALARM)
+#define CAPABILITY_TALLY (NODE + 1)
 
 enum place {
 	ON_ROOT_MOUNT,
@@ -87,6 +97,12 @@ static void choose_rules(struct boundary *boundary, const char *root, enum place
 		for (size_t i = 0; i < boundary->rule_count; i++)
 			file_rules += boundary->rules[i].like.verb <= EXECUTE;
 	} while (file_rules < 6 || file_rules > 16);
+	for (enum effect effect = 0; effect < EFFECTS; effect++) {
+		boundary->capabilities[effect] = 0;
+		for (unsigned number = 0; number <= CAP_LAST_CAP; number++)
+			boundary->capabilities[effect] |= (uint64_t)!below(effect == ALLOW ? 2 : 5) << number;
+		boundary->capabilities[effect] &= NAMED_CAPABILITIES;
+	}
 	for (struct rule *rule = boundary->rules; rule < boundary->rules + boundary->rule_count; rule++) {
 		if (rule->like.sort != PATH || rule->like.verb > EXECUTE || rule->like.owned || below(2))
 			continue;
@@ -142,6 +158,13 @@ static void set_scene(struct scene *scene, int number)
 	}
 }
 
+static bool mismatch(const char *object, const char *call, int result, bool confined)
+{
+	dprintf(STDOUT_FILENO, "# SEED=%" PRIu64 ": %s, by %s, gave %s under\n%s", first_seed(), object, call,
+	        result_name(result), confined ? current->text : "no boundary\n");
+	return false;
+}
+
 static bool holds(const struct object *object, const char *call, int result, bool confined)
 {
 	bool allowed = true;
@@ -150,11 +173,7 @@ static bool holds(const struct object *object, const char *call, int result, boo
 		allowed &= naive_allows(&current->stack[i], object);
 	tallies[object->sort].allowed += confined && allowed;
 	tallies[object->sort].denied += !allowed;
-	if (allowed ? !result : result == EACCES)
-		return true;
-	dprintf(STDOUT_FILENO, "# SEED=%" PRIu64 ": %s, by %s, gave %s under\n%s", first_seed(),
-	        object_text(object), call, result_name(result), confined ? current->text : "no boundary\n");
-	return false;
+	return result == (allowed ? 0 : EACCES) || mismatch(object_text(object), call, result, confined);
 }
 
 /* 0, or the errno of a call that does not give `expected` once it is allowed. */
@@ -217,6 +236,33 @@ static bool try_node(const struct object *object, size_t index, bool confined)
 	return holds(object, "open", error_but(ENXIO, open_and_close(node_path(index), flags)), confined);
 }
 
+static int use_capability(unsigned number)
+{
+	switch (number) {
+	case CAP_SETGID:
+		return error_of(setgroups(0, NULL));
+	case CAP_SETPCAP:
+		return error_of(prctl(PR_CAPBSET_DROP, CAP_LEASE));
+	case CAP_WAKE_ALARM:
+		return error_of(timerfd_create(CLOCK_BOOTTIME_ALARM, TFD_CLOEXEC));
+	default:
+		return error_of(acct(NULL));
+	}
+}
+
+static bool try_capability(unsigned number, bool confined)
+{
+	bool allowed = !confined || NAMED_CAPABILITIES >> number & 1;
+	int result = use_capability(number);
+
+	for (size_t i = 0; confined && i < current->stacked; i++)
+		allowed &= naive_allows_capability(&current->stack[i], number);
+	tallies[CAPABILITY_TALLY].allowed += confined && allowed;
+	tallies[CAPABILITY_TALLY].denied += !allowed;
+	return result == (allowed ? 0 : EPERM) ||
+	       mismatch(joined("capability %u", number), "its own call", result, confined);
+}
+
 /* Objects come round twice, since the kernel answers the second time from what it remembered. */
 static int try_all(const char *cgroup)
 {
@@ -229,6 +275,9 @@ static int try_all(const char *cgroup)
 		                             : try_node(object, index, cgroup)))
 			return EDOM;
 	}
+	for (size_t i = 0; i < ARRAY_SIZE(capabilities); i++)
+		if (!try_capability(capabilities[i], cgroup))
+			return EDOM;
 	return 0;
 }
 
@@ -281,7 +330,7 @@ FIXTURE_SETUP(random)
 		shell("paddock unload");
 	directory_make(TOP);
 	must(setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_DESCRIPTORS, MOST_DESCRIPTORS}));
-	tallies = mmap(NULL, (NODE + 1) * sizeof(*tallies), PROT_READ | PROT_WRITE,
+	tallies = mmap(NULL, (CAPABILITY_TALLY + 1) * sizeof(*tallies), PROT_READ | PROT_WRITE,
 	               MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	must_hold(tallies != MAP_FAILED);
 	/* Every random address is then this test's own. */
@@ -300,7 +349,7 @@ FIXTURE_TEARDOWN(random)
 
 TEST_F_TIMEOUT(random, calls_get_the_naive_verdict, 600)
 {
-	static const enum sort sorts[] = {PATH, INET, NODE};
+	static const int sorts[] = {PATH, INET, NODE, CAPABILITY_TALLY};
 	const char *policy = variant->beside;
 
 	umask(0);

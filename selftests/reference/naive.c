@@ -182,6 +182,12 @@ bool naive_allows(const struct boundary *boundary, const struct object *object)
 	       (naive_finds(boundary, ALLOW, object) || boundary->default_allow);
 }
 
+bool naive_allows_capability(const struct boundary *boundary, unsigned number)
+{
+	return !(boundary->capabilities[DENY] >> number & 1) &&
+	       (boundary->capabilities[ALLOW] >> number & 1 || boundary->default_allow);
+}
+
 static bool selects(const struct selector *selector, const struct cgroup *cgroup, size_t level)
 {
 	char path[LONGEST_TEXT], *end = path;

@@ -84,6 +84,7 @@ struct boundary {
 	bool default_allow;
 	bool keeps_cgroups_guard; /* even where the other guards are waived */
 	struct rule rules[MAX_RULES];
+	uint64_t capabilities[EFFECTS]; /* that its rules name, with a bit for each number */
 	struct selector selectors[MAX_SELECTORS];
 	size_t rule_count, selector_count;
 };
@@ -131,6 +132,7 @@ const char *object_text(const struct object *object);
 bool naive_matches(const struct rule *rule, const struct object *object);
 bool naive_finds(const struct boundary *boundary, enum effect effect, const struct object *object);
 bool naive_allows(const struct boundary *boundary, const struct object *object);
+bool naive_allows_capability(const struct boundary *boundary, unsigned number);
 /* The level of the instance's top cgroup, or 0. */
 size_t naive_instance(const struct boundary *boundary, const struct cgroup *cgroup);
 

@@ -95,6 +95,11 @@ static const char *add_rules(const char *text, struct boundary *boundary, enum e
 			heading = key = "";
 		}
 	}
+	if (boundary->capabilities[effect])
+		text = joined("%s%s  capability:\n", text, heading);
+	for (unsigned number = 0; number < 64; number++)
+		if (boundary->capabilities[effect] >> number & 1)
+			text = joined("%s    - %u\n", text, number);
 	return text;
 }
 
