@@ -21,6 +21,7 @@
 #include <sys/mount.h>
 #include <sys/personality.h>
 #include <sys/stat.h>
+#include <sys/user.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -28,6 +29,7 @@
 #include "selftests/bench/measure.h"
 
 #define MAX_RULES 32
+#define MOST_ROUNDS 300
 #define ROUNDS_AFTER_CHANGE 15
 #define NEIGHBOURS_CGROUPS "/sys/fs/cgroup/paddock-bench"
 
@@ -178,18 +180,30 @@ static const struct measurement {
 	int rounds, repeats;
 	void (*operation)(void);
 	void (*set_up)(void);
+	int rank; /* of the round that counts. The very best of a long operation is a matter of luck. */
 } measurements[] = {
-        {"open", 9, 100, open_and_close, NULL},     {"create", 200, 1, create_and_unlink, NULL},
-        {"use", 9, 50, read_write_stat, hold_file}, {"connect", 9, 100, connect_again, hold_socket},
-        {"fetch", 150, 1, fetch_page, name_server}, {"spawn", 120, 1, run_command, NULL},
-        {"job", 2, 1, run_command, NULL},           {"exec", 1, 1, become_command, NULL},
+        {"open", 9, 100, open_and_close, NULL, 0},
+        {"create", 200, 1, create_and_unlink, NULL, 0},
+        {"use", 9, 50, read_write_stat, hold_file, 0},
+        {"connect", 9, 100, connect_again, hold_socket, 0},
+        {"fetch", 150, 1, fetch_page, name_server, 0},
+        {"spawn", MOST_ROUNDS, 1, run_command, NULL, MOST_ROUNDS / 4},
+        {"job", 2, 1, run_command, NULL, 0},
+        {"exec", 1, 1, become_command, NULL, 0},
 };
 
-static uint64_t best_round(const struct measurement *measurement)
+static int compare_times(const void *left, const void *right)
+{
+	return (*(const uint64_t *)left > *(const uint64_t *)right) -
+	       (*(const uint64_t *)left < *(const uint64_t *)right);
+}
+
+static uint64_t time_rounds(const struct measurement *measurement)
 {
 	int rounds = change ? ROUNDS_AFTER_CHANGE : measurement->rounds,
 	    repeats = change ? 1 : measurement->repeats;
-	uint64_t best = UINT64_MAX;
+	/* Each page of the stack that a fork touches is copied, so they must not depend on the arguments. */
+	_Alignas(PAGE_SIZE) uint64_t times[MOST_ROUNDS];
 
 	if (measurement->set_up)
 		measurement->set_up();
@@ -204,10 +218,10 @@ static uint64_t best_round(const struct measurement *measurement)
 		start = now();
 		for (int i = 0; i < repeats; i++)
 			measurement->operation();
-		start = (now() - start) / (uint64_t)repeats;
-		best = start < best ? start : best;
+		times[round] = (now() - start) / (uint64_t)repeats;
 	}
-	return best;
+	qsort(times, (size_t)rounds, sizeof(*times), compare_times);
+	return times[change ? 0 : measurement->rank];
 }
 
 static const struct measurement *find_measurement(const char *name)
@@ -267,6 +281,6 @@ int main(int count, char **arguments)
 		enter_landlock(rules, rule_count);
 	if (denied && (open(denied, O_RDONLY) >= 0 || errno != EACCES))
 		errx(EXIT_FAILURE, "%s was not denied", denied);
-	printf("%lu\n", (unsigned long)best_round(measurement));
+	printf("%lu\n", (unsigned long)time_rounds(measurement));
 	return EXIT_SUCCESS;
 }
