@@ -223,14 +223,6 @@ PD_INLINE bool pd_cgroup_cache_find(__u64 id, __u32 generation, __u32 position, 
 /* The most that bpf_loop() allows. The longest names at every level of every index block take under half. */
 #define PD_MAX_RESOLVING_TURNS (1 << 23)
 
-/* Apart, so that the state is an argument's memory: see PD_LOOP_BODY_OVER. */
-PD_FUNCTION int pd_run_selectors(struct pd_resolving *resolving)
-{
-	if (resolving)
-		PD_LOOP_OVER(PD_MAX_RESOLVING_TURNS, pd_resolve_turn, resolving);
-	return 0;
-}
-
 /*
  * The only two ways in which paddock fails open. If the index cannot be read, it cannot tell a confined task
  * from an outsider, and outsiders are never denied. Publishing never leaves the tables in such a state, so
@@ -245,6 +237,29 @@ PD_INLINE void pd_count_failing_open(bool index_was_read)
 		                     1);
 }
 
+/* Returns whether it read all that it had to. The state is its caller's, for the sake of PD_LOOP_BODY_OVER.
+ */
+PD_FUNCTION int pd_run_selectors(struct pd_resolving *resolving, __u32 generation)
+{
+	__u64 levels;
+
+	if (!resolving)
+		return false;
+	levels = PEEK(cgroup, resolving->cgroup, level);
+	resolving->levels = levels < PD_MAX_LEVELS ? levels : PD_MAX_LEVELS;
+	resolving->scan.table = pd_index_table(generation);
+	PD_SAVE_STACK();
+	if (!pd_begin_index(resolving)) {
+		pd_count_failing_open(false);
+		return false;
+	}
+	PD_LOOP_OVER(PD_MAX_RESOLVING_TURNS, pd_resolve_turn, resolving);
+	if (!resolving->stack.unreadable && resolving->stage == PD_CHOOSING_TENANT)
+		return true;
+	pd_count_failing_open(true);
+	return false;
+}
+
 /* Returns what pd_cgroup_cache_find() finds. It allocates nothing and takes no lock, so no tenant can fail
  * it. */
 PD_FUNCTION __u64 pd_resolve(__u64 cgroup, __u64 id, __u32 generation, __u32 position)
@@ -252,27 +267,18 @@ PD_FUNCTION __u64 pd_resolve(__u64 cgroup, __u64 id, __u32 generation, __u32 pos
 	struct pd_resolving resolving;
 	struct pd_cached_cgroup *cached;
 	__u64 found, count;
+	bool is_whole;
 
 	if (pd_cgroup_cache_find(id, generation, position, &found))
 		return found;
 	resolving =
 	        (struct pd_resolving){.scan.step = PD_STEP_FINAL, .cgroup = cgroup, .stage = PD_SELECTING};
-	count = PEEK(cgroup, cgroup, level);
-	resolving.levels = count < PD_MAX_LEVELS ? count : PD_MAX_LEVELS;
-	resolving.scan.table = pd_index_table(generation);
-	PD_SAVE_STACK();
-	if (!pd_begin_index(&resolving)) {
-		pd_count_failing_open(false);
-		return 0;
-	}
-	pd_run_selectors(&resolving);
+	is_whole = pd_run_selectors(&resolving, generation);
 	count = resolving.stack.overflow && resolving.stack.count ? PD_MAX_STACKED + 1
 	                                                          : resolving.stack.count;
 
 	cached = pd_cached_cgroup(id);
-	if (resolving.stack.unreadable || resolving.stage != PD_CHOOSING_TENANT) {
-		pd_count_failing_open(true);
-	} else if (pd_seq_try_write(&cached->sequence)) {
+	if (is_whole && pd_seq_try_write(&cached->sequence)) {
 		cached->id = id;
 		cached->generation = generation;
 		cached->count_and_tenant = PD_FOUND(0, count, resolving.tenant);
