@@ -129,21 +129,26 @@ static bool cancels(const struct pd_selector *exception, const struct pd_selecto
 	       pd_selector_covers(exception->type, exception->text, path.items);
 }
 
-/* The loader binds a container by its annotations, and no exception by name takes a binding out. */
+/*
+ * The loader binds a container by its annotations, and no exception by name takes a binding out. And `all`
+ * has the static pods, such as a control plane's, which no roster lists.
+ */
 static int check_excepted_pods(struct pd_diagnostics *diagnostics, const struct pd_model *model)
 {
 	const struct pd_selector *exception = NULL;
-	bool binds = false;
+	bool selects_containers = false;
 
 	vec_each(selector, &model->selectors) {
-		binds |= selector->type == PD_SELECT_ANNOTATION && !selector->except;
+		selects_containers |=
+		        !selector->except && (selector->type == PD_SELECT_ANNOTATION ||
+		                              selector->type == PD_SELECT_CONTAINERS_AND_BUILDS);
 		if (selector->type == PD_SELECT_PODS && selector->except)
 			exception = selector;
 	}
-	if (!binds || !exception)
+	if (!selects_containers || !exception)
 		return 0;
-	return pd_error_with(diagnostics, exception->at, "select by 'pods' too, or except by annotation",
-	                     "'pods' cannot take out what an annotation selects");
+	return pd_error_with(diagnostics, exception->at, "select by 'pods' instead, or except by annotation",
+	                     "'pods' cannot take out all that 'containers' selects, such as static pods");
 }
 
 int pd_selectors_check(struct pd_diagnostics *diagnostics, const struct pd_model *model)
