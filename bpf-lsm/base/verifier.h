@@ -129,8 +129,8 @@ PD_INLINE void pd_forget(void *object, __u32 size)
 
 /*
  * The same, for a state that is unknown already: one in a map, or behind a global function's argument. A long
- * body needs that. From 6.17 on the verifier merges few paths within a loop, and would follow every
- * combination of what they have left on the stack.
+ * body needs that. 7.3 merges few paths within a loop, and would follow every combination of what they have
+ * left on the stack.
  */
 #define PD_LOOP_BODY_OVER(name, type, state) \
 	static __always_inline long name##_body(type *state); \

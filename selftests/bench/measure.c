@@ -21,7 +21,6 @@
 #include <sys/mount.h>
 #include <sys/personality.h>
 #include <sys/stat.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -30,6 +29,7 @@
 
 #define MAX_RULES 32
 #define MOST_ROUNDS 300
+#define SMALLEST_PAGE 4096
 #define ROUNDS_AFTER_CHANGE 15
 #define NEIGHBOURS_CGROUPS "/sys/fs/cgroup/paddock-bench"
 
@@ -203,7 +203,7 @@ static uint64_t time_rounds(const struct measurement *measurement)
 	int rounds = change ? ROUNDS_AFTER_CHANGE : measurement->rounds,
 	    repeats = change ? 1 : measurement->repeats;
 	/* Each page of the stack that a fork touches is copied, so they must not depend on the arguments. */
-	_Alignas(PAGE_SIZE) uint64_t times[MOST_ROUNDS];
+	_Alignas(SMALLEST_PAGE) uint64_t times[MOST_ROUNDS];
 
 	if (measurement->set_up)
 		measurement->set_up();
