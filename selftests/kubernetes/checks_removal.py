@@ -32,6 +32,12 @@ class Removal(Installed):
             self.assertTrue([line for line in added if line.startswith("lsm ")])
             self.assertEqual(untouched[node] - inventory(node), set(), "the installation changed the node's own files")
 
+        # As after `kubectl delete -f`, but for the rest.
+        cluster.kubectl("delete --namespace=paddock daemonset paddock-agent")
+        self.assertRaisesRegex(Exception, "apply the manifest again", installation.uninstall)
+        self.assertEqual(next_reads(self.selected), {FIRST_DENIED})
+        cluster.kubectl("apply -f /run/paddock.yaml")
+
         installation.uninstall()
         self.assertEqual(leftovers_in_cluster(), [])
         for node in cluster.nodes:
