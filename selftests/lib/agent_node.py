@@ -103,6 +103,8 @@ class AgentCase(LiveCase):
 
     def reboot(self) -> None:
         """As far as the agent can tell. It must not be running."""
+        saved = (STORE / "boot.json").read_text()
         subprocess.run([AGENT, "withdraw"], check=True)
+        (STORE / "boot.json").write_text(saved)
         shutil.rmtree(PUBLIC.parent)
         self.assertNotIn("paddock-unjudged-pods", paddock("status", status=None))

@@ -38,6 +38,11 @@ void pd_boot_save(const struct pd_resources *resources, const struct pd_pods *po
 		pd_print_errno(result, "cannot write " BOOT_FILE);
 }
 
+int pd_boot_forget(void)
+{
+	return unlink(BOOT_FILE) && errno != ENOENT ? pd_failed(errno, "cannot remove " BOOT_FILE) : 0;
+}
+
 static struct json_object *read_saved(void)
 {
 	AUTO_FREE char *text = NULL;

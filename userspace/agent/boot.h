@@ -14,5 +14,7 @@ void pd_boot_save(const struct pd_resources *resources, const struct pd_pods *po
 void pd_boot_read_endpoints(struct pd_api *api);
 /* Returns NULL, or an error to be freed. */
 char *pd_boot_restore(const struct pd_kubelet *kubelet);
+/* The next agent then restores nothing. Explains its failures. */
+int pd_boot_forget(void);
 
 #endif

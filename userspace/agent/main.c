@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* paddock-agent is a program of its own, so that `paddock` and each container's hook need not load libcurl.
  */
+#include "userspace/agent/boot.h"
 #include "userspace/agent/publishing.h"
 #include "userspace/agent/roles.h"
 #include "userspace/output/output.h"
@@ -8,6 +9,12 @@
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
+
+/* A hold that came back without its roster would hit the pods that have started since. */
+static int withdraw(void)
+{
+	return pd_boot_forget() ?: pd_publication_withdraw();
+}
 
 static const struct {
 	const char *name;
@@ -18,8 +25,7 @@ static const struct {
          "keep this node in step with the cluster; paddock-agent.service runs this"},
         {"statuses", pd_agent_write_statuses,
          "write the resources' status; the Deployment paddock-status runs this"},
-        {"withdraw", pd_publication_withdraw,
-         "lift the cluster's boundaries from this node, and hold no pod"},
+        {"withdraw", withdraw, "lift the cluster's boundaries from this node, and hold no pod"},
 };
 
 /* As a container's first process, it would otherwise ignore the signal. It has nothing to put in order. */
