@@ -330,7 +330,9 @@ static void examine_glob(struct pd_examiner *examiner, const struct pd_rule_note
 	AUTO_STRINGS struct pd_strings spellings = {0};
 	bool found = false;
 
-	if (rule->subject == PD_SUBJECT_FS_PATH) {
+	if (!examiner->host) {
+		found = true;
+	} else if (rule->subject == PD_SUBJECT_FS_PATH) {
 		search_type(&inquiry, examiner, &found);
 	} else {
 		/* An image that keeps /bin apart from /usr/bin may have the file in either. */

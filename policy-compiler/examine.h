@@ -9,7 +9,7 @@
 #define PD_EXAMINE_BUDGET 200000 /* directory entries for all the rules that are held against one root */
 
 struct pd_examiner {
-	struct pd_host *host; /* the files */
+	struct pd_host *host; /* the files; with NULL, only the spelling is examined */
 	const struct pd_block *block;
 	bool container; /* they are not the host's, so no link among them was followed at apply */
 	bool thorough;  /* also report allows that are only probably mistaken */

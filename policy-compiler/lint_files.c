@@ -112,7 +112,8 @@ static void lint_rule(struct pd_parser *parser, const struct pd_boundary *bounda
                       const struct pd_rule *rule)
 {
 	bool lint = parser->options.lint;
-	struct pd_examiner examiner = {parser->host, boundary->block, .thorough = lint,
+	struct pd_examiner examiner = {pd_looks_at_files(&parser->options) ? parser->host : NULL,
+	                               boundary->block, .thorough = lint,
 	                               .budget = lint ? budget_left(parser) : 0};
 	AUTO_EXAMINATION struct pd_examination found = {0};
 	AUTO_RULE_NOTE struct pd_rule_note note = {0};
@@ -126,15 +127,13 @@ static void lint_rule(struct pd_parser *parser, const struct pd_boundary *bounda
 		pd_diagnose(parser->diagnostics, PD_SEVERITY_WARNING, rule->at, "%s", found.fault);
 		pd_suggest(parser->diagnostics, "write '%s'", found.meant);
 	}
-	if (lint && rule->effect == PD_ALLOW && note.subject == PD_SUBJECT_VISIBLE_PATH &&
+	if (lint && examiner.host && rule->effect == PD_ALLOW && note.subject == PD_SUBJECT_VISIBLE_PATH &&
 	    pd_verb_takes_files(rule->verb) && rule->verb != PD_WRITE && !boundary->model.default_allow)
 		lint_trees(parser, boundary, rule, &note);
 }
 
 void pd_lint_files(struct pd_parser *parser, const struct pd_boundary *boundary)
 {
-	if (parser->options.tenant)
-		return;
 	vec_each(rule, &boundary->model.rules)
 		if (rule->note && parser->diagnostics->count[PD_SEVERITY_WARNING] <= PD_MAX_DIAGNOSTICS)
 			lint_rule(parser, boundary, rule);

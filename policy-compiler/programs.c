@@ -177,7 +177,7 @@ static void lint_file(struct pd_parser *parser, const struct pd_model *model, co
 		AUTO_FREE char *resolved = NULL;
 		struct pd_node node;
 
-		if (*pd_path_literal_start(pattern->glob, &path) || parser->options.tenant) {
+		if (*pd_path_literal_start(pattern->glob, &path) || !pd_looks_at_files(&parser->options)) {
 			literal = false;
 			continue;
 		}

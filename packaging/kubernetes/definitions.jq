@@ -36,7 +36,8 @@
         {name: "Mode", type: "string", jsonPath: ".status.mode"},
         {name: "Nodes", type: "integer", jsonPath: ".status.nodes"},
         {name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp"},
-        {name: "Error", type: "string", jsonPath: ".status.error"}
+        {name: "Error", type: "string", jsonPath: ".status.error"},
+        {name: "Warning", type: "string", jsonPath: ".status.warning"}
       ],
       schema: {openAPIV3Schema: {
         description: $description,
@@ -49,7 +50,8 @@
             mode: {type: "string", description: "enforce or audit"},
             nodes: {type: "integer", description: "Nodes that have it in force. Only those with a selected pod do."},
             failedNodes: {type: "integer", description: "Nodes that need it and could not put it in force"},
-            error: {type: "string", description: "The first error, after its place"}
+            error: {type: "string", description: "The first error, after its place"},
+            warning: {type: "string", description: "The first rule that may not do what it seems to, after its place"}
           }}
         }
       }}

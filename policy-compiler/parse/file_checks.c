@@ -64,7 +64,7 @@ int pd_file_rule_check(struct pd_parser *parser, const struct pd_rule *rule, con
 		pd_warn_with(parser->diagnostics, rule->at,
 		             "the verb gives the right, and arguments are never judged",
 		             "the words after the space are taken as part of the file's name");
-	if (*rest)
+	if (*rest || !pd_looks_at_files(&parser->options))
 		return 0;
 	resolved = pd_links_resolve(parser->host, path.items, &node);
 	if (is_magic_link(resolved)) {

@@ -194,10 +194,14 @@ static int add_glob(struct builder *builder, const char *written)
 		return add_pattern(
 		        builder, &builder->written,
 		        (struct pd_path_pattern){.view = PD_VIEW_FS, .magic = builder->magic, .glob = glob});
-	if (is_of_image(builder) || is_tenants(builder))
+	if (is_of_image(builder))
 		return add_visible(builder, &builder->written, glob);
 	if (!is_shipped(builder) && pd_file_rule_check(builder->parser, builder->rule, glob))
 		return -EINVAL;
+	if (is_tenants(builder))
+		return add_visible(builder, &builder->written, glob);
+	if (builder->parser->options.off_node)
+		return add_views(builder, &builder->written, glob);
 	return add_views(builder, &builder->written, glob) ?: add_links(builder, glob);
 }
 

@@ -20,10 +20,16 @@ struct pd_policy_options {
 	 * hold. */
 	bool without_annexes;
 	bool resource; /* it comes from a cluster, so it has no file to include */
-	bool off_node; /* it is only checked here, so this machine's devices say nothing about it */
+	bool off_node; /* it is only checked here, so this machine's files say nothing about it */
 	/* The namespace of a resource that may select only there, and may neither name nor probe the host's
 	 * files. */
 	const char *tenant;
 };
+
+/* Whether the policy's own paths may be looked up on this machine. */
+static inline bool pd_looks_at_files(const struct pd_policy_options *options)
+{
+	return !options->tenant && !options->off_node;
+}
 
 #endif

@@ -104,7 +104,7 @@ TEST(namespaces_and_labels_are_globs)
 TEST(a_namespace_can_be_excepted)
 {
 	SELECTS("abce", "{pods: {}, except: {pods: {namespace: kube-system}}}");
-	SELECTS("abce", "{containers: all, except: {pods: {namespace: '{kube-system,paddock}'}}}");
+	SELECTS("abe", "{pods: {}, except: {pods: {namespace: '{kube-system,shop-2}'}}}");
 }
 
 TEST(what_could_never_match_is_an_error)
@@ -118,6 +118,8 @@ TEST(what_could_never_match_is_an_error)
 	        "only a namespace");
 	REFUSED(NULL, "select: {containers: annotation a=b, except: {pods: {namespace: a}}}",
 	        "cannot take out");
+	REFUSED(NULL, "select: {containers: all, except: {pods: {namespace: a}}}", "static pods");
+	REFUSED("shop", "deny: {read: /proc/1/exe}", "would never match");
 }
 
 TEST(a_tenant_stays_in_its_namespace)

@@ -15,7 +15,7 @@ import uuid
 from pathlib import Path
 
 import tap
-from agent_node import CONTAINER, PUBLIC, STORE, AgentCase
+from agent_node import AGENT, CONTAINER, PUBLIC, STORE, AgentCase
 from live_policy import CGROUPS, can_read, errno_in, log_records, paddock, wait_for
 
 
@@ -119,6 +119,33 @@ class Pods(AgentCase):
         # The Service's address needs a pod that may be held.
         self.api.start(self.api.ENDPOINT)
         self.assert_starts_confined(self.web)
+
+    def test_a_hold_that_was_withdrawn_stays_away_until_the_server_answers(self):
+        self.begin()
+        wait_for((PUBLIC / "ready").exists, "readiness")
+        self.kill(self.agent)
+        self.api.stop()
+        subprocess.run([AGENT, "withdraw"], check=True)
+        shutil.rmtree(PUBLIC.parent)
+        self.start()
+        wait_for((PUBLIC / "metrics.txt").exists, "the agent")
+        self.assertFalse(self.is_held(self.container(self.web)))
+        self.api.start()
+        self.wait_until_denied(self.web)
+
+    def test_a_rule_that_misses_what_it_seems_to_name_gets_a_warning(self):
+        doubtful = {"": ({"read": "/etc/creds/"}, r"^spec\.deny\.read: .*covers nothing inside.*/etc/creds/\*\*"),
+                    "bank": ({"execute": "/bin/curl -k"}, r"^spec\.deny\.execute: the words after the space"),
+                    "shop": ({"read": "/etc/creds/"}, "covers nothing inside")}
+        self.start_statuses()
+        for namespace, (deny, warning) in doubtful.items():
+            self.put_boundary("doubtful", namespace, deny=deny)
+            wait_for(lambda: self.status_of("doubtful", namespace), "the status")
+            self.assertRegex(self.status_of("doubtful", namespace).get("warning", ""), warning)
+            # What /etc is where the status is written says nothing about a pod's.
+            self.put_boundary("doubtful", namespace, deny={"read": "/etc", "execute": "/bin/sh"})
+            wait_for(lambda: self.status_of("doubtful", namespace), "the mended status")
+            self.assertNotIn("warning", self.status_of("doubtful", namespace))
 
     def test_a_broken_edit_keeps_the_last_good_one_and_a_broken_start_holds(self):
         self.begin()

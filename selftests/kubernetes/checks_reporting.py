@@ -32,14 +32,14 @@ def metrics(node):
 
 class Reporting(Installed):
     def test_kubectl_shows_the_mode_the_nodes_and_an_error(self):
-        self.enforce(boundary("blog/good", mode="audit", deny={"read": "/data/third"}))
+        self.enforce(boundary("blog/good", mode="audit", deny={"read": "/data/third/"}))
         bad = self.create(boundary("blog/bad", deny={"read": ["data/{"]}))
         until(lambda: status(bad).get("error"), "the error")
         table = cluster.kubectl("get --namespace=blog clusterboundaries,boundaries")
         cluster.note(table.replace("\n", "\n# "))
         self.assertEqual(len(re.findall(r"(?m)^NAME +MODE +NODES .*ERROR", table)), 2)
         self.assertRegex(table, rf"(?m)/shop +enforce +{len(cluster.nodes)} ")
-        self.assertRegex(table, rf"(?m)/good +audit +{len(cluster.nodes)} ")
+        self.assertRegex(table, rf"(?m)/good +audit +{len(cluster.nodes)} .* covers nothing inside")
         self.assertRegex(table, r"(?m)/bad .* spec\.deny\.read\[0\]: ")
 
     def test_a_denial_becomes_an_event_on_the_pod(self):

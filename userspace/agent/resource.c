@@ -73,7 +73,9 @@ static void forget_text(struct pd_resource *resource)
 	pd_child_cancel(&resource->compiler);
 	free(resource->block);
 	resource->block = NULL;
-	resource->is_current = resource->falls_back = false;
+	free(resource->warning);
+	resource->warning = NULL;
+	resource->is_current = resource->falls_back = resource->may_pass = false;
 }
 
 void pd_resource_free(struct pd_resource *resource)
@@ -138,11 +140,13 @@ static char *parse(const struct pd_resource *resource, const struct pd_spec_text
 	*policy = pd_policy_new(host, &(struct pd_policy_options){.reserved_names = true,
 	                                                          .resource = true,
 	                                                          .off_node = !on_node,
+	                                                          .lint = compiles && !on_node,
 	                                                          .skip_expectations = !on_node,
 	                                                          .tenant = resource->namespace});
 	if (pd_policy_add_text(*policy, path, written->text.items, written->text.count) ||
 	    (compiles && pd_policy_compile(*policy)) || (*policy)->boundaries.count != 1)
-		return pd_spec_text_error(written, path, &(*policy)->diagnostics);
+		return pd_spec_text_first(written, path, &(*policy)->diagnostics, PD_SEVERITY_ERROR)
+		               ?: pd_strdup("spec: it has errors");
 	return NULL;
 }
 
@@ -247,7 +251,6 @@ void pd_resource_reconsider(struct pd_resource *resource)
 	forget_text(resource);
 	free(resource->error);
 	resource->error = NULL;
-	resource->may_pass = false;
 	error = read_spec(resource);
 	if (error)
 		pd_resource_fail(resource, error);
@@ -306,13 +309,13 @@ static int check_admission(const struct pd_block *block)
 	return pd_change_check(&change);
 }
 
-/* Prints the block with its annex, or else an error. */
+/* Prints an error; or else the block with its annex, and off a node the first warning. */
 static int compile(const struct pd_resource *resource, bool on_node)
 {
 	AUTO_SPEC_TEXT struct pd_spec_text written = {0};
 	struct pd_policy *policy;
 	AUTO_FREE struct pd_block *block = NULL;
-	AUTO_FREE char *error = NULL;
+	AUTO_FREE char *path = path_of(resource), *error = NULL, *warning = NULL;
 	size_t bytes;
 
 	if (resource->namespace) {
@@ -335,6 +338,8 @@ static int compile(const struct pd_resource *resource, bool on_node)
 		return PD_EXIT_UNABLE;
 	if (on_node)
 		fwrite(block, 1, bytes, stdout);
+	else if ((warning = pd_spec_text_first(&written, path, &policy->diagnostics, PD_SEVERITY_WARNING)))
+		fputs(warning, stdout);
 	return PD_EXIT_DONE;
 }
 
@@ -350,7 +355,15 @@ static int compile_off_node(const void *resource)
 
 void pd_resource_start_compiling(struct pd_resource *resource, bool on_node)
 {
+	resource->compiles_on_node = on_node;
 	pd_child_start(&resource->compiler, on_node ? compile_on_node : compile_off_node, resource);
+}
+
+static void note_checked(struct pd_resource *resource, struct pd_text *warning)
+{
+	resource->is_current = true;
+	free(resource->warning);
+	resource->warning = warning->count ? pd_text_take(warning) : NULL;
 }
 
 void pd_resource_finish_compiling(struct pd_resource *resource)
@@ -363,12 +376,13 @@ void pd_resource_finish_compiling(struct pd_resource *resource)
 	else if (result.status == -SIGXCPU)
 		pd_resource_fail(resource, pd_format("spec: it takes more than %d s to compile",
 		                                     TENANT_COMPILER_SECONDS));
-	else if (result.status == -SIGKILL)
-		pd_resource_fail_for_now(resource, pd_strdup("spec: its compiler was killed"));
+	else if (result.status < 0)
+		pd_resource_fail_for_now(resource,
+		                         pd_format("spec: its compiler was killed: %s", result.complaint));
 	else if (result.status)
 		pd_resource_fail(resource, pd_format("spec: %s", result.complaint));
-	else if (result.output.count)
+	else if (resource->compiles_on_node)
 		resource->block = (struct pd_block *)pd_text_take(&result.output);
 	else
-		resource->is_current = true;
+		note_checked(resource, &result.output);
 }

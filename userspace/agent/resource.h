@@ -39,6 +39,7 @@ struct pd_resource {
 	char *status;  /* as JSON, when it was last seen */
 	int64_t nodes; /* as that says */
 	struct pd_child compiler;
+	bool compiles_on_node;
 	int64_t compiled_since, rests_until; /* by pd_now_ms() */
 	struct pd_block *block;              /* compiled, and not yet published */
 	bool is_current;                     /* there is nothing to compile */
@@ -48,6 +49,7 @@ struct pd_resource {
 	bool is_crowded; /* it selects a pod that has too many of its namespace's */
 	/* Where the status is worked out. */
 	int64_t status_written, namespace_served;
+	char *warning; /* or NULL */
 };
 
 struct pd_resource *pd_resource_new(struct json_object *object);

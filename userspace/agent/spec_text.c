@@ -94,19 +94,19 @@ void pd_spec_text_write(struct pd_spec_text *written, const char *name, struct j
 		add_members(written, spec, "spec", 0);
 }
 
-char *pd_spec_text_error(const struct pd_spec_text *written, const char *file,
-                         const struct pd_diagnostics *diagnostics)
+char *pd_spec_text_first(const struct pd_spec_text *written, const char *file,
+                         const struct pd_diagnostics *diagnostics, enum pd_severity severity)
 {
-	vec_each(error, &diagnostics->list) {
-		bool placed = error->file && !strcmp(error->file, file) && error->line &&
-		              error->line <= written->places.count;
+	vec_each(found, &diagnostics->list) {
+		bool placed = found->file && !strcmp(found->file, file) && found->line &&
+		              found->line <= written->places.count;
 
-		if (error->severity == PD_SEVERITY_ERROR)
+		if (found->severity == severity)
 			return pd_format(
-			        "%s: %s%s%s", placed ? written->places.items[error->line - 1] : "spec",
-			        error->message, error->suggestion ? "; " : "", error->suggestion ?: "");
+			        "%s: %s%s%s", placed ? written->places.items[found->line - 1] : "spec",
+			        found->message, found->suggestion ? "; " : "", found->suggestion ?: "");
 	}
-	return pd_strdup("spec: it has errors");
+	return NULL;
 }
 
 void pd_spec_text_free(struct pd_spec_text *written)

@@ -15,10 +15,9 @@ struct pd_spec_text {
 
 /* `name` takes the place of any in the spec. */
 void pd_spec_text_write(struct pd_spec_text *written, const char *name, struct json_object *spec);
-/* The first error, as `PLACE: MESSAGE; SUGGESTION`. `file` is the name that the text was given. To be freed.
- */
-char *pd_spec_text_error(const struct pd_spec_text *written, const char *file,
-                         const struct pd_diagnostics *diagnostics);
+/* `PLACE: MESSAGE; SUGGESTION`, to be freed; or NULL. `file` is the name that the text was given. */
+char *pd_spec_text_first(const struct pd_spec_text *written, const char *file,
+                         const struct pd_diagnostics *diagnostics, enum pd_severity severity);
 void pd_spec_text_free(struct pd_spec_text *written);
 
 #define AUTO_SPEC_TEXT CLEANUP(pd_spec_text_free)

@@ -36,6 +36,8 @@ static struct json_object *status_of(const struct pd_resource *resource, const s
 	                        : tally->error
 	                                ? pd_format("%.*s (on %s)", LONGEST_ERROR, tally->error, tally->node)
 	                                : NULL;
+	AUTO_FREE char *warning =
+	        resource->warning ? pd_format("%.*s", LONGEST_ERROR, resource->warning) : NULL;
 	struct json_object *status = json_object_new_object();
 
 	pd_json_add_number(status, "observedGeneration", resource->generation);
@@ -46,6 +48,7 @@ static struct json_object *status_of(const struct pd_resource *resource, const s
 	pd_json_add_number(status, "nodes", tally->in_force);
 	pd_json_add_number(status, "failedNodes", tally->failed);
 	pd_json_add_text(status, "error", error);
+	pd_json_add_text(status, "warning", warning);
 	return status;
 }
 
