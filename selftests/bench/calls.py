@@ -24,7 +24,7 @@ MEASURE = "build/selftests/bench/measure"
 PADDOCK = "build/paddock"
 # The state of the kernel's allocators can slow all of a process's rounds alike.
 PROCESSES = 4
-# A fork costs some 3,800 more for seconds at a time, with no policy too. So many outlast that.
+# A fork costs some 3,000 more for seconds at a time, with no policy too. So many often outlast that.
 FORKING_PROCESSES = 12
 UNPACK = (f"cd {scene.MEMORY} && tar -xf {scene.ARCHIVE} --no-same-owner && "
           "find linux -type f -exec cat {} + >/dev/null && rm -r linux")

@@ -186,7 +186,7 @@ static const struct measurement {
         {"create", 200, 1, create_and_unlink, NULL, 0},
         {"use", 9, 50, read_write_stat, hold_file, 0},
         {"connect", 9, 100, connect_again, hold_socket, 0},
-        {"fetch", 150, 1, fetch_page, name_server, 0},
+        {"fetch", 150, 1, fetch_page, name_server, 150 / 4},
         {"spawn", MOST_ROUNDS, 1, run_command, NULL, MOST_ROUNDS / 4},
         {"job", 2, 1, run_command, NULL, 0},
         {"exec", 1, 1, become_command, NULL, 0},
