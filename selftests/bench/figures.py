@@ -12,7 +12,7 @@ PAGES = (Path("README.md"), Path("docs/performance.md"))
 BLOCK = re.compile(r"(<!-- bench:(\S+) -->\n).*?(<!-- /bench -->)", re.S)
 HEADLINE_KERNEL = "6.12"
 HEADLINE_CASES = ("volume: open, 4 components", "volume: open, 10 components", "overlay root: open, 4 components",
-                  "volume: create and unlink", "read, write and stat", "connect", "fork and exec")
+                  "volume: create and unlink", "read, write and stat", "connect", "nginx request")
 RIVALS = ("Paddock", "AppArmor", "Landlock")
 
 Table = list[list[str]]
