@@ -69,7 +69,7 @@ class Figures(unittest.TestCase):
         self.assertNotIn(STALE, "".join(self.blocks().values()))
         self.assertEqual(figures.BLOCK.sub(rf"\1{STALE}\3", self.pages()), self.before)
         for name, text in [("headline", "| volume: open, 4 path components | 1,001 | 2,002 | 3,003 |\n"),
-                           ("headline", "| connect | 1,017 | 2,034 | 3,051 |\n"), ("headline", "| fork and exec |"),
+                           ("headline", "| connect | 1,017 | 2,034 | 3,051 |\n"), ("headline", "| nginx request |"),
                            ("calls-6.1", "| volume: open, 10 components | 50,000 | 1,002 | 2,004 | 3,006 | 0 |\n"),
                            ("calls-6.12", "| connect by name | 50,000 | 1,017 | 2,034 | 3,051 | 0 |\n"),
                            ("scale-6.12", "| 1,000 boundaries | 1,007 |"), ("scale-6.1", "the programs were kept"),
