@@ -139,9 +139,8 @@ static int check_excepted_pods(struct pd_diagnostics *diagnostics, const struct 
 	bool selects_containers = false;
 
 	vec_each(selector, &model->selectors) {
-		selects_containers |=
-		        !selector->except && (selector->type == PD_SELECT_ANNOTATION ||
-		                              selector->type == PD_SELECT_CONTAINERS_AND_BUILDS);
+		selects_containers |= !selector->except && selector->type != PD_SELECT_PODS &&
+		                      pd_selector_names_containers(selector->type);
 		if (selector->type == PD_SELECT_PODS && selector->except)
 			exception = selector;
 	}

@@ -48,11 +48,11 @@ static bool confines(const struct pd_image *image, const char *pod, const char *
 }
 
 /* The UIDs of the pods whose containers are confined, with `!` for any stray verdict; or the first error. */
-static const char *outcome(const char *tenant, const char *rest)
+static const char *outcome_in(int version, const char *tenant, const char *rest)
 {
 	static char words[512];
 	CLEANUP(fake_host_free) struct fake_host fake;
-	AUTO_FREE char *text = pd_format("version: 2\nboundary: test\n%s", rest);
+	AUTO_FREE char *text = pd_format("version: %d\nboundary: test\n%s", version, rest);
 	AUTO_FREE struct pd_block *roster = roster_block();
 	AUTO_FREE struct pd_image *image = NULL;
 	AUTO_POLICY struct pd_policy *policy = NULL;
@@ -85,6 +85,7 @@ static const char *outcome(const char *tenant, const char *rest)
 	return words;
 }
 
+#define outcome(tenant, rest) outcome_in(2, tenant, rest)
 #define SELECTS(expected, select) EXPECT_STREQ(expected, outcome(NULL, "guards: none\nselect: " select))
 #define REFUSED(tenant, text, words) \
 	EXPECT_TRUE(strstr(outcome(tenant, text), words)) TH_LOG("%s", outcome(tenant, text))
@@ -119,6 +120,8 @@ TEST(what_could_never_match_is_an_error)
 	REFUSED(NULL, "select: {containers: annotation a=b, except: {pods: {namespace: a}}}",
 	        "cannot take out");
 	REFUSED(NULL, "select: {containers: all, except: {pods: {namespace: a}}}", "static pods");
+	EXPECT_TRUE(strstr(outcome_in(1, NULL, "select: {containers: all, except: {pods: {namespace: a}}}"),
+	                   "static pods"));
 	REFUSED("shop", "deny: {read: /proc/1/exe}", "would never match");
 }
 
