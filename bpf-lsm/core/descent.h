@@ -77,7 +77,7 @@ PD_INLINE __u64 pd_inline_name_offset(void)
 /* The word in which a name of this length ends, with the bytes after its end cleared. Little-endian. */
 PD_INLINE __u64 pd_last_word(__u64 word, __u64 length)
 {
-	return word & ((1ULL << length % 8 * 8) - 1);
+	return word & ~(-1ULL << length % 8 * 8);
 }
 
 /* As pd_step_views(). */
