@@ -24,8 +24,6 @@ MEASURE = "build/selftests/bench/measure"
 PADDOCK = "build/paddock"
 # The state of the kernel's allocators can slow all of a process's rounds alike.
 PROCESSES = 4
-# A fork costs some 3,000 more for seconds at a time, with no policy too. So many often outlast that.
-FORKING_PROCESSES = 12
 UNPACK = (f"cd {scene.MEMORY} && tar -xf {scene.ARCHIVE} --no-same-owner && "
           "find linux -type f -exec cat {} + >/dev/null && rm -r linux")
 
@@ -87,8 +85,7 @@ def fetch_from_nginx(confinement: list[object], case: list[object]) -> int:
 def measure(confinement: list[object], case: list[object]) -> int:
     if case[0] == "fetch":
         return min(fetch_from_nginx(confinement, case) for _ in range(PROCESSES))
-    processes = FORKING_PROCESSES if case[0] == "spawn" else PROCESSES
-    return min(int(run(MEASURE, "-s", scene.SCRATCH, *confinement, *case)) for _ in range(processes))
+    return min(int(run(MEASURE, "-s", scene.SCRATCH, *confinement, *case)) for _ in range(PROCESSES))
 
 
 def measure_all(confinement: list[object], cases: dict[str, list[object]]) -> dict[str, int]:

@@ -28,7 +28,12 @@
 #include "selftests/bench/measure.h"
 
 #define MAX_RULES 32
-#define MOST_ROUNDS 300
+#define MOST_ROUNDS 200
+/*
+ * SCHED_FIFO starves the kernel's own threads, and a fork costs some 3,000 more while they free nothing. This
+ * is long enough for an RCU grace period.
+ */
+#define REST_MICROSECONDS 20000
 #define SMALLEST_PAGE 4096
 #define ROUNDS_AFTER_CHANGE 15
 #define NEIGHBOURS_CGROUPS "/sys/fs/cgroup/paddock-bench"
@@ -180,16 +185,17 @@ static const struct measurement {
 	int rounds, repeats;
 	void (*operation)(void);
 	void (*set_up)(void);
-	int rank; /* of the round that counts. The very best of a long operation is a matter of luck. */
+	int rank;   /* of the round that counts. The very best of a long operation is a matter of luck. */
+	bool rests; /* before each round */
 } measurements[] = {
-        {"open", 9, 100, open_and_close, NULL, 0},
-        {"create", 200, 1, create_and_unlink, NULL, 0},
-        {"use", 9, 50, read_write_stat, hold_file, 0},
-        {"connect", 9, 100, connect_again, hold_socket, 0},
-        {"fetch", 150, 1, fetch_page, name_server, 150 / 4},
-        {"spawn", MOST_ROUNDS, 1, run_command, NULL, MOST_ROUNDS / 4},
-        {"job", 2, 1, run_command, NULL, 0},
-        {"exec", 1, 1, become_command, NULL, 0},
+        {"open", 9, 100, open_and_close, NULL, 0, false},
+        {"create", MOST_ROUNDS, 1, create_and_unlink, NULL, 0, false},
+        {"use", 9, 50, read_write_stat, hold_file, 0, false},
+        {"connect", 9, 100, connect_again, hold_socket, 0, false},
+        {"fetch", 150, 1, fetch_page, name_server, 150 / 4, false},
+        {"spawn", 100, 1, run_command, NULL, 100 / 4, true},
+        {"job", 2, 1, run_command, NULL, 0, false},
+        {"exec", 1, 1, become_command, NULL, 0, false},
 };
 
 static int compare_times(const void *left, const void *right)
@@ -215,6 +221,8 @@ static uint64_t time_rounds(const struct measurement *measurement)
 		/* Opens are slower while a cgroup's memory charge is at a page's edge. This moves it on. */
 		if (measurement->repeats > 1)
 			must(eventfd(0, EFD_CLOEXEC));
+		if (measurement->rests)
+			must(usleep(REST_MICROSECONDS));
 		start = now();
 		for (int i = 0; i < repeats; i++)
 			measurement->operation();
