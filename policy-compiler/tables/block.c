@@ -107,10 +107,11 @@ char *pd_selector_note(const struct pd_selector *selector)
 
 bool pd_block_next_selector(const struct pd_block *block, struct pd_stored_selector *selector)
 {
-	const char *previous = selector->text ? selector->text - SELECTOR_TEXT_OFFSET : NULL;
-	const char *note = pd_block_note(block, PD_NOTE_SELECTOR, previous);
+	/* They come before all other notes, in every layout. */
+	const char *note = selector->text ? selector->text + strlen(selector->text) + 1
+	                                  : (const char *)(block + block->notes);
 
-	if (!note)
+	if (*note++ != PD_NOTE_SELECTOR)
 		return false;
 	*selector = (struct pd_stored_selector){
 	        .type = note[1] - '0', .except = note[0] == '-', .text = note + SELECTOR_TEXT_OFFSET};
