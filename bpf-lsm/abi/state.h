@@ -42,6 +42,9 @@ struct pd_counters {
 	__u64 unused;
 };
 
+/* Twice the limit, since the old policy's entries and the new one's exist side by side for a moment. */
+#define PD_MAX_COUNTERS (2 * PD_MAX_BOUNDARIES)
+
 enum pd_logged {
 	PD_LOGGED_DENIED,
 	PD_LOGGED_WOULD_DENY,

@@ -38,8 +38,7 @@
 PINNED_ARRAY(control, struct pd_control, 1, BPF_F_MMAPABLE);
 PINNED_ARRAY(events, struct pd_event, PD_EVENT_SLOTS, BPF_F_MMAPABLE);
 PINNED_ARRAY(log_head, struct pd_log_head, 1, 0);
-/* Twice the limit, since the old policy's entries and the new one's exist side by side for a moment. */
-PINNED_HASH(counters, struct pd_counters, 2 * PD_MAX_BOUNDARIES);
+PINNED_HASH(counters, struct pd_counters, PD_MAX_COUNTERS);
 PINNED_HASH(accounts, struct pd_account, PD_MAX_ACCOUNTS);
 PINNED_HASH(ipc_owners, struct pd_ipc_owner, PD_MAX_TRACKED);
 PINNED_HASH(signal_senders, struct pd_sender, PD_MAX_TRACKED);

@@ -10,7 +10,8 @@ import subprocess
 from pathlib import Path
 
 import tap
-from live_policy import CGROUPS, PINS, LiveCase, boundary_status, can_read, enter, errno_in, paddock, status_json
+from live_policy import (CGROUPS, PINS, LiveCase, boundary_status, bpf_objects, can_read, enter, errno_in, paddock,
+                         status_json)
 
 
 def loaded():
@@ -50,6 +51,10 @@ class Apply(LiveCase):
         second.unlink()
         self.assertEqual(len(versions_read()), 2)
         self.assertEqual(set(os.listdir("/var/lib/paddock/versions")), own)
+
+    def test_the_tables_are_frozen(self):
+        self.apply()
+        self.assertEqual({one["frozen"] for one in bpf_objects("map") if one.get("name") == "paddock_image"}, {1})
 
     def test_dry_run_and_prune(self):
         self.apply(self.boundary(), self.boundary("-old", deny=None))

@@ -51,51 +51,65 @@ static int compare_ids(const void *left, const void *right)
 	return (one > other) - (one < other);
 }
 
-static int drop_unused_counters(const struct pd_image *image)
+static void sort_ids(id_list *ids)
 {
-	AUTO_CLOSE int counters = pd_map_open("counters");
-	id_list used = {0}, unused = {0};
-	uint64_t id;
+	vec_reserve(ids, 1);
+	qsort(ids->items, ids->count, sizeof(*ids->items), compare_ids);
+}
 
-	if (counters < 0)
-		return counters;
-	vec_reserve(&used, 1);
-	for (const struct pd_block *block = NULL; image && (block = pd_image_block(image, block));)
-		vec_push(&used, block->id);
-	qsort(used.items, used.count, sizeof(id), compare_ids);
-	for (const uint64_t *previous = NULL; !bpf_map_get_next_key(counters, previous, &id);
-	     previous = &id) {
-		if (!bsearch(&id, used.items, used.count, sizeof(id), compare_ids))
-			vec_push(&unused, id);
-	}
-	vec_each(dead, &unused)
-		bpf_map_delete_elem(counters, dead);
-	vec_free(&used);
-	vec_free(&unused);
+static bool has_id(const id_list *sorted, uint64_t id)
+{
+	return bsearch(&id, sorted->items, sorted->count, sizeof(id), compare_ids);
+}
+
+/* In one call, since there may be thousands. Returns 0 or -errno. */
+static int list_counted(int counters, id_list *ids)
+{
+	uint32_t count = PD_MAX_COUNTERS, position;
+	AUTO_FREE struct pd_counters *values = pd_alloc(count, sizeof(*values));
+	int result;
+
+	vec_reserve(ids, count);
+	result = bpf_map_lookup_batch(counters, NULL, &position, ids->items, values, &count, NULL);
+	/* That marks the end. */
+	if (result && result != -ENOENT)
+		return result;
+	ids->count = count;
 	return 0;
 }
 
-static int add_counters(const struct pd_image *image)
+/* Keeps only the counters of the image's boundaries, and starts those that `next` adds. Either may be NULL.
+ */
+static int fit_counters(const struct pd_image *image, const struct pd_image *next)
 {
 	static const struct pd_counters zeroes;
 	AUTO_CLOSE int counters = pd_map_open("counters");
+	id_list used = {0}, counted = {0};
+	int result = counters < 0 ? counters : list_counted(counters, &counted);
 
-	if (counters < 0)
-		return counters;
-	for (const struct pd_block *block = NULL; (block = pd_image_block(image, block));) {
-		int result = bpf_map_update_elem(counters, &block->id, &zeroes, BPF_NOEXIST);
+	for (const struct pd_block *block = NULL; image && (block = pd_image_block(image, block));)
+		vec_push(&used, block->id);
+	sort_ids(&used);
+	sort_ids(&counted);
+	vec_each(id, &counted)
+		if (!has_id(&used, *id))
+			bpf_map_delete_elem(counters, id);
+	for (const struct pd_block *block = NULL; !result && next && (block = pd_image_block(next, block));)
+		if (!has_id(&used, block->id) || !has_id(&counted, block->id))
+			result = bpf_map_update_elem(counters, &block->id, &zeroes, BPF_ANY);
+	vec_free(&used);
+	vec_free(&counted);
+	return result;
+}
 
-		if (result && result != -EEXIST)
-			return result;
-	}
-	return 0;
+static int explain_untidy(int result)
+{
+	return result ? pd_failed(result, "cannot free the tables that are no longer in use") : 0;
 }
 
 int pd_publish_tidy(const struct pd_image *image, uint64_t generation)
 {
-	int result = empty_spare_slot(generation) ?: drop_unused_counters(image);
-
-	return result ? pd_failed(result, "cannot free the tables that are no longer in use") : 0;
+	return explain_untidy(empty_spare_slot(generation) ?: fit_counters(image, NULL));
 }
 
 static int switch_to(int map, uint64_t generation)
@@ -120,12 +134,12 @@ static int switch_to(int map, uint64_t generation)
 int pd_publish(const struct pd_live *live, const struct pd_image *image)
 {
 	AUTO_CLOSE int map = -1;
-	int result = pd_publish_tidy(live->image, live->generation);
+	int result = explain_untidy(empty_spare_slot(live->generation));
 
 	if (result)
 		return result;
 	map = make_image_map(image);
-	result = map < 0 ? map : add_counters(image);
+	result = map < 0 ? map : fit_counters(live->image, image);
 	if (!result)
 		result = switch_to(map, live->generation + 1);
 	if (!result)
