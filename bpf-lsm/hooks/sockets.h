@@ -153,9 +153,12 @@ int BPF_PROG(pd_socket_listen, const struct socket *socket)
 	return pd_hook_result(pd_denies_key(&check, PD_FULL_PATH), K_EACCES);
 }
 
-/* Clients are checked in packets.h. This stops a workload from using a listener that escapes that. */
+/*
+ * Clients are checked in packets.h. This stops a workload from using a listener that escapes that, and so is
+ * attached only while a boundary has `accept` rules.
+ */
 SEC("lsm/socket_accept")
-int BPF_PROG(pd_socket_accept, const struct socket *socket)
+int BPF_PROG(optional_accept, const struct socket *socket)
 {
 	const struct sock *sock = socket->sk;
 	struct pd_check check;

@@ -82,11 +82,13 @@ class Status(LiveCase):
         usual = status_json()["hooks"]
         needy = self.boundary(allow={"accept": "127.0.0.1"}, waive={"cgroups": "under test"})
         self.apply(needy)
-        self.assertEqual(status_json()["hooks"], usual + 2)
+        self.assertEqual(status_json()["hooks"], usual + 3)
         subprocess.run(["bpftool", "link", "detach", "pinned", hook("optional_ingress")], check=True)
+        hook("optional_accept").unlink()
+        self.assertIn("optional_accept is not attached", paddock("status", status=1))
         self.assertIn("optional_ingress is not attached", paddock("status", status=1))
         self.apply(needy)
-        self.assertEqual(status_json()["hooks"], usual + 2)
+        self.assertEqual(status_json()["hooks"], usual + 3)
         self.apply()
         self.assertEqual(status_json()["hooks"], usual)
 

@@ -17,15 +17,17 @@ static const struct optional_hook {
 	const char *name;
 	uint32_t needed_by;
 	enum bpf_attach_type type;
+	const char *formerly; /* its name in earlier builds, which always attached it */
 } optional_hooks[] = {
-        {"optional_cgroup_moves", PD_BLOCK_MANAGES_CGROUPS, BPF_LSM_MAC},
-        {"optional_work_mkdir", PD_BLOCK_USER_NAMESPACES, BPF_LSM_MAC},
-        {"optional_work_rmdir", PD_BLOCK_USER_NAMESPACES, BPF_LSM_MAC},
-        {"optional_work_unlink", PD_BLOCK_USER_NAMESPACES, BPF_LSM_MAC},
-        {"optional_ingress", PD_BLOCK_JUDGES_ACCEPT | PD_BLOCK_QUARANTINE, BPF_CGROUP_INET_INGRESS},
-        {"optional_egress", PD_BLOCK_QUARANTINE, BPF_CGROUP_INET_EGRESS},
-        {"optional_questions", PD_BLOCK_LEARNS_NAMES, BPF_CGROUP_INET_EGRESS},
-        {"optional_answers", PD_BLOCK_LEARNS_NAMES, BPF_CGROUP_INET_INGRESS},
+        {"optional_cgroup_moves", PD_BLOCK_MANAGES_CGROUPS, BPF_LSM_MAC, NULL},
+        {"optional_work_mkdir", PD_BLOCK_USER_NAMESPACES, BPF_LSM_MAC, NULL},
+        {"optional_work_rmdir", PD_BLOCK_USER_NAMESPACES, BPF_LSM_MAC, NULL},
+        {"optional_work_unlink", PD_BLOCK_USER_NAMESPACES, BPF_LSM_MAC, NULL},
+        {"optional_accept", PD_BLOCK_JUDGES_ACCEPT, BPF_LSM_MAC, "pd_socket_accept"},
+        {"optional_ingress", PD_BLOCK_JUDGES_ACCEPT | PD_BLOCK_QUARANTINE, BPF_CGROUP_INET_INGRESS, NULL},
+        {"optional_egress", PD_BLOCK_QUARANTINE, BPF_CGROUP_INET_EGRESS, NULL},
+        {"optional_questions", PD_BLOCK_LEARNS_NAMES, BPF_CGROUP_INET_EGRESS, NULL},
+        {"optional_answers", PD_BLOCK_LEARNS_NAMES, BPF_CGROUP_INET_INGRESS, NULL},
         {0},
 };
 
@@ -114,7 +116,7 @@ static unsigned inspect_load(const char *load, uint32_t flags, struct pd_strings
 	for (const struct optional_hook *hook = optional_hooks; hook->name; hook++) {
 		if (is_attached(load, hook->name))
 			attached++;
-		else if (flags & hook->needed_by)
+		else if (flags & hook->needed_by && !(hook->formerly && is_attached(load, hook->formerly)))
 			vec_push(problems, pd_format("the hook %s is not attached", hook->name));
 		/* An earlier build may not have it. */
 		if (is_this_build(load) && can_enforce(load, hook->needed_by) &&
