@@ -30,6 +30,9 @@ struct pd_control {
 	__u64 unnoted_unmounts; /* for which `unmounted` had no room */
 };
 
+/* The programs see it as a global variable in this section. */
+#define PD_CONTROL_SECTION ".data.control"
+
 /* Map `counters`, by boundary ID. The loader makes each entry before it publishes the boundary. */
 struct pd_counters {
 	__u64 denied;

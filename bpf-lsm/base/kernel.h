@@ -72,10 +72,20 @@ PD_INLINE __u64 pd_peek(__u64 address, __u32 size)
 #define PD_FOUR_BYTES(text) \
 	((__u32)(text)[0] | (__u32)(text)[1] << 8 | (__u32)(text)[2] << 16 | (__u32)(text)[3] << 24)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
+
+/* The same pointer, through which further ones load without a search: see pd_trusted_current(). */
+#define PD_UNTRUSTED(type, pointer) \
+	(pd_has_bpf_of_6_2() \
+	         ? (const struct type *)bpf_rdonly_cast(pointer, bpf_core_type_id_kernel(struct type)) \
+	         : (pointer))
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* Always use this: verifiers before 6.12.120 take d_inode never to be NULL, and would remove a plain test. */
 PD_INLINE const struct inode *pd_inode_of(const struct dentry *dentry)
 {
-	const struct inode *inode = dentry->d_inode;
+	const struct inode *inode = PD_UNTRUSTED(dentry, dentry)->d_inode;
 
 	return pd_is_present(inode) ? inode : NULL;
 }

@@ -36,6 +36,8 @@
 	} name SEC(".maps")
 
 PINNED_ARRAY(control, struct pd_control, 1, BPF_F_MMAPABLE);
+/* The one entry of `control`, which a program reaches this way with no look-up. The loader joins the two. */
+struct pd_control live SEC(PD_CONTROL_SECTION);
 PINNED_ARRAY(events, struct pd_event, PD_EVENT_SLOTS, BPF_F_MMAPABLE);
 PINNED_ARRAY(log_head, struct pd_log_head, 1, 0);
 PINNED_HASH(counters, struct pd_counters, PD_MAX_COUNTERS);

@@ -18,8 +18,10 @@
 #ifdef __TARGET_ARCH_arm64
 #define PD_FENCE() \
 	({ \
+		volatile __u64 word = 0; \
+\
 		barrier(); \
-		__sync_lock_test_and_set(&(volatile __u64){0}, 0); \
+		__sync_lock_test_and_set(&word, 0); \
 		barrier(); \
 	})
 #else

@@ -43,18 +43,21 @@ enum pd_breadth {
 };
 
 /* `on_host` is 0, or if the tables do not know the file system, a mount of the host's that shows this one. */
-PD_FUNCTION int pd_breadth_of(const struct pd_check *check, __u64 mount, __u64 on_host)
+PD_FUNCTION int pd_breadth_of(pd_table table, __u64 mount, __u64 on_host)
 {
-	struct pd_walk walk = {0};
+	struct pd_walk walk = {.table = table};
 	__u64 base = on_host ? pd_host_root_mount() : mount;
 
-	if (!check)
-		return PD_IS_BROAD;
-	walk.scan.table = pd_instance_table(&check->subject);
-	if (!pd_start_on_host(walk.scan.table, &walk.scan.state, base))
+	if (!pd_start_on_host(walk.table, &walk.state, base))
 		return PD_UNKNOWN_FILE_SYSTEM;
 	return pd_walk(&walk, on_host ?: mount, pd_mount_root(mount), base, 0) ||
-	       pd_is_broad_root(&walk.scan.state);
+	       pd_is_broad_root(&walk.state);
+}
+
+/* Whether pd_note_breadth() can find anything. A mount that is not nested came along with no other. */
+PD_INLINE bool pd_may_be_broad(const struct pd_location *location, bool nested)
+{
+	return nested || pd_is_broad_root(&location->view[PD_VIEW_HOST]);
 }
 
 /* After the host's view has reached the mount's root. Returns whether the host's own mounts may have counted.
@@ -77,13 +80,14 @@ PD_FUNCTION int pd_note_breadth(struct pd_check *check)
 			break;
 		if (mount == top || (mount = PEEK(mount, mount, mnt_parent)) == top)
 			return nested > 0;
-		breadth = pd_breadth_of(check, mount, 0);
+		breadth = pd_breadth_of(pd_instance_table(&check->subject), mount, 0);
 		if (breadth != PD_UNKNOWN_FILE_SYSTEM)
 			continue;
 		on_host = pd_next_mount_showing(pd_mount_root(mount), pd_host_namespace(), 0);
 		if (on_host)
-			breadth = on_host == PD_SEARCH_FAILED ? PD_IS_BROAD
-			                                      : pd_breadth_of(check, mount, on_host);
+			breadth = on_host == PD_SEARCH_FAILED
+			                  ? PD_IS_BROAD
+			                  : pd_breadth_of(pd_instance_table(&check->subject), mount, on_host);
 	}
 	check->location.broad = true;
 	check->location.in_root = false;

@@ -27,7 +27,7 @@ PD_INLINE bool pd_cgroup_is_live(__u64 cgroup)
 
 PD_INLINE __u64 pd_task_cgroup(const struct task_struct *task)
 {
-	return pd_address(task->cgroups->dfl_cgrp);
+	return pd_address(PD_UNTRUSTED(task_struct, task)->cgroups->dfl_cgrp);
 }
 
 /* The same, for a task that is known only by its address. */

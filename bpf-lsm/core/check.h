@@ -216,7 +216,7 @@ PD_INLINE bool pd_all_only_audit(const struct pd_check *check)
 PD_INLINE bool pd_block_has(const struct pd_check *check, enum pd_block_flag flag)
 {
 	const struct pd_block *block =
-	        PD_BUILT(flag) ? pd_line(pd_instance_table(&check->subject), PD_LINE_BLOCK) : NULL;
+	        PD_BUILT(flag) ? pd_own_line(pd_instance_table(&check->subject), PD_LINE_BLOCK) : NULL;
 
 	return block && block->flags & flag;
 }

@@ -17,17 +17,14 @@ PD_FUNCTION int pd_step_view(struct pd_check *check, const struct pd_piece *name
 	struct pd_lines lines;
 
 	return check && name && pd_lines_open(&lines, pd_instance_table(&check->subject)) &&
-	       pd_lines_turn_to(&lines, check->stepping.transitions) &&
-	       pd_step_piece(lines, &check->stepping, name);
+	       pd_step_piece(&lines, &check->stepping, name);
 }
 
 /* The same by the whole matcher, over any name. */
 PD_FUNCTION int pd_scan_view(struct pd_check *check, __u64 name)
 {
 	if (check)
-		pd_scan_component(
-		        &(struct pd_scan){.table = pd_instance_table(&check->subject), .bytes = name},
-		        &check->stepping, PD_UNTIL_NUL);
+		pd_scan_component(pd_instance_table(&check->subject), &check->stepping, name, PD_UNTIL_NUL);
 	return 0;
 }
 

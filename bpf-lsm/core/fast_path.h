@@ -10,9 +10,6 @@
 #include "bpf-lsm/core/outside_names.h"
 #include "bpf-lsm/core/owners.h"
 
-/* Each costs the verifier a copy of the descent. */
-#define PD_FAST_INSTANCES 2
-
 PD_INLINE void pd_set_position(struct pd_position *position, const struct pd_location *location)
 {
 	*position = (struct pd_position){
@@ -70,15 +67,18 @@ PD_FUNCTION int pd_take_position(struct pd_check *check)
 /* Sets the position to the root of the check's mount. Returns false if the mount may go by another's path. */
 PD_INLINE bool pd_find_position(struct pd_check *check, const struct vfsmount *mount)
 {
-	if (pd_namespaces_have_serials()) {
-		struct pd_epoch epoch = pd_epoch_of(pd_trusted_current()->nsproxy->mnt_ns);
+	bool is_root = false;
 
-		if (pd_mount_cache_find(pd_cached_mount(&check->subject, check->mount), check, epoch,
-		                        PD_TRY_FAST_PATH) &&
+	if (pd_namespaces_have_serials()) {
+		const struct mnt_namespace *namespace = pd_trusted_current()->nsproxy->mnt_ns;
+
+		if (pd_mount_cache_find(pd_cached_mount(&check->subject, check->mount), check,
+		                        pd_epoch_of(namespace), PD_TRY_FAST_PATH) &&
 		    check->position.stamp)
 			return true;
+		is_root = pd_locate_root(check, mount, pd_trusted_current()->nsproxy->mnt_ns);
 	}
-	if (!pd_namespaces_have_serials() || !pd_locate_root(check, mount)) {
+	if (!is_root) {
 		if (pd_outside_of_task(check))
 			return false;
 		pd_locate_mount(check);
@@ -100,22 +100,16 @@ PD_INLINE bool pd_instance_plainly_allows(struct pd_check *check, const struct v
 	        pd_ownership(check, pd_inode_of(dentry)));
 }
 
-/* Whether every instance plainly allows the check, which is about this file. */
+/* Whether every instance plainly allows the check, which is about this file. It tries at most two. */
 PD_INLINE bool pd_file_fast_path(struct pd_check *check, const struct vfsmount *mount,
                                  const struct dentry *dentry)
 {
-	if (check->count > PD_FAST_INSTANCES || check->conditions & PD_RARE_CONDITIONS ||
-	    check->right & ~PD_SUMMARY_RIGHTS)
+	if (check->count > 2 || check->conditions & PD_RARE_CONDITIONS || check->right & ~PD_SUMMARY_RIGHTS)
 		return false;
-	PD_ROLLED
-	for (__u32 next = 1; pd_instance_plainly_allows(check, mount, dentry); next++) {
-		if (next >= check->count)
-			return true;
-		PD_CHECKED_HERE(next);
-		if (next >= PD_FAST_INSTANCES || !pd_select_instance(check, next))
-			return false;
-	}
-	return false;
+	/* A loop's count would take a register from the look at the cache. */
+	return pd_instance_plainly_allows(check, mount, dentry) &&
+	       (check->count == 1 ||
+	        (pd_select_instance(check, 1) && pd_instance_plainly_allows(check, mount, dentry)));
 }
 
 #endif

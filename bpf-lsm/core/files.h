@@ -23,19 +23,35 @@ PD_EXTENDED_FUNCTION int pd_is_own_setting(const struct pd_check *check, __u64 e
 	       pd_made_namespace(check, pd_credentials_level(pd_current_credentials()));
 }
 
+/* No file in proc lies half as deep. */
+#define PD_MAX_PROC_DEPTH 16
+
+/* The entry of proc's root that the file is, or lies beneath. 0 if there is none. */
+PD_INLINE __u64 pd_top_proc_entry(__u64 dentry)
+{
+	__u64 root = PEEK(super_block, PEEK(dentry, dentry, d_sb), s_root);
+
+	PD_ROLLED
+	for (int depth = 0; depth < PD_MAX_PROC_DEPTH && dentry != root; depth++) {
+		__u64 parent = PEEK(dentry, dentry, d_parent);
+
+		if (parent == root)
+			return dentry;
+		dentry = parent;
+	}
+	return 0;
+}
+
 /*
  * Notes whether the file is at or beneath the calling process's own directory in a proc file system. Of one
  * that the workload mounted, only the processes' directories are its own, since the rest is the host's.
  */
-PD_INLINE void pd_note_proc_entry(struct pd_walk *walk, struct pd_check *check)
+PD_INLINE void pd_note_proc_entry(struct pd_check *check)
 {
-	__u64 entry = 0, inode, pid;
+	__u64 entry = pd_top_proc_entry(check->dentry), inode = PEEK(dentry, entry, d_inode);
+	__u64 pid = inode ? pd_proc_pid(inode) : 0;
 
 	check->conditions &= ~PD_IF_PROC_SELF;
-	if (!pd_climb(walk, check->mount, check->dentry, 0) && walk->depth)
-		entry = walk->window[(walk->depth - 1U) % PD_WINDOW];
-	inode = PEEK(dentry, entry, d_inode);
-	pid = inode ? pd_proc_pid(inode) : 0;
 	if (pid == (__u64)pd_current()->group_leader->thread_pid)
 		check->conditions |= PD_IF_PROC_SELF;
 	if (!pid)
@@ -102,7 +118,7 @@ PD_INLINE bool pd_match_location(struct pd_check *check)
 	/* The match overwrites the location. */
 	barrier();
 	pd_match_begin(check);
-	block = pd_line(pd_instance_table(&check->subject), PD_LINE_BLOCK);
+	block = pd_own_line(pd_instance_table(&check->subject), PD_LINE_BLOCK);
 	if (!block)
 		return pd_match_fail(check, PD_BY_UNREADABLE);
 	if (flags & PD_LOCATION_INTERNAL)
@@ -149,7 +165,7 @@ PD_FUNCTION int pd_match_located_file(struct pd_check *check)
 		return true;
 	pd_walk_to_file(&walk, check);
 	if (check->location.magic == K_PROC_SUPER_MAGIC)
-		pd_note_proc_entry(&walk, check);
+		pd_note_proc_entry(check);
 	return pd_match_location(check);
 }
 

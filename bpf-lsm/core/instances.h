@@ -55,14 +55,14 @@ PD_INLINE __u64 pd_policy_of(const struct pd_subject *subject)
 /* The ID of the instance's boundary, or 0. */
 PD_INLINE __u64 pd_boundary_of(const struct pd_subject *subject)
 {
-	const struct pd_block *block = pd_line(pd_instance_table(subject), PD_LINE_BLOCK);
+	const struct pd_block *block = pd_own_line(pd_instance_table(subject), PD_LINE_BLOCK);
 
 	return block ? block->id : 0;
 }
 
 PD_INLINE pd_table pd_index_table(__u32 generation)
 {
-	const struct pd_image *image = pd_line(pd_table_at(generation, 0), 0);
+	const struct pd_image *image = pd_own_line(pd_table_at(generation, 0), 0);
 
 	return pd_table_at(generation, image ? image->index : PD_NO_LINE);
 }
@@ -88,10 +88,11 @@ struct pd_resolving {
 	struct pd_stack stack;
 	struct pd_scan scan; /* of the index block, at the selectors' state */
 	__u64 cgroup;
-	__u32 bindings; /* their first step */
+	__u32 index;      /* the first line of the index block in hand */
+	__u32 next_index; /* the distance to the next, or 0 */
+	__u32 bindings;   /* their first step */
 	__u8 levels;
 	__u8 stage;
-	__u8 has_next_index;
 	__u8 tenant; /* the top byte, which has the level and the mode, of the instance that stands for it */
 };
 
@@ -109,42 +110,55 @@ PD_INLINE bool pd_resolve_next_level(struct pd_resolving *resolving)
 	if (scan->state.transitions)
 		scan->bytes = PEEK(kernfs_node, node, name);
 	id = PEEK(kernfs_node, node, id);
-	pd_begin_key(scan, resolving->bindings, pd_binding_key(id));
+	scan->step = resolving->bindings;
+	if (!(scan->step & PD_STEP_FINAL))
+		pd_begin_key(scan, resolving->bindings, pd_binding_key(id));
 	pd_begin_level(&resolving->stack, pd_was_made_inside(ancestor, id));
 	return true;
 }
 
-/* Starts on the index block in the scan's table. Returns false if it cannot be read. */
-PD_INLINE bool pd_begin_index(struct pd_resolving *resolving)
-{
-	const struct pd_block *index;
+/* What a turn works on. The state is a caller's, so the verifier knows nothing of it. */
+struct pd_resolver {
+	struct pd_resolving *resolving;
+	void *image;
+};
 
-	resolving->bindings = pd_space_start(resolving->scan.table, PD_SPACE_BINDING);
-	PD_SAVE_STACK();
-	index = pd_line(resolving->scan.table, PD_LINE_BLOCK);
+/* An index block has no annex. */
+PD_INLINE struct pd_lines pd_index_lines(const struct pd_resolver *resolver)
+{
+	return (struct pd_lines){.image = resolver->image, .first = resolver->resolving->index};
+}
+
+/* Returns false if the block cannot be read. */
+PD_INLINE bool pd_begin_next_index(const struct pd_resolver *resolver)
+{
+	struct pd_resolving *resolving = resolver->resolving;
+	const struct pd_block *index;
+	struct pd_lines lines;
+
+	resolving->index += resolving->next_index;
+	lines = pd_index_lines(resolver);
+	resolving->bindings = pd_space_start_in(&lines, PD_SPACE_BINDING);
+	index = pd_lines_at(&lines, PD_LINE_BLOCK);
 	if (!index)
 		return false;
 	pd_state_set(&resolving->scan.state, &index->selectors);
-	resolving->has_next_index = index->next_index != 0;
+	resolving->next_index = index->next_index;
 	pd_begin_at_root(&resolving->stack);
 	return true;
 }
 
-/* Returns false if there is nothing left to do, or the block cannot be read. */
-PD_INLINE bool pd_begin_next_index(struct pd_resolving *resolving)
+/* After an index block's last level. Returns whether anything is left to do, and can be done. */
+PD_INLINE bool pd_end_index(const struct pd_resolver *resolver)
 {
-	const struct pd_block *index;
+	struct pd_resolving *resolving = resolver->resolving;
 
-	if (!resolving->has_next_index) {
-		resolving->stage = PD_CHOOSING_TENANT;
-		pd_begin_at_root(&resolving->stack);
-		return resolving->stack.count;
-	}
-	index = pd_line(resolving->scan.table, PD_LINE_BLOCK);
-	if (!index)
-		return false;
-	resolving->scan.table += index->next_index;
-	return pd_begin_index(resolving);
+	if (resolving->next_index)
+		return pd_begin_next_index(resolver);
+	resolving->stage = PD_CHOOSING_TENANT;
+	pd_begin_at_root(&resolving->stack);
+	resolving->tenant = resolving->stack.instance[0] >> 24;
+	return ++resolving->stack.level < resolving->stack.count;
 }
 
 #define PD_TENANT_INSTANCE(tenant) ((__u32)(tenant) << 24)
@@ -163,31 +177,32 @@ PD_INLINE bool pd_consider_tenant(struct pd_resolving *resolving)
 {
 	__u32 instance = resolving->stack.instance[resolving->stack.level % PD_MAX_STACKED];
 
-	if (!resolving->tenant ||
-	    pd_tenant_rank(instance) > pd_tenant_rank(PD_TENANT_INSTANCE(resolving->tenant)))
+	if (pd_tenant_rank(instance) > pd_tenant_rank(PD_TENANT_INSTANCE(resolving->tenant)))
 		resolving->tenant = instance >> 24;
 	return ++resolving->stack.level < resolving->stack.count;
 }
 
-PD_LOOP_BODY_OVER(pd_resolve_turn, struct pd_resolving, resolving)
+static long pd_resolve_turn(__u64 iteration, const struct pd_resolver *resolver)
 {
+	struct pd_resolving *resolving = resolver->resolving;
+	struct pd_lines lines = pd_index_lines(resolver);
 	struct pd_scan *scan = &resolving->scan;
 
-	if (pd_advance_scan(scan))
+	if (pd_advance_scan(&lines, scan))
 		return false;
 	if (resolving->stage == PD_CHOOSING_TENANT)
 		return !pd_consider_tenant(resolving);
 	if (resolving->stage == PD_MATCHING_COMPONENT) {
-		pd_end_component(scan);
+		pd_end_component(&lines, scan);
 		resolving->stack.cursor.line = scan->state.outcome;
 		resolving->stage = PD_SELECTING;
 		PD_SAVE_STACK();
 	}
 	if (resolving->stage == PD_SELECTING) {
-		if (pd_select_next(scan->table, &resolving->stack))
+		if (pd_select_next(&lines, &resolving->stack))
 			return false;
 		if (!pd_resolve_next_level(resolving))
-			return !pd_begin_next_index(resolving);
+			return !pd_end_index(resolver);
 		resolving->stage = PD_FINDING_BINDINGS;
 		if (!(scan->step & PD_STEP_FINAL))
 			return false;
@@ -230,30 +245,27 @@ PD_INLINE bool pd_cgroup_cache_find(__u64 id, __u32 generation, __u32 position, 
  */
 PD_INLINE void pd_count_failing_open(bool index_was_read)
 {
-	struct pd_control *live = pd_element(&control, 0);
-
-	if (live)
-		__sync_fetch_and_add(index_was_read ? &live->unreadable_selectors : &live->unreadable_index,
-		                     1);
+	__sync_fetch_and_add(index_was_read ? &live.unreadable_selectors : &live.unreadable_index, 1);
 }
 
-/* Returns whether it read all that it had to. The state is its caller's, for the sake of PD_LOOP_BODY_OVER.
- */
+/* Returns whether it read all that it had to. */
 PD_FUNCTION int pd_run_selectors(struct pd_resolving *resolving, __u32 generation)
 {
+	struct pd_resolver resolver = {resolving, pd_element(&tables, generation & 1)};
+	const struct pd_image *header = resolver.image ? pd_element(resolver.image, 0) : NULL;
 	__u64 levels;
 
 	if (!resolving)
 		return false;
 	levels = PEEK(cgroup, resolving->cgroup, level);
 	resolving->levels = levels < PD_MAX_LEVELS ? levels : PD_MAX_LEVELS;
-	resolving->scan.table = pd_index_table(generation);
-	PD_SAVE_STACK();
-	if (!pd_begin_index(resolving)) {
+	if (header)
+		resolving->next_index = header->index;
+	if (!header || !pd_begin_next_index(&resolver)) {
 		pd_count_failing_open(false);
 		return false;
 	}
-	PD_LOOP_OVER(PD_MAX_RESOLVING_TURNS, pd_resolve_turn, resolving);
+	bpf_loop(PD_MAX_RESOLVING_TURNS, pd_resolve_turn, &resolver, 0);
 	if (!resolving->stack.unreadable && resolving->stage == PD_CHOOSING_TENANT)
 		return true;
 	pd_count_failing_open(true);
@@ -271,8 +283,10 @@ PD_FUNCTION __u64 pd_resolve(__u64 cgroup, __u64 id, __u32 generation, __u32 pos
 
 	if (pd_cgroup_cache_find(id, generation, position, &found))
 		return found;
-	resolving =
-	        (struct pd_resolving){.scan.step = PD_STEP_FINAL, .cgroup = cgroup, .stage = PD_SELECTING};
+	__builtin_memset(&resolving, 0, sizeof(resolving));
+	resolving.scan.step = PD_STEP_FINAL;
+	resolving.cgroup = cgroup;
+	resolving.stage = PD_SELECTING;
 	is_whole = pd_run_selectors(&resolving, generation);
 	count = resolving.stack.overflow && resolving.stack.count ? PD_MAX_STACKED + 1
 	                                                          : resolving.stack.count;
@@ -306,15 +320,13 @@ PD_INLINE __u32 pd_instance_at(__u64 cgroup, __u64 id, __u32 generation, __u32 p
 /* 0 until a policy is published. */
 PD_INLINE __u32 pd_generation(void)
 {
-	const struct pd_control *live = pd_element(&control, 0);
-
-	return live ? READ_ONCE(live->generation) : 0;
+	return READ_ONCE(live.generation);
 }
 
 PD_INLINE bool pd_image_has(enum pd_block_flag flag)
 {
 	__u32 generation = PD_BUILT(flag) ? pd_generation() : 0;
-	const struct pd_image *image = generation ? pd_line(pd_table_at(generation, 0), 0) : NULL;
+	const struct pd_image *image = generation ? pd_own_line(pd_table_at(generation, 0), 0) : NULL;
 
 	return image && image->flags & flag;
 }

@@ -20,13 +20,12 @@ PD_LOOP_BODY(pd_digest_name, struct pd_cgroup_reading, reading)
 /* Of the path of the instance's top cgroup. It is keyed, so that no tenant can make a path with another's. */
 PD_FUNCTION __u64 pd_path_digest(const struct pd_subject *subject)
 {
-	const struct pd_control *live = pd_element(&control, 0);
 	struct pd_cgroup_reading reading;
 
-	if (!subject || !live)
+	if (!subject)
 		return 0;
 	reading = (struct pd_cgroup_reading){.cgroup = subject->cgroup,
-	                                     .digest = live->secret,
+	                                     .digest = live.secret,
 	                                     .levels = PD_INSTANCE_LEVEL(subject->instance)};
 	PD_LOOP(PD_MAX_READING_TURNS, pd_digest_name, &reading);
 	return reading.digest;
@@ -40,7 +39,7 @@ struct pd_finding_block {
 
 PD_LOOP_BODY(pd_try_block, struct pd_finding_block, finding)
 {
-	const struct pd_block *block = pd_line(finding->image, finding->line);
+	const struct pd_block *block = pd_own_line(finding->image, finding->line);
 
 	if (!block || finding->line >= finding->end || block->id == finding->id)
 		return true;
@@ -79,7 +78,7 @@ PD_FUNCTION int pd_add_maker(struct pd_check *check, const struct pd_ipc_owner *
 	if (!check || !id)
 		return 0;
 	line = pd_maker_block(check, id);
-	block = line ? pd_line(pd_table_at(check->subject.generation, line), PD_LINE_BLOCK) : NULL;
+	block = line ? pd_own_line(pd_table_at(check->subject.generation, line), PD_LINE_BLOCK) : NULL;
 	/* What was made in audit mode counts as its boundary's once that enforces. */
 	if (pd_counts_as_absent(check, owner->named & PD_MAKER_AUDITED << position) &&
 	    (!block || block->flags & PD_BLOCK_AUDIT_MODE))

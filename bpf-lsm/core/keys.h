@@ -24,13 +24,13 @@ PD_INLINE int pd_match_key(struct pd_check *check)
 #define PD_FAST_ROWS 8
 
 /* As pd_find_key(), without a call for each row. PD_NO_LINE if the key needs more rows. */
-PD_INLINE __u32 pd_find_key_fast(struct pd_lines lines, __u32 step, const struct pd_key *key)
+PD_INLINE __u32 pd_find_key_fast(const struct pd_lines *lines, __u32 step, const struct pd_key *key)
 {
 	__u64 position = 0;
 
 	PD_ROLLED
 	for (int rows = 0; !(step & PD_STEP_FINAL); rows++) {
-		const struct pd_row *row = pd_own_lines_at(lines, step & PD_STEP_VALUE);
+		const struct pd_row *row = pd_lines_at(lines, step & PD_STEP_VALUE);
 
 		if (!row || rows == PD_FAST_ROWS)
 			return PD_NO_LINE;
@@ -49,26 +49,26 @@ PD_FUNCTION int pd_key_fast_path(const struct pd_check *check, __u64 space)
 {
 	const struct pd_outcome *outcome;
 	const struct pd_spaces *spaces;
+	const struct pd_block *block;
 	struct pd_lines lines;
 	__u32 line;
 
-	if (!check || check->count != 1 || !pd_lines_open(&lines, pd_instance_table(&check->subject)))
+	if (!check || check->count != 1 ||
+	    !(block = pd_lines_open(&lines, pd_instance_table(&check->subject))))
 		return false;
-	spaces = pd_own_lines_at(lines, PD_LINE_SPACES);
+	spaces = pd_lines_at(&lines, PD_LINE_SPACES);
 	PD_CHECKED_HERE(space);
 	if (!spaces || space >= PD_FIRST_SPACES)
 		return false;
-	if (!pd_lines_turn_to(&lines, spaces->first[space] & PD_STEP_VALUE))
-		return false;
-	line = pd_find_key_fast(lines, spaces->first[space], &check->key);
+	line = pd_find_key_fast(&lines, spaces->first[space], &check->key);
 	if (line) {
-		outcome = pd_own_lines_at(lines, line);
+		outcome = pd_lines_at(&lines, line);
 		if (!outcome || outcome->summary.doubtful & check->right)
 			return false;
 		if (outcome->summary.allowed & check->right)
 			return true;
 	}
-	return pd_block_has(check, PD_BLOCK_DEFAULT_ALLOW);
+	return !!(block->flags & PD_BLOCK_DEFAULT_ALLOW);
 }
 
 PD_FUNCTION int pd_match_abstract(struct pd_check *check)

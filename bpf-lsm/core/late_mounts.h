@@ -15,40 +15,13 @@ PD_INLINE __u64 pd_host_root_mount(void)
 }
 
 /* Sets the walk's state to the root of the host's root file system, and returns that mount. */
-PD_FUNCTION __u64 pd_start_at_host_root(struct pd_walk *walk, const struct pd_check *check)
+PD_INLINE __u64 pd_start_at_host_root(struct pd_walk *walk, const struct pd_check *check)
 {
 	__u64 base = pd_host_root_mount();
 
-	if (!walk || !check)
-		return 0;
-	walk->scan.table = pd_instance_table(&check->subject);
-	pd_start_on_host(walk->scan.table, &walk->scan.state, base);
+	walk->table = pd_instance_table(&check->subject);
+	pd_start_on_host(walk->table, &walk->state, base);
 	return base;
-}
-
-/* The walk's `left` counts the components, and the scan's `bytes` is the address of the one in hand. */
-PD_LOOP_BODY_OVER(pd_former_path_turn, struct pd_walk, walk)
-{
-	if (pd_advance_scan(&walk->scan))
-		return false;
-	pd_end_component(&walk->scan);
-	if (!--walk->left)
-		return true;
-	walk->scan.bytes -= PD_FORMER_COMPONENT_SIZE;
-	pd_begin_component(&walk->scan, PD_UNTIL_NUL);
-	return false;
-}
-
-/* Takes the walk's state down a struct pd_former_path's components. Returns whether it got to the end. */
-PD_FUNCTION int pd_scan_former_path(struct pd_walk *walk, __u64 components, __u64 depth)
-{
-	if (!walk || !depth)
-		return true;
-	walk->left = depth;
-	walk->scan.bytes = components + (depth - 1) * PD_FORMER_COMPONENT_SIZE;
-	pd_begin_component(&walk->scan, PD_UNTIL_NUL);
-	PD_LOOP_OVER(PD_FORMER_DEPTH * PD_MAX_SCAN_TURNS, pd_former_path_turn, walk);
-	return !walk->left;
 }
 
 /* After a walk that gave `result`. */
@@ -63,46 +36,6 @@ PD_INLINE void pd_consider_host_path(struct pd_check *check, struct pd_host_path
 		pd_state_set(&check->location.view[PD_VIEW_HOST], state);
 }
 
-/* Adds the path by which one of the host's mounts shows the check's. */
-PD_FUNCTION int pd_walk_host_path(struct pd_check *check, struct pd_host_paths *paths, __u64 host_mount)
-{
-	struct pd_walk walk = {0};
-	__u64 base = pd_start_at_host_root(&walk, check);
-
-	if (check && paths)
-		pd_consider_host_path(check, paths, &walk.scan.state,
-		                      pd_walk(&walk, host_mount, pd_mount_root(check->mount), base, 0));
-	return 0;
-}
-
-/* Adds the path where the host last had the directory, if it ever did. */
-PD_FUNCTION int pd_walk_former_path(struct pd_check *check, struct pd_host_paths *paths)
-{
-	const struct pd_former_mount *former;
-	struct pd_walk walk = {0};
-	int result = PD_BY_HOST_PATH_LOST;
-	__u64 root, base;
-
-	if (!check || !paths)
-		return 0;
-	root = pd_find_former_root(pd_mount_root(check->mount));
-	former = bpf_map_lookup_elem(&unmounted, &root);
-	if (!former)
-		return 0;
-	base = pd_start_at_host_root(&walk, check);
-	if (former->on_host.complete && !pd_walk(&walk, base, 0, base, 0) &&
-	    pd_scan_former_path(&walk, pd_address(former->on_host.component), former->on_host.depth))
-		result = pd_walk(&walk, check->mount, 0, check->mount, root);
-	pd_consider_host_path(check, paths, &walk.scan.state, result);
-	return 0;
-}
-
-/* A function of its own, since the two below must each fit in 32 bytes of stack: a walk runs beneath them. */
-PD_FUNCTION __u64 pd_next_host_mount(const struct pd_check *check, __u64 previous)
-{
-	return check ? pd_next_mount_showing(pd_mount_root(check->mount), pd_host_namespace(), previous) : 0;
-}
-
 struct pd_host_searching {
 	struct {
 		struct pd_host_paths paths;
@@ -111,18 +44,44 @@ struct pd_host_searching {
 	struct pd_check *check;
 };
 
+/* After the walk has reached the host's root: on to where the host last had `root`, and down to the mount. */
+PD_INLINE int pd_walk_former_path(struct pd_walk *walk, const struct pd_check *check, __u64 root)
+{
+	const struct pd_former_mount *former = bpf_map_lookup_elem(&unmounted, &(__u64){root});
+
+	if (!former || !former->on_host.complete ||
+	    pd_walk_texts(walk, pd_address(former->on_host.component), former->on_host.depth))
+		return PD_BY_HOST_PATH_LOST;
+	return pd_walk(walk, check->mount, 0, check->mount, root);
+}
+
+/*
+ * Adds the path by which the next of the host's mounts shows the check's. If there is none at all, it adds
+ * the path where the host last had the directory, if it ever did.
+ */
 PD_LOOP_BODY_CHANGING(pd_try_host_mount, struct pd_host_searching, searching, &searching->found)
 {
-	__u64 previous = searching->found.candidate,
-	      candidate = pd_next_host_mount(searching->check, previous);
+	__u64 root = pd_mount_root(searching->check->mount), previous = searching->found.candidate, base;
+	struct pd_walk walk = {0};
+	int result;
 
-	searching->found.candidate = candidate;
-	if (!candidate && !previous)
-		pd_walk_former_path(searching->check, &searching->found.paths);
+	searching->found.candidate = pd_next_mount_showing(root, pd_host_namespace(), previous);
+	if (!searching->found.candidate && !previous)
+		root = pd_find_former_root(root);
+	else if (searching->found.candidate <= PD_SEARCH_FAILED)
+		return true;
+	if (!root)
+		return true;
 	/* The view has the path of the check's own mount already. */
-	else if (candidate > PD_SEARCH_FAILED && candidate != searching->check->mount)
-		pd_walk_host_path(searching->check, &searching->found.paths, candidate);
-	return searching->found.candidate <= PD_SEARCH_FAILED;
+	if (searching->found.candidate == searching->check->mount)
+		return false;
+	base = pd_start_at_host_root(&walk, searching->check);
+	result = pd_walk(&walk, searching->found.candidate ?: base, searching->found.candidate ? root : 0,
+	                 base, 0);
+	if (!searching->found.candidate)
+		result = result ? PD_BY_HOST_PATH_LOST : pd_walk_former_path(&walk, searching->check, root);
+	pd_consider_host_path(searching->check, &searching->found.paths, &walk.state, result);
+	return !searching->found.candidate;
 }
 
 /* After pd_walk_to_mount(), which has left the path by the mount's own parents in the host's view. */

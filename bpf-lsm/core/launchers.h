@@ -16,7 +16,7 @@ PD_INLINE bool pd_is_roots(const struct file *file)
 
 PD_INLINE bool pd_is_named_like_launcher(pd_table index, const struct dentry *dentry)
 {
-	const struct pd_launcher_names *names = pd_line(index, PD_LINE_NAME);
+	const struct pd_launcher_names *names = pd_own_line(index, PD_LINE_NAME);
 	__u32 start = pd_peek(pd_address(dentry->d_name.name), sizeof(start)), length = dentry->d_name.len;
 
 	if (length < PD_NAME_START)
@@ -59,26 +59,26 @@ PD_INLINE __u32 pd_launcher_types(struct pd_check *room, const struct file *file
 /* Whether the file has an executor's name, wherever it is. */
 PD_FUNCTION int pd_is_named_like_executor(__u64 mount, __u64 dentry)
 {
-	struct pd_walk walk = {.scan.table = pd_index_table(pd_generation())};
-	const struct pd_launcher_names *names = pd_line(walk.scan.table, PD_LINE_NAME);
+	struct pd_walk walk = {.table = pd_index_table(pd_generation())};
+	const struct pd_launcher_names *names = pd_own_line(walk.table, PD_LINE_NAME);
 
 	if (!names)
 		return false;
-	pd_state_set(&walk.scan.state, &names->executors);
+	pd_state_set(&walk.state, &names->executors);
 	return !pd_walk(&walk, mount, dentry, mount, PEEK(dentry, dentry, d_parent)) &&
-	       walk.scan.state.summary.allowed & PD_LAUNCHER_EXECUTOR;
+	       walk.state.summary.allowed & PD_LAUNCHER_EXECUTOR;
 }
 
 PD_FUNCTION int pd_is_at_hook_path(__u64 host_mount, __u64 dentry)
 {
-	struct pd_walk walk = {.scan.table = pd_index_table(pd_generation())};
-	const struct pd_block *index = pd_line(walk.scan.table, PD_LINE_BLOCK);
+	struct pd_walk walk = {.table = pd_index_table(pd_generation())};
+	const struct pd_block *index = pd_own_line(walk.table, PD_LINE_BLOCK);
 
 	if (!index)
 		return false;
-	pd_state_set(&walk.scan.state, &index->visible);
+	pd_state_set(&walk.state, &index->visible);
 	return !pd_walk(&walk, host_mount, dentry, pd_host_root_mount(), pd_host_root()) &&
-	       walk.scan.state.summary.allowed & PD_LAUNCHER_HOOK;
+	       walk.state.summary.allowed & PD_LAUNCHER_HOOK;
 }
 
 /* A hook binds files and changes its root, so the path that it sees says nothing. The host's path decides. */

@@ -120,10 +120,10 @@ struct pd_logging {
 	__u8 unused;
 };
 
-PD_INLINE void pd_write_event(const struct pd_check *check, const struct pd_verdict *verdict,
-                              const struct pd_block *block, struct pd_logging *logging)
+/* With no draft, the event is lost. */
+PD_INLINE void pd_write_event(struct pd_event_draft *draft, const struct pd_block *block,
+                              struct pd_logging *logging)
 {
-	struct pd_event_draft *draft = pd_claim_draft(logging->tenant);
 	struct pd_account *account;
 	void *tap;
 
@@ -133,7 +133,7 @@ PD_INLINE void pd_write_event(const struct pd_check *check, const struct pd_verd
 		draft->event.instance = logging->instance;
 		draft->event.boundary_id = logging->boundary;
 		draft->event.logged = logging->logged;
-		pd_format_event(check, verdict, block, draft);
+		pd_format_event(block, draft);
 	}
 	tap = bpf_map_lookup_elem(&taps, &logging->boundary);
 	logging->lost_from_tap =
@@ -146,8 +146,6 @@ PD_INLINE void pd_write_event(const struct pd_check *check, const struct pd_verd
 	account = pd_account_of(&logging->instance);
 	if (account && pd_store(&draft->event, account, logging->tenant))
 		logging->lost_from_log = false;
-	PD_FENCE();
-	WRITE_ONCE(draft->claimed, 0);
 }
 
 PD_INLINE void pd_count(const struct pd_logging *logging)
@@ -172,16 +170,48 @@ PD_INLINE void pd_count(const struct pd_logging *logging)
 	__sync_fetch_and_add(&account->dropped, logging->lost_from_log);
 }
 
-/* `top` is the instance's top cgroup. */
-PD_INLINE void pd_log(const struct pd_check *check, const struct pd_verdict *verdict,
-                      const struct pd_block *block, __u64 top, struct pd_logging *logging)
+/* Beside an enum pd_logged: it is only counted. */
+#define PD_LOGGED_QUIETLY 0x100
+
+/*
+ * Frees the draft, which may be NULL. `top` is the instance's top cgroup. This takes nothing from its
+ * caller's stack, so that 7.3 analyses it once.
+ */
+PD_FUNCTION int pd_log_draft(struct pd_event_draft *draft, pd_table table, __u64 top, __u64 tenant,
+                             __u32 logged)
 {
-	logging->tenant = pd_open_share(check);
-	pd_open_account(top, logging->instance, logging->tenant);
-	if (!logging->quiet)
-		pd_write_event(check, verdict, block, logging);
-	PD_FORGET(logging);
-	pd_count(logging);
+	struct pd_logging logging = {.instance = pd_cgroup_id(top),
+	                             .tenant = tenant,
+	                             .logged = logged & ~PD_LOGGED_QUIETLY,
+	                             .quiet = logged / PD_LOGGED_QUIETLY};
+	const struct pd_block *block = pd_own_line(table, PD_LINE_BLOCK);
+
+	if (block) {
+		logging.boundary = block->id;
+		pd_open_account(top, logging.instance, logging.tenant);
+		if (!logging.quiet)
+			pd_write_event(draft, block, &logging);
+		PD_FORGET(&logging);
+		pd_count(&logging);
+	}
+	PD_FENCE();
+	if (draft)
+		WRITE_ONCE(draft->claimed, 0);
+	return 0;
+}
+
+PD_INLINE void pd_log(const struct pd_check *check, const struct pd_verdict *verdict)
+{
+	__u64 tenant = pd_open_share(check);
+	struct pd_event_draft *draft = verdict->quiet ? NULL : pd_claim_draft(tenant);
+
+	PD_SAVE_STACK();
+	if (draft) {
+		draft->check = *check;
+		draft->verdict = *verdict;
+	}
+	pd_log_draft(draft, pd_instance_table(&check->subject), pd_instance_top(&check->subject), tenant,
+	             verdict->logged | verdict->quiet * PD_LOGGED_QUIETLY);
 }
 
 #endif

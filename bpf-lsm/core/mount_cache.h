@@ -27,39 +27,18 @@ struct pd_cached_mount {
 	__u64 host_event_address, host_event;
 	struct pd_location location;
 	struct pd_position position; /* its stamp is 0 until a fast path has worked it out */
-	/* If the location depends on names: the address of the kernel's count of renames. Else 0. */
-	__u64 renames_address;
-	__u32 renames; /* that count, when the watched dentries were last seen unchanged */
+	__u16 depends_on_names;
 	__u16 watched_count;
-	__u16 watches_all;             /* if not, any rename on the host ends the entry */
-	__u64 watched_sum;             /* of their sequence numbers, which only grow */
-	__u64 watched[PD_MAX_WATCHED]; /* the addresses of those numbers. The mount keeps them alive. */
+	__u32 renames; /* the kernel's count of them, when the watched dentries were last seen unchanged */
+	__u64 watched_sum; /* of their sequence numbers, which only grow */
+	/* The addresses of those numbers, and then 0. The mount keeps them alive. */
+	__u64 watched[PD_MAX_WATCHED + 1];
 };
 
+/* In place of a sum: not all could be watched, so any rename on the host ends the entry. */
+#define PD_UNWATCHED (1ULL << 63)
+
 static struct pd_cached_mount mount_cache[1 << PD_MOUNT_CACHE_BITS];
-
-/*
- * One of the kernel's sequence locks. Odd while it is held, or if its address is unknown. It is read both
- * before and after what it guards.
- */
-PD_INLINE __u32 pd_lock_count(__u64 address)
-{
-	__u32 count;
-
-	if (!address)
-		return 1;
-	PD_FENCE();
-	count = pd_peek(address, sizeof(count));
-	PD_FENCE();
-	return count;
-}
-
-PD_INLINE __u32 pd_mount_count(void)
-{
-	const struct pd_control *live = pd_element(&control, 0);
-
-	return live ? pd_lock_count(live->mount_lock) : 1;
-}
 
 PD_INLINE struct pd_cached_mount *pd_cached_mount(const struct pd_subject *subject, __u64 mount)
 {
@@ -67,23 +46,22 @@ PD_INLINE struct pd_cached_mount *pd_cached_mount(const struct pd_subject *subje
 }
 
 /* After a rename somewhere on the host: whether it was not one of these, and the entry still holds. */
-PD_FUNCTION int pd_watched_unchanged(struct pd_cached_mount *cached, __u32 renames, __u64 begun)
+PD_INLINE bool pd_watched_unchanged(struct pd_cached_mount *cached, __u32 renames, __u64 begun)
 {
-	__u64 sum = 0, count;
+	/* On the stack, so that the sum gets its register. */
+	volatile __u64 sequence = begun;
+	__u64 sum = cached->watched_sum;
 
-	if (!cached || !cached->watches_all)
-		return false;
-	count = cached->watched_count;
-	PD_CLAMP(count, PD_MAX_WATCHED);
-	PD_ROLLED
-	for (__u64 i = 0; i < count; i++)
-		sum += pd_peek(cached->watched[i], sizeof(__u32));
-	if (sum != cached->watched_sum || !pd_seq_read_is_valid(&cached->sequence, begun))
-		return false;
-	if (__sync_val_compare_and_swap(&cached->sequence, begun, begun + 1) == begun) {
-		cached->renames = renames;
-		pd_seq_write_end(&cached->sequence);
+#pragma unroll
+	for (int i = 0; i < PD_MAX_WATCHED; i++) {
+		if (!cached->watched[i])
+			break;
+		sum -= pd_peek(cached->watched[i], sizeof(__u32));
 	}
+	if (sum || !pd_seq_read_is_valid(&cached->sequence, sequence))
+		return false;
+	/* No claim is needed: if the entry is another mount's by now, that saw this count or a later one. */
+	WRITE_ONCE(cached->renames, renames);
 	return true;
 }
 
@@ -107,8 +85,8 @@ PD_INLINE bool pd_mount_cache_find(struct pd_cached_mount *cached, struct pd_che
 		check->position = cached->position;
 	else
 		check->location = cached->location;
-	if (cached->renames_address) {
-		renames = pd_lock_count(cached->renames_address);
+	if (cached->depends_on_names) {
+		renames = pd_lock_count(live.rename_lock);
 		if (renames & 1 || renames != cached->renames)
 			return pd_watched_unchanged(cached, renames, begun);
 	}
@@ -140,6 +118,7 @@ PD_INLINE bool pd_watch(struct pd_cached_mount *cached, __u64 mount)
 		if (sequence & 1 || count >= PD_MAX_WATCHED)
 			break;
 		cached->watched[count] = dentry + OFFSET(dentry, d_seq.seqcount.sequence);
+		cached->watched[count + 1] = 0;
 		cached->watched_count = count + 1;
 		cached->watched_sum += sequence;
 		dentry = parent;
@@ -192,9 +171,8 @@ PD_INLINE bool pd_mount_cache_claim(struct pd_cached_mount *cached, const struct
 	cached->mount = cached->position.stamp = 0;
 	cached->policy = pd_policy_of(subject);
 	cached->epoch = epoch;
-	cached->watched_sum = cached->watched_count = 0;
-	cached->watches_all = true;
-	cached->host_event_address = cached->renames_address = 0;
+	cached->watched_sum = cached->watched_count = cached->watched[0] = 0;
+	cached->host_event_address = cached->depends_on_names = 0;
 	return true;
 }
 
@@ -209,7 +187,6 @@ PD_INLINE bool pd_mount_cache_claim(struct pd_cached_mount *cached, const struct
 PD_FUNCTION __u64 pd_begin_locating(struct pd_check *check)
 {
 	__u32 mounts = pd_mount_count();
-	const struct pd_control *live;
 	struct pd_cached_mount *cached;
 	struct pd_epoch epoch;
 	__u64 namespace;
@@ -228,14 +205,12 @@ PD_FUNCTION __u64 pd_begin_locating(struct pd_check *check)
 		return 0;
 	if (pd_mount_cache_find(cached, check, epoch, PD_FULL_PATH))
 		return PD_CACHE_HIT;
-	live = pd_element(&control, 0);
-	if (mounts & 1 || !live || !live->rename_lock ||
-	    !pd_mount_cache_claim(cached, &check->subject, epoch))
+	if (mounts & 1 || !live.rename_lock || !pd_mount_cache_claim(cached, &check->subject, epoch))
 		return 0;
-	cached->renames = pd_lock_count(live->rename_lock);
-	cached->watches_all = pd_watch(cached, check->mount);
-	if (cached->watched_count || !cached->watches_all)
-		cached->renames_address = live->rename_lock;
+	cached->renames = pd_lock_count(live.rename_lock);
+	if (!pd_watch(cached, check->mount))
+		cached->watched_sum = PD_UNWATCHED;
+	cached->depends_on_names = cached->watched_count || cached->watched_sum;
 	return PD_ENTRY_CLAIMED | mounts;
 }
 
@@ -278,11 +253,12 @@ PD_INLINE void pd_locate_mount(struct pd_check *check)
 		int search =
 		        pd_walk_to_mount(pd_instance_table(&check->subject), &check->location, check->mount);
 
-		if (search != PD_NO_SEARCH) {
-			pd_search_host(check, search);
+		if ((search & ~PD_NESTED_MOUNT) != PD_NO_SEARCH) {
+			pd_search_host(check, search & ~PD_NESTED_MOUNT);
 			begun |= PD_SEARCHED_HOST;
 		}
-		begun |= (__u64)(pd_note_breadth(check) & 1) * PD_SEARCHED_HOST;
+		if (pd_may_be_broad(&check->location, search & PD_NESTED_MOUNT))
+			begun |= (__u64)(pd_note_breadth(check) & 1) * PD_SEARCHED_HOST;
 	}
 	pd_end_locating(check, begun);
 }

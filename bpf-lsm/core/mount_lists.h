@@ -27,7 +27,6 @@ struct pd_mount_search {
 	__u64 dentry, namespace;
 	__u64 mount;
 	__u64 ancestor; /* of the dentry, while climbing to see whether the mount shows it; else 0 */
-	__u64 complete;
 };
 
 PD_LOOP_BODY(pd_try_mount, struct pd_mount_search, search)
@@ -35,16 +34,15 @@ PD_LOOP_BODY(pd_try_mount, struct pd_mount_search, search)
 	__u64 file_system = PEEK(dentry, search->dentry, d_sb), parent;
 
 	if (search->ancestor) {
-		search->complete = search->ancestor == PEEK(mount, search->mount, mnt.mnt_root);
+		if (search->ancestor == PEEK(mount, search->mount, mnt.mnt_root))
+			return true;
 		parent = PEEK(dentry, search->ancestor, d_parent);
 		search->ancestor = parent == search->ancestor ? 0 : parent;
-		return search->complete != 0;
+		return false;
 	}
 	search->mount = pd_next_mount_of(file_system, search->mount);
-	if (!search->mount) {
-		search->complete = true;
+	if (!search->mount)
 		return true;
-	}
 	/* A mount that was just removed leads nowhere, so start again. */
 	if (PEEK(mount, search->mount, mnt.mnt_sb) != file_system)
 		search->mount = 0;
@@ -63,8 +61,9 @@ PD_FUNCTION __u64 pd_next_mount_showing(__u64 dentry, __u64 namespace, __u64 mou
 {
 	struct pd_mount_search search = {.dentry = dentry, .namespace = namespace, .mount = mount};
 
-	PD_LOOP(PD_MAX_MOUNTS_SEARCHED, pd_try_mount, &search);
-	return search.complete ? search.mount : PD_SEARCH_FAILED;
+	if (PD_LOOP(PD_MAX_MOUNTS_SEARCHED, pd_try_mount, &search) == PD_MAX_MOUNTS_SEARCHED)
+		return PD_SEARCH_FAILED;
+	return search.mount;
 }
 
 struct pd_nearest_mount {

@@ -39,12 +39,14 @@ PD_INLINE void pd_note_mount(const struct vfsmount *mount)
 		*note = pd_address(mount);
 }
 
+/* A climb reads no line, so any table serves. */
 PD_FUNCTION int pd_could_write_through(__u64 mount, __u64 dentry)
 {
 	return !(PEEK(mount, mount, mnt.mnt_flags) & K_MNT_READONLY) &&
 	       PEEK(mount, mount, mnt.mnt_sb) == PEEK(dentry, dentry, d_sb) &&
 	       (PEEK(mount, mount, mnt.mnt_flags) & K_MNT_INTERNAL ||
-	        pd_climb(&(struct pd_walk){0}, mount, dentry, pd_mount_root(mount)) != PD_WALK_ESCAPED);
+	        pd_climb(&(struct pd_walk){.table = pd_table_at(pd_generation(), 0)}, mount, dentry,
+	                 pd_mount_root(mount)) != PD_WALK_ESCAPED);
 }
 
 /* Returns the noted vfsmount, or 0. A note serves once, but calls that never get here leave theirs behind. */

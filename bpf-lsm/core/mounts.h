@@ -3,7 +3,7 @@
 #ifndef PADDOCK_CORE_MOUNTS_H
 #define PADDOCK_CORE_MOUNTS_H
 
-#include "bpf-lsm/core/check.h"
+#include "bpf-lsm/core/view_starts.h"
 #include "bpf-lsm/core/walk.h"
 #include "bpf-lsm/match/host_paths.h"
 
@@ -13,9 +13,7 @@
 /* PID 1, whose root and namespaces are the host's. */
 PD_INLINE __u64 pd_init_task(void)
 {
-	const struct pd_control *live = pd_element(&control, 0);
-
-	return live ? live->init_task : 0;
+	return live.init_task;
 }
 
 PD_INLINE __u64 pd_host_root(void)
@@ -57,9 +55,9 @@ PD_INLINE void pd_walk_view(struct pd_walk *walk, struct pd_location *location, 
 
 	if (view != PD_VIEW_VISIBLE && !location->view[view].transitions)
 		return;
-	pd_state_set(&walk->scan.state, &location->view[view]);
+	pd_state_set(&walk->state, &location->view[view]);
 	result = pd_walk(walk, mount, dentry, end.mount, end.dentry);
-	pd_state_set(&location->view[view], &walk->scan.state);
+	pd_state_set(&location->view[view], &walk->state);
 	if (view == PD_VIEW_VISIBLE)
 		location->depth += walk->depth;
 	if (result)
@@ -69,93 +67,43 @@ PD_INLINE void pd_walk_view(struct pd_walk *walk, struct pd_location *location, 
 	PD_SAVE_STACK();
 }
 
-/* Starts the host's view in this mount's file system. Returns whether a `host` rule knows it. */
-PD_INLINE bool pd_start_on_host(pd_table table, struct pd_state *state, __u64 mount)
-{
-	__u64 file_system = PEEK(mount, mount, mnt.mnt_sb);
-	__u32 magic = PEEK(super_block, file_system, s_magic), root_generation = 0;
-
-	/* Anonymous device numbers are reused, and this tells one tmpfs from an earlier one. */
-	if (magic == K_TMPFS_MAGIC)
-		root_generation = PEEK(inode, PEEK(dentry, PEEK(super_block, file_system, s_root), d_inode),
-		                       i_generation);
-	return pd_start_view(table, state, PD_VIEW_HOST, PEEK(super_block, file_system, s_dev), magic,
-	                     root_generation);
-}
-
-PD_INLINE __u8 pd_file_system_flags(__u32 magic)
-{
-	return magic == K_CGROUP2_SUPER_MAGIC || magic == K_MQUEUE_MAGIC ? PD_LOCATION_NO_FAST_PATH : 0;
-}
-
-/* Starts the visible and file-system views. Returns false if the tables cannot be read. */
-PD_INLINE bool pd_start_location(pd_table table, struct pd_location *location, __u32 magic)
-{
-	const struct pd_block *block = pd_line(table, PD_LINE_BLOCK);
-
-	*location = (struct pd_location){.magic = magic, .flags = pd_file_system_flags(magic)};
-	if (!block) {
-		location->failure = PD_BY_UNREADABLE;
-		return false;
-	}
-	if (block->flags & PD_BLOCK_DEFAULT_ALLOW)
-		location->flags |= PD_LOCATION_DEFAULT_ALLOW;
-	pd_state_set(&location->view[PD_VIEW_VISIBLE], &block->visible);
-	pd_start_view(table, &location->view[PD_VIEW_FS], PD_VIEW_FS, 0, magic, 0);
-	return true;
-}
-
-/* Returns false if that is all: the kernel's own mounts have no names. */
-PD_INLINE bool pd_start_locating(pd_table table, struct pd_location *location, __u64 mount)
-{
-	__u32 magic = PEEK(super_block, PEEK(mount, mount, mnt.mnt_sb), s_magic);
-	bool memory = magic == K_TMPFS_MAGIC || magic == K_HUGETLBFS_MAGIC;
-
-	if (!(PEEK(mount, mount, mnt.mnt_flags) & K_MNT_INTERNAL))
-		return pd_start_location(table, location, magic);
-	*location = (struct pd_location){.magic = magic, .flags = pd_file_system_flags(magic)};
-	location->flags |= memory ? PD_LOCATION_MEMFD : PD_LOCATION_INTERNAL;
-	return false;
-}
-
 #define PD_MAX_NESTED_MOUNTS 16
 
 /*
- * Starts the host's view at the nearest mount, from this one up, whose file system a `host` rule knows, and
- * returns that mount or 0. One that was made after the policy and came along with its parent continues its
- * mount point.
+ * For a mount whose file system no `host` rule knows. Starts the host's view at the nearest mount above it
+ * whose one does, and returns that mount or 0. One that was made after the policy and came along with its
+ * parent continues its mount point.
  */
-PD_INLINE __u64 pd_start_host_view(pd_table table, struct pd_location *location, __u64 mount, __u64 top)
+PD_INLINE __u64 pd_start_above(pd_table table, struct pd_location *location, __u64 mount, __u64 top)
 {
 	PD_ROLLED
-	for (int nested = 0; nested < PD_MAX_NESTED_MOUNTS; nested++) {
-		if (pd_start_on_host(table, &location->view[PD_VIEW_HOST], mount))
-			return mount;
+	for (int nested = 1; nested <= PD_MAX_NESTED_MOUNTS; nested++) {
 		if (mount == top)
 			return 0;
 		mount = PEEK(mount, mount, mnt_parent);
 		if (mount == top && !(location->flags & PD_LOCATION_HOST_ROOT))
 			return 0;
+		if (nested < PD_MAX_NESTED_MOUNTS &&
+		    pd_start_on_host(table, &location->view[PD_VIEW_HOST], mount))
+			return mount;
 	}
 	location->failure = PD_BY_TOO_DEEP;
 	return 0;
 }
 
 /* Others' volumes look like one's own when they came along with a guarded parent, as under `-v /:/host`. */
-PD_INLINE bool pd_came_with_parent(struct pd_walk *walk, __u64 mount, __u64 top)
+PD_INLINE bool pd_came_with_parent(struct pd_walk *walk, __u64 mount)
 {
-	const struct pd_state *state = &walk->scan.state;
+	const struct pd_state *state = &walk->state;
 	__u64 parent = PEEK(mount, mount, mnt_parent);
 	const struct pd_block *block;
 
-	if (parent == top)
-		return false;
-	pd_start_on_host(walk->scan.table, &walk->scan.state, parent);
+	pd_start_on_host(walk->table, &walk->state, parent);
 	if (pd_walk(walk, parent, 0, parent, 0))
 		return true;
 	if (!pd_is_guarded_mount(state))
 		return false;
-	block = pd_line(walk->scan.table, PD_LINE_BLOCK);
+	block = pd_own_line(walk->table, PD_LINE_BLOCK);
 	if (!block || !(block->flags & PD_BLOCK_VERSION_2))
 		return true;
 	return pd_walk(walk, parent, PEEK(mount, mount, mnt_mountpoint), parent, pd_mount_root(parent)) ||
@@ -170,38 +118,41 @@ enum pd_host_search {
 	PD_SEARCH_HOST_NEVER_OWN, /* the same, and the mount came along with a guarded parent */
 };
 
-/* Takes all three views to the mount's root, and tells whether it shows the host's files to another root. */
-PD_FUNCTION int pd_walk_to_mount(pd_table table, struct pd_location *location, __u64 mount)
+/* Added to one of those: the mount is neither the workload's root, nor mounted on that. */
+#define PD_NESTED_MOUNT 4
+
+/* Whether what the mount shows lies beneath the root of `top`, in the same file system. */
+PD_INLINE bool pd_is_beneath_root(struct pd_walk *walk, __u64 mount, __u64 top)
 {
-	struct pd_walk walk = {.scan.table = table};
-	__u64 top, base;
+	return PEEK(mount, mount, mnt.mnt_sb) == PEEK(mount, top, mnt.mnt_sb) &&
+	       pd_climb(walk, mount, 0, pd_mount_root(top)) == PD_WALK_DONE;
+}
+
+/* After the visible view. Tells too whether the mount shows the host's files to another root. */
+PD_INLINE enum pd_host_search pd_walk_inner_views(struct pd_walk *walk, struct pd_location *location,
+                                                  __u64 mount, __u64 top)
+{
+	__u64 base = pd_start_inner_views(walk->table, location, mount)
+	                     ? mount
+	                     : pd_start_above(walk->table, location, mount, top);
 	bool never_own;
 
-	if (!location || !pd_start_locating(table, location, mount))
-		return PD_NO_SEARCH;
-	pd_walk_view(&walk, location, PD_VIEW_FS, mount, 0, (struct pd_end){.mount = mount});
-	pd_walk_view(&walk, location, PD_VIEW_VISIBLE, mount, 0, (struct pd_end){0});
-	top = walk.top;
-	if (location->depth > PD_MAX_DEPTH - PD_FAST_DEPTH)
-		location->flags |= PD_LOCATION_NO_FAST_PATH;
-	if (pd_mount_root(top) == pd_host_root())
-		location->flags |= PD_LOCATION_HOST_ROOT;
-	PD_SAVE_STACK();
-	base = pd_start_host_view(walk.scan.table, location, mount, top);
-	if (base)
-		pd_walk_view(&walk, location, PD_VIEW_HOST, mount, 0, (struct pd_end){.mount = base});
+	PD_ROLLED
+	for (__u64 view = PD_VIEW_HOST; view < PD_VIEWS; view++)
+		pd_walk_view(walk, location, view, mount, 0,
+		             (struct pd_end){.mount = view == PD_VIEW_HOST ? base : mount});
 	if (location->flags & PD_LOCATION_HOST_ROOT) {
 		location->in_root = true;
 		return base == mount ? PD_NO_SEARCH : PD_SEARCH_HOST;
 	}
 	/* What lies beneath the workload's own root is its own. */
-	if (pd_climb(&walk, base ?: mount, 0, pd_mount_root(top)) == PD_WALK_DONE) {
+	if (pd_is_beneath_root(walk, base ?: mount, top)) {
 		location->in_root = !base || base == mount;
 		if (!base)
 			return pd_serves_containers(location->magic) ? PD_NO_SEARCH : PD_SEARCH_HOST_OWN;
 		return base == mount ? PD_NO_SEARCH : PD_SEARCH_HOST;
 	}
-	never_own = pd_came_with_parent(&walk, mount, top);
+	never_own = PEEK(mount, mount, mnt_parent) != top && pd_came_with_parent(walk, mount);
 	if (base && (never_own || !(location->view[PD_VIEW_HOST].summary.allowed & PD_SUMMARY_OWN)))
 		location->flags |= PD_LOCATION_HOST_MOUNT;
 	if (base == mount)
@@ -209,12 +160,32 @@ PD_FUNCTION int pd_walk_to_mount(pd_table table, struct pd_location *location, _
 	return never_own ? PD_SEARCH_HOST_NEVER_OWN : PD_SEARCH_HOST;
 }
 
+/* Takes all three views to the mount's root. Returns an enum pd_host_search, perhaps with PD_NESTED_MOUNT. */
+PD_FUNCTION int pd_walk_to_mount(pd_table table, struct pd_location *location, __u64 mount)
+{
+	struct pd_walk walk = {.table = table};
+	__u64 top;
+	int search;
+
+	if (!location || !pd_start_locating(table, location, mount))
+		return PD_NO_SEARCH;
+	pd_walk_view(&walk, location, PD_VIEW_VISIBLE, mount, 0, (struct pd_end){0});
+	top = walk.top;
+	if (location->depth > PD_MAX_DEPTH - PD_FAST_DEPTH)
+		location->flags |= PD_LOCATION_NO_FAST_PATH;
+	if (pd_mount_root(top) == pd_host_root())
+		location->flags |= PD_LOCATION_HOST_ROOT;
+	PD_SAVE_STACK();
+	search = pd_walk_inner_views(&walk, location, mount, top);
+	return mount == top || PEEK(mount, mount, mnt_parent) == top ? search : search | PD_NESTED_MOUNT;
+}
+
 /* Takes each view on from `end`, or with none from the file system's root, down to the dentry. The walk is
  * room to work in. */
 PD_INLINE void pd_walk_views(struct pd_walk *walk, struct pd_check *check, __u64 mount, __u64 dentry,
                              __u64 end)
 {
-	walk->scan.table = pd_instance_table(&check->subject);
+	walk->table = pd_instance_table(&check->subject);
 	PD_ROLLED
 	for (__u64 view = 0; view < PD_VIEWS; view++)
 		pd_walk_view(walk, &check->location, view, mount, dentry, (struct pd_end){mount, end});

@@ -147,32 +147,54 @@ PD_INLINE bool pd_denies_path_as(struct pd_check *check, const struct dentry *pa
 	return pd_denies_file(check);
 }
 
+/* The task must be able to write each path as either file's, since an `owned` rule may cover only one. */
+enum pd_move_check {
+	PD_MOVED_AT_SOURCE,
+	PD_MOVED_AT_TARGET,
+	PD_REPLACED_AT_TARGET, /* if the two files' ownerships differ */
+	PD_REPLACED_AT_SOURCE, /* if they are exchanged as well */
+};
+
+/* It stays in memory, and each check is called from one place, to spare the stack and 7.3's analysis. */
+struct pd_move {
+	__u8 moved, replaced; /* the ownerships of the two files */
+	__u8 flags;
+	__u8 last; /* enum pd_move_check */
+	__u8 exchange;
+};
+
 /* The file at `from` goes to `to`. With `exchange`, the one at `to` goes to `from`. Returns a hook's result.
  */
 PD_INLINE int pd_check_move(const struct path *directory, const struct dentry *from, const struct dentry *to,
                             bool exchange)
 {
-	__u8 moved, replaced, flags;
+	struct pd_move move = {.last = exchange ? PD_REPLACED_AT_SOURCE : PD_REPLACED_AT_TARGET,
+	                       .exchange = exchange};
 	struct pd_check check;
 
 	if (!pd_check_begin(&check))
 		return 0;
 	/* The kernel moves nothing between mounts, so both paths are on this one. */
 	pd_set_file(&check, PD_WRITE, pd_address(directory->mnt), 0);
-	flags = pd_is_directory(pd_mode_of(from)) ? PD_CHECK_DIRECTORY : 0;
-	moved = pd_ownership(&check, pd_inode_of(from));
-	replaced = pd_inode_of(to) ? pd_ownership(&check, pd_inode_of(to)) : moved;
-
-	if (pd_denies_path_as(&check, from, moved, flags) || pd_denies_path_as(&check, to, moved, flags))
-		return pd_hook_result(true, K_EACCES);
-	/* An `owned` rule may cover one of the two files and not the other. */
-	if (replaced != moved && (pd_denies_path_as(&check, to, replaced, flags) ||
-	                          (exchange && pd_denies_path_as(&check, from, replaced, flags))))
-		return pd_hook_result(true, K_EACCES);
+	move.flags = pd_is_directory(pd_mode_of(from)) ? PD_CHECK_DIRECTORY : 0;
+	move.moved = pd_ownership(&check, pd_inode_of(from));
+	move.replaced = pd_inode_of(to) ? pd_ownership(&check, pd_inode_of(to)) : move.moved;
+	if (move.replaced == move.moved)
+		move.last = PD_MOVED_AT_TARGET;
+	PD_FORGET(&move);
+	PD_ROLLED
+	for (int next = 0; next <= PD_REPLACED_AT_SOURCE && next <= move.last; next++)
+		if (pd_denies_path_as(&check,
+		                      next == PD_MOVED_AT_SOURCE || next == PD_REPLACED_AT_SOURCE ? from : to,
+		                      next < PD_REPLACED_AT_TARGET ? move.moved : move.replaced, move.flags))
+			return pd_hook_result(true, K_EACCES);
 	/* EXDEV makes `mv` copy, and the copy is checked as any new file is. */
-	return pd_hook_result(pd_denies_gain(&check, from, to, moved) ||
-	                              (exchange && pd_denies_gain(&check, to, from, replaced)),
-	                      K_EXDEV);
+	PD_ROLLED
+	for (int back = 0; back < 2 && back <= move.exchange; back++)
+		if (pd_denies_gain(&check, back ? to : from, back ? from : to,
+		                   back ? move.replaced : move.moved))
+			return pd_hook_result(true, K_EXDEV);
+	return 0;
 }
 
 #endif

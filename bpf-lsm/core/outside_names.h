@@ -119,20 +119,21 @@ PD_FUNCTION int pd_start_own_location(struct pd_check *check, __u64 outside)
 	view = check->location.view;
 	pd_start_location(pd_instance_table(&check->subject), &check->location,
 	                  pd_magic_of(pd_mount_root(check->mount)));
+	pd_start_inner_views(pd_instance_table(&check->subject), &check->location, check->mount);
 	check->location.in_root = true;
 	check->location.own = check->location.magic != SYSFS_MAGIC;
 	place = pd_usual_place(check->location.magic);
 	if (!place) {
-		view[PD_VIEW_VISIBLE] = (struct pd_state){0};
+		view[PD_VIEW_VISIBLE] = view[PD_VIEW_HOST] = (struct pd_state){0};
 	} else {
 		base = pd_start_at_host_root(&walk, check);
-		if (pd_walk(&walk, base, 0, base, 0) || !pd_scan_former_path(&walk, place, 1))
+		if (pd_walk(&walk, base, 0, base, 0) || pd_walk_texts(&walk, place, 1))
 			check->location.failure = PD_BY_UNREADABLE;
-		pd_state_set(&view[PD_VIEW_HOST], &walk.scan.state);
-		pd_state_set(&walk.scan.state, &view[PD_VIEW_VISIBLE]);
-		if (!pd_scan_former_path(&walk, place, 1))
+		pd_state_set(&view[PD_VIEW_HOST], &walk.state);
+		pd_state_set(&walk.state, &view[PD_VIEW_VISIBLE]);
+		if (pd_walk_texts(&walk, place, 1))
 			check->location.failure = PD_BY_UNREADABLE;
-		pd_state_set(&view[PD_VIEW_VISIBLE], &walk.scan.state);
+		pd_state_set(&view[PD_VIEW_VISIBLE], &walk.state);
 	}
 	if (outside == PD_NO_OUTSIDE_NAME)
 		check->location.failure = PD_BY_NO_OUTSIDE_NAME;

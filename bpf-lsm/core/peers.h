@@ -39,7 +39,8 @@ PD_FUNCTION __u32 pd_add_peer_instance(struct pd_check *check, __u32 instance, _
 
 	if (!check)
 		return PD_PEER_UNKNOWN;
-	block = pd_line(pd_table_at(check->subject.generation, PD_INSTANCE_BLOCK(instance)), PD_LINE_BLOCK);
+	block = pd_own_line(pd_table_at(check->subject.generation, PD_INSTANCE_BLOCK(instance)),
+	                    PD_LINE_BLOCK);
 	if (block && PD_INSTANCE_NAMED(instance)) {
 		pd_add_peer(check, PD_PEER_BOUNDARY, block->id, port);
 		/* One with no guards may be over most of the host, so its name would say little in the log.

@@ -61,9 +61,8 @@ PD_FUNCTION int pd_enter_program(struct pd_check *check, __u32 number, bool is_s
 
 	if (!check)
 		return PD_ENTRY_PLAIN;
-	if (!pd_lines_open(&lines, pd_instance_table(&check->subject)) ||
-	    !(block = pd_own_lines_at(lines, PD_LINE_BLOCK)) ||
-	    !(program = pd_program_in(lines, block, number - 1)))
+	if (!(block = pd_lines_open(&lines, pd_instance_table(&check->subject))) ||
+	    !(program = pd_program_in(&lines, block, number - 1)))
 		return pd_match_fail(check, PD_BY_UNREADABLE);
 	if (program->gains && is_steered)
 		return pd_match_fail(check, PD_BY_TRACED_PROGRAM);

@@ -41,9 +41,9 @@ PD_EXTENDED_FUNCTION int pd_find_domain(const struct pd_check *check, struct pd_
 	struct pd_entered entered;
 	struct pd_lines lines;
 
-	if (PD_BASIC || !check || !domain || !pd_lines_open(&lines, pd_instance_table(&check->subject)))
+	if (PD_BASIC || !check || !domain)
 		return 0;
-	block = pd_own_lines_at(lines, PD_LINE_BLOCK);
+	block = pd_lines_open(&lines, pd_instance_table(&check->subject));
 	if (!block || !block->programs || check->flags & PD_CHECK_NO_TASK)
 		return 0;
 	if (!pd_find_programs(pd_trusted_current(), &stored))
@@ -53,7 +53,7 @@ PD_EXTENDED_FUNCTION int pd_find_domain(const struct pd_check *check, struct pd_
 	entered = pd_entered_by(pd_current(), stored);
 	PD_ROLLED
 	for (__u32 i = 0; i < PD_MAX_ENTERED && i < entered.count; i++)
-		pd_domain_add(domain, lines, block, stored->id[i], entered.running >> i & 1);
+		pd_domain_add(domain, &lines, block, stored->id[i], entered.running >> i & 1);
 	return 0;
 }
 

@@ -19,6 +19,8 @@ struct pd_cgroup_path {
 /* Too big for the stack. Programs are preempted, so a draft is claimed, not per CPU. */
 struct pd_event_draft {
 	__u64 claimed;
+	struct pd_check check;
+	struct pd_verdict verdict;
 	struct pd_event event;
 	/* What is left to do, in order. */
 	struct pd_cgroup_path instance, object_cgroup;
@@ -193,7 +195,7 @@ PD_INLINE void pd_begin_object(const struct pd_check *check, struct pd_event_dra
 		        check->abstract_name);
 	} else if (check->kind == PD_KIND_PEER) {
 		const struct pd_name *name =
-		        pd_line(pd_table_at(check->subject.generation, check->peer_block), PD_LINE_NAME);
+		        pd_own_line(pd_table_at(check->subject.generation, check->peer_block), PD_LINE_NAME);
 
 		event->key[0] = check->peer_type;
 		if (name && check->peer_type == PD_PEER_BOUNDARY)
@@ -252,10 +254,11 @@ PD_INLINE void pd_format_verdict(const struct pd_check *check, const struct pd_v
 }
 
 /* Fills a cleared draft with its text, and digests all but the times and counts. */
-PD_INLINE void pd_format_event(const struct pd_check *check, const struct pd_verdict *verdict,
-                               const struct pd_block *block, struct pd_event_draft *draft)
+PD_INLINE void pd_format_event(const struct pd_block *block, struct pd_event_draft *draft)
 {
-	pd_format_verdict(check, verdict, block, &draft->event);
+	const struct pd_check *check = &draft->check;
+
+	pd_format_verdict(check, &draft->verdict, block, &draft->event);
 	draft->instance.cgroup = check->subject.cgroup;
 	draft->instance.levels = PD_INSTANCE_LEVEL(check->subject.instance);
 	draft->instance.end = PD_CGROUP_TEXT;

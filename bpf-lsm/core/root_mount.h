@@ -40,30 +40,26 @@ PD_INLINE bool pd_has_host_root(void)
 	       (pd_mount_root(mount) == pd_host_root() && pd_covers_rootfs(mount, task->nsproxy->mnt_ns));
 }
 
-/* Returns false for any other mount, and while any mount is changing. */
-static __noinline int pd_locate_root(struct pd_check *check, const struct vfsmount *mount)
+/* `namespace` is the caller's. Returns false for any other mount, and while any mount is changing. */
+static __noinline int pd_locate_root(struct pd_check *check, const struct vfsmount *mount,
+                                     const struct mnt_namespace *namespace)
 {
-	const struct mnt_namespace *namespace = pd_current()->nsproxy->mnt_ns;
 	const struct super_block *file_system = mount->mnt_sb;
-	const struct dentry *root = file_system->s_root;
-	__u32 magic = file_system->s_magic, root_generation = 0;
+	__u32 magic = file_system->s_magic;
 	struct pd_cached_mount *cached;
 	struct pd_epoch epoch;
 
 	/* In a user namespace the root may be of the workload's own choosing. */
-	if (mount->mnt_root != root || namespace->user_ns->level)
+	if (mount->mnt_root != file_system->s_root || namespace->user_ns->level)
 		return false;
 	epoch = pd_epoch_of(namespace);
 	/* A change that the epoch counts is over once the lock is free. A later one ends the epoch. */
 	if (pd_mount_count() & 1 || !pd_covers_rootfs(check->mount, namespace))
 		return false;
-	if (magic == K_TMPFS_MAGIC)
-		root_generation = PEEK(inode, pd_address(pd_inode_of(root)), i_generation);
 	if (!pd_start_location(pd_instance_table(&check->subject), &check->location, magic))
 		return false;
 	/* One that the tables do not know may have a path on the host. */
-	if (!pd_start_view(pd_instance_table(&check->subject), &check->location.view[PD_VIEW_HOST],
-	                   PD_VIEW_HOST, file_system->s_dev, magic, root_generation) &&
+	if (!pd_start_inner_views(pd_instance_table(&check->subject), &check->location, check->mount) &&
 	    !pd_serves_containers(magic))
 		return false;
 	check->location.flags |= PD_LOCATION_ROOT;

@@ -41,13 +41,11 @@ PD_INLINE bool pd_is_in_user_slices(__u64 cgroup)
 	return PD_IS_TEXT(name, "user.slice");
 }
 
-PD_INLINE __u32 pd_tenant_level(const struct pd_check *check)
+PD_INLINE __u32 pd_tenant_level(__u64 cgroup, __u32 instance)
 {
-	__u32 level = PD_INSTANCE_LEVEL(PD_TENANT_INSTANCE(check->tenant));
+	__u32 level = PD_INSTANCE_LEVEL(instance);
 
-	return level > PD_USER_SLICE_LEVEL && pd_is_in_user_slices(check->subject.cgroup)
-	               ? PD_USER_SLICE_LEVEL
-	               : level;
+	return level > PD_USER_SLICE_LEVEL && pd_is_in_user_slices(cgroup) ? PD_USER_SLICE_LEVEL : level;
 }
 
 /* The kernel's hash covers the whole name, but is the same for `al` and `ba`. So the start goes in too. */
@@ -62,23 +60,21 @@ PD_INLINE __u64 pd_mix_name(__u64 digest, __u64 node)
 }
 
 /*
- * Returns the key of the subject's tenant, having made its share if there is room.
+ * Returns the key of the tenant for which a cgroup's instance stands, having made its share if there is room.
  *
  * The search stops at a cgroup above the instance that a user owns, since that user can make any number
  * beneath it. The instance's own owner says nothing: runtimes give many containers the same one. No tenant
  * chooses the names in its own path, so its digest needs no key.
  */
-PD_FUNCTION __u64 pd_open_share(const struct pd_check *check)
+PD_FUNCTION __u64 pd_open_share_of(__u64 cgroup, __u32 instance)
 {
 	__u64 digest = 0, node = 0, uid = 0, levels, tenant;
 	struct pd_share *share;
 
-	if (!check)
-		return PD_ALL_TENANTS;
-	levels = pd_tenant_level(check);
+	levels = pd_unknown(pd_tenant_level(cgroup, instance));
 	PD_ROLLED
 	for (__u32 level = 1; level <= PD_MAX_LEVELS; level++) {
-		node = PEEK(cgroup, pd_ancestor(check->subject.cgroup, level), kn);
+		node = PEEK(cgroup, pd_ancestor(cgroup, level), kn);
 		digest = pd_mix_name(digest, node);
 		if (level >= pd_unknown(levels) || (uid = pd_cgroup_owner(node)))
 			break;
@@ -90,6 +86,11 @@ PD_FUNCTION __u64 pd_open_share(const struct pd_check *check)
 		share->uid = uid;
 	}
 	return tenant;
+}
+
+PD_INLINE __u64 pd_open_share(const struct pd_check *check)
+{
+	return pd_open_share_of(check->subject.cgroup, PD_TENANT_INSTANCE(check->tenant));
 }
 
 PD_INLINE struct pd_share *pd_share_of(__u64 tenant)

@@ -100,16 +100,15 @@ PD_INLINE bool pd_unmount_needs_note(__u64 mount)
 /* Before an unmount. A function of its own, so that its stack does not add to that of the hook's check. */
 PD_FUNCTION int pd_note_unmount(__u64 mount)
 {
-	struct pd_control *live = pd_element(&control, 0);
 	__u64 root = pd_mount_root(mount);
 	struct pd_former_mount *former;
 
-	if (!live || !pd_unmount_needs_note(mount))
+	if (!pd_unmount_needs_note(mount))
 		return 0;
 	pd_sweep_unmounts(0);
 	former = pd_open_entry(&unmounted, &root);
 	if (!former) {
-		__sync_fetch_and_add(&live->unnoted_unmounts, 1);
+		__sync_fetch_and_add(&live.unnoted_unmounts, 1);
 		return 0;
 	}
 	former->inode = pd_inode_number(root);

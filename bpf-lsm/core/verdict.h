@@ -17,33 +17,31 @@ typedef int pd_matcher(struct pd_check *check);
 /* For a verdict that denies, or that an audit rule wants logged. */
 PD_INLINE void pd_enforce(struct pd_check *check, struct pd_verdict *verdict, bool has_task)
 {
-	__u64 top = pd_instance_top(&check->subject);
-	struct pd_logging logging = {.instance = pd_cgroup_id(top), .logged = PD_LOGGED_DENIED};
 	const struct pd_block *block;
 
-	if (has_task && pd_is_excused(check, logging.instance) && !pd_block_has(check, PD_BLOCK_NO_PASSES))
+	if (has_task && pd_is_excused(check, pd_cgroup_id(pd_instance_top(&check->subject))) &&
+	    !pd_block_has(check, PD_BLOCK_NO_PASSES))
 		return;
-	block = pd_line(pd_instance_table(&check->subject), PD_LINE_BLOCK);
+	block = pd_own_line(pd_instance_table(&check->subject), PD_LINE_BLOCK);
 	if (!block || block->flags & PD_BLOCK_PROBE) {
 		check->flags |= PD_CHECK_DENIED;
 		return;
 	}
-	logging.boundary = block->id;
-	logging.quiet = check->flags & PD_CHECK_QUIET || (verdict->quiet && !verdict->allowed);
+	verdict->quiet = check->flags & PD_CHECK_QUIET || (verdict->quiet && !verdict->allowed);
 	if (verdict->allowed) {
-		logging.logged = PD_LOGGED_AUDITED;
+		verdict->logged = PD_LOGGED_AUDITED;
 		verdict->reason = PD_BY_RULE;
 		verdict->origin = verdict->audit_origin;
 	} else if (block->flags & PD_BLOCK_AUDIT_MODE && verdict->reason != PD_BY_TOO_MANY_BOUNDARIES) {
 		/* With too many, one of the boundaries that did not fit may be enforcing. */
-		logging.logged = PD_LOGGED_WOULD_DENY;
+		verdict->logged = PD_LOGGED_WOULD_DENY;
 	} else {
+		verdict->logged = PD_LOGGED_DENIED;
 		check->flags |= PD_CHECK_DENIED;
 	}
-	/* So that the verifier follows the log once, and not once for each kind of verdict. */
+	/* So that the verifier follows the rest once, and not once for each kind of verdict. */
 	PD_FORGET(verdict);
-	PD_FORGET(&logging);
-	pd_log(check, verdict, block, top, &logging);
+	pd_log(check, verdict);
 }
 
 PD_INLINE int pd_evaluate_and_enforce(struct pd_check *check, bool has_task)
@@ -55,12 +53,14 @@ PD_INLINE int pd_evaluate_and_enforce(struct pd_check *check, bool has_task)
 		return 0;
 	if (has_task)
 		pd_find_domain(check, &domain);
+	PD_SAVE_STACK();
 	if (check->count > PD_MAX_STACKED)
 		pd_match_fail(check, PD_BY_TOO_MANY_BOUNDARIES);
 	verdict = pd_evaluate_match(pd_instance_table(&check->subject), &check->match, check->verb,
 	                            check->right, domain);
 	PD_FORGET(&verdict);
-	if (!verdict.allowed || verdict.audit_origin)
+	/* One test, so that the verifier follows the rest once. */
+	if (pd_unknown(!verdict.allowed | verdict.audit_origin))
 		pd_enforce(check, &verdict, has_task);
 	return 0;
 }

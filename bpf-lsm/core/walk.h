@@ -4,12 +4,13 @@
  *
  * The stack has no room for a whole path, and shared scratch space could be used up by another tenant. So
  * each climb keeps the next few components, and a checksum of all it passed. If the climb after the last one
- * gives the first one's checksum, nothing on the path was renamed or moved in between.
+ * gives the first one's checksum, nothing on the path was renamed or moved in between. That climb is needed
+ * only if something on the host was.
  */
 #ifndef PADDOCK_CORE_WALK_H
 #define PADDOCK_CORE_WALK_H
 
-#include "bpf-lsm/base/seqcount.h"
+#include "bpf-lsm/core/lock_counts.h"
 #include "bpf-lsm/match/scan.h"
 
 #define PD_WINDOW 4
@@ -103,29 +104,41 @@ PD_INLINE int pd_hop(struct pd_climber *climber, const struct pd_end *end)
 	return PD_HOP_COMPONENT;
 }
 
+/* In place of a mount: the components are texts, laid out as in a struct pd_former_path. */
+#define PD_TEXTS (-1ULL)
+
+PD_INLINE int pd_hop_over_text(struct pd_climber *climber)
+{
+	if (climber->dentry == climber->stop)
+		return PD_WALK_DONE;
+	climber->dentry += PD_FORMER_COMPONENT_SIZE;
+	return PD_HOP_COMPONENT;
+}
+
 struct pd_walk {
-	/*
-	 * A climb and a scan take turns, and only the scan's table and state last from one to the next.
-	 * Sharing the rest saves 48 bytes of stack.
-	 */
+	pd_table table;
+	/* A climb and a scan take turns, and only the state lasts from one to the next. This saves stack. */
 	union {
 		struct pd_scan scan;
 		struct {
-			char table_and_state[__builtin_offsetof(struct pd_scan, step)];
+			struct pd_state state;
 			struct pd_climber climber;
-			__u64 top; /* afterwards: the mount that holds the topmost component */
-			__u16 depth;
 		};
 	};
 	__u64 mount, dentry; /* where each climb starts */
 	struct pd_end end;
+	__u64 top;               /* afterwards: the mount that holds the topmost component */
 	__u64 window[PD_WINDOW]; /* by height above the start */
 	__u32 checksum;
+	__u32 changes; /* pd_path_changes(), before the first climb */
+	__u16 depth;
 	__u16 left; /* components not yet matched: the window has the highest of those */
 	__u8 result;
-	__u8 climbing : 1;
-	__u8 tries : 7;
+	__u8 climbing;
+	__u8 tries;
 };
+
+_Static_assert(!__builtin_offsetof(struct pd_scan, state), "the walk's state is the scan's");
 
 #define PD_DEPTH_UNKNOWN (PD_MAX_DEPTH + 1)
 
@@ -145,7 +158,8 @@ PD_INLINE void pd_begin_climb(struct pd_walk *walk)
 PD_INLINE bool pd_climb_hop(struct pd_walk *walk)
 {
 	__u64 dentry = walk->climber.dentry;
-	int hop = pd_hop(&walk->climber, &walk->end);
+	int hop = walk->mount == PD_TEXTS ? pd_hop_over_text(&walk->climber)
+	                                  : pd_hop(&walk->climber, &walk->end);
 
 	if (hop == PD_HOP_AGAIN)
 		return false;
@@ -170,42 +184,56 @@ PD_INLINE bool pd_end_climb(struct pd_walk *walk)
 	} else if (walk->result || walk->checksum != (__u32)walk->climber.checksum) {
 		walk->result = PD_BY_TORN_WALK;
 	}
-	return !walk->result && walk->left && walk->scan.state.transitions;
+	return !walk->result && walk->left && walk->state.transitions;
 }
 
 PD_INLINE void pd_begin_next_component(struct pd_walk *walk)
 {
-	walk->scan.bytes = PEEK(dentry, walk->window[--walk->left % PD_WINDOW], d_name.name);
+	__u64 dentry = walk->window[--walk->left % PD_WINDOW];
+
+	walk->scan.bytes = walk->mount == PD_TEXTS ? dentry : PEEK(dentry, dentry, d_name.name);
 	pd_begin_component(&walk->scan, PD_UNTIL_NUL);
 }
 
-struct pd_walking {
+/* What a turn works on. The walk is a caller's, so the verifier knows nothing of it. */
+struct pd_walker {
 	struct pd_walk *walk;
-	struct pd_state start;
+	struct pd_lines lines;
+	__u32 transitions, info; /* of the state at the start. The stack has no room for all of it. */
 };
 
-/* One hop of a climb, or one step of a scan. The walk is an argument's memory, and so is unknown already. */
-static long pd_walk_turn(__u64 iteration, struct pd_walking *walking)
+/* Returns false if it gives up. Until a component is matched, the state denies everything. */
+PD_INLINE bool pd_begin_again(const struct pd_walker *walker)
 {
-	struct pd_walk *walk = walking->walk;
-	bool has_component = false;
+	struct pd_walk *walk = walker->walk;
+
+	pd_state_break(&walk->state);
+	walk->state.transitions = walker->transitions;
+	walk->state.info = walker->info;
+	walk->left = PD_DEPTH_UNKNOWN;
+	return ++walk->tries < PD_WALK_TRIES;
+}
+
+/* One hop of a climb, or one step of a scan. */
+static long pd_walk_turn(__u64 iteration, const struct pd_walker *walker)
+{
+	struct pd_walk *walk = walker->walk;
+	bool has_component;
 
 	if (walk->climbing) {
 		if (!pd_climb_hop(walk))
 			return false;
 		has_component = pd_end_climb(walk);
-		if (!has_component) {
-			if (walk->result != PD_BY_TORN_WALK || ++walk->tries == PD_WALK_TRIES)
-				return true;
-			walk->scan.state = walking->start;
-			walk->left = PD_DEPTH_UNKNOWN;
-		}
-	} else if (walk->left != PD_DEPTH_UNKNOWN) {
-		if (pd_advance_scan(&walk->scan))
+		if (!has_component && (walk->result != PD_BY_TORN_WALK || !pd_begin_again(walker)))
+			return true;
+	} else {
+		if (pd_advance_scan(&walker->lines, &walk->scan))
 			return false;
-		pd_end_component(&walk->scan);
+		pd_end_component(&walker->lines, &walk->scan);
 		PD_SAVE_STACK();
-		has_component = walk->left % PD_WINDOW && walk->scan.state.transitions;
+		if ((!walk->left || !walk->state.transitions) && pd_no_path_changed(walk->changes))
+			return true;
+		has_component = walk->left % PD_WINDOW && walk->state.transitions;
 	}
 	if (has_component)
 		pd_begin_next_component(walk);
@@ -215,12 +243,13 @@ static long pd_walk_turn(__u64 iteration, struct pd_walking *walking)
 }
 
 /*
- * Advances the scan's state over the components between the dentry, or with none the mount's root, and the
- * end. A state with no transitions makes it a mere climb. Returns PD_WALK_DONE, or why not.
+ * Advances the state over the components between the dentry, or with none the mount's root, and the
+ * end. A state with no transitions makes it a mere climb, but the table must still be readable. Returns
+ * PD_WALK_DONE, or why not.
  */
 PD_FUNCTION int pd_walk(struct pd_walk *walk, __u64 mount, __u64 dentry, __u64 end_mount, __u64 end_dentry)
 {
-	struct pd_walking walking;
+	struct pd_lines lines;
 
 	if (!walk)
 		return PD_BY_UNREADABLE;
@@ -228,17 +257,31 @@ PD_FUNCTION int pd_walk(struct pd_walk *walk, __u64 mount, __u64 dentry, __u64 e
 	walk->dentry = dentry;
 	walk->end = (struct pd_end){end_mount, end_dentry};
 	walk->left = PD_DEPTH_UNKNOWN;
-	walk->climbing = walk->tries = 0;
-	walking = (struct pd_walking){walk, walk->scan.state};
-	if (bpf_loop(PD_MAX_WALK_TURNS, pd_walk_turn, &walking, 0) == PD_MAX_WALK_TURNS)
-		return PD_BY_TORN_WALK;
-	return walk->result;
+	walk->tries = 0;
+	walk->changes = pd_path_changes();
+	pd_begin_climb(walk);
+	if (!pd_lines_open(&lines, walk->table))
+		return PD_BY_UNREADABLE;
+	{
+		struct pd_walker walker = {walk, lines, walk->state.transitions, walk->state.info};
+
+		if (bpf_loop(PD_MAX_WALK_TURNS, pd_walk_turn, &walker, 0) == PD_MAX_WALK_TURNS)
+			return PD_BY_TORN_WALK;
+	}
+	/* The path had components at first, and then none. */
+	return walk->result ?: walk->tries && !walk->depth ? PD_BY_TORN_WALK : PD_WALK_DONE;
+}
+
+/* As pd_walk(), down so many components of a struct pd_former_path. */
+PD_INLINE int pd_walk_texts(struct pd_walk *walk, __u64 components, __u64 depth)
+{
+	return pd_walk(walk, PD_TEXTS, components, PD_TEXTS, components + depth * PD_FORMER_COMPONENT_SIZE);
 }
 
 /* Whether the dentry is beneath `end_dentry`, within its mount: PD_WALK_DONE, or why not. */
 PD_INLINE int pd_climb(struct pd_walk *walk, __u64 mount, __u64 dentry, __u64 end_dentry)
 {
-	walk->scan.state.transitions = 0;
+	walk->state.transitions = 0;
 	return pd_walk(walk, mount, dentry, mount, end_dentry);
 }
 

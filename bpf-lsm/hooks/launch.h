@@ -11,10 +11,8 @@
 
 PD_INLINE bool pd_is_elf(const struct linux_binprm *program)
 {
-	__u32 magic = 0;
-
-	bpf_core_read(&magic, sizeof(magic), &program->buf);
-	return magic == PD_FOUR_BYTES("\177ELF");
+	return pd_peek(pd_address(program) + OFFSET(linux_binprm, buf), sizeof(__u32)) ==
+	       PD_FOUR_BYTES("\177ELF");
 }
 
 /* Runs for the file, then for each of its `#!` interpreters. */

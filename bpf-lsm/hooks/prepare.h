@@ -16,32 +16,31 @@ PD_LOOP_BODY(pd_climb_to_init, __u64, task)
 }
 
 /* Leaves 0 where the kernel hides its addresses. */
-#define PD_FIND_SYMBOL(live, symbol) \
+#define PD_FIND_SYMBOL(symbol) \
 	do { \
 		char name[] = #symbol; \
 		__u64 address = 0; \
 \
 		if (!bpf_kallsyms_lookup_name(name, sizeof(name), 0, &address)) \
-			(live)->symbol = address; \
+			live.symbol = address; \
 	} while (0)
 
 /* Finds what the other programs cannot: PID 1, whose root is the host's, and two of the kernel's locks. */
 SEC("syscall")
 int pd_prepare(void *context)
 {
-	struct pd_control *live = pd_element(&control, 0);
 	__u64 task = bpf_get_current_task();
 
 	PD_LOOP(PD_MAX_GENERATIONS, pd_climb_to_init, &task);
 	if (!pd_open_entry(&shares, &(__u64){PD_ALL_TENANTS}))
 		return 2;
-	if (!live || PEEK(task_struct, task, tgid) != 1)
+	if (PEEK(task_struct, task, tgid) != 1)
 		return 1;
-	live->init_task = PEEK(task_struct, task, group_leader);
-	if (!live->secret)
-		live->secret = (__u64)bpf_get_prandom_u32() << 32 | bpf_get_prandom_u32();
-	PD_FIND_SYMBOL(live, rename_lock);
-	PD_FIND_SYMBOL(live, mount_lock);
+	live.init_task = PEEK(task_struct, task, group_leader);
+	if (!live.secret)
+		live.secret = (__u64)bpf_get_prandom_u32() << 32 | bpf_get_prandom_u32();
+	PD_FIND_SYMBOL(rename_lock);
+	PD_FIND_SYMBOL(mount_lock);
 	return 0;
 }
 

@@ -76,22 +76,22 @@ PD_INLINE bool pd_edge_is(const struct pd_edge *edge, const struct pd_piece *pie
 	       edge->piece.word[2] == piece->word[2] && edge->piece.word[3] == piece->word[3] && edge->used;
 }
 
-/* The edge that has the piece, or else one that does not, or NULL if unreadable. The state has literals. Here
- * and below, `lines` has been turned to the state's transitions. */
-PD_INLINE const struct pd_edge *pd_find_edge(struct pd_lines lines, const struct pd_state *state,
+/* The edge that has the piece, or else one that does not, or NULL if unreadable. The state has literals. */
+PD_INLINE const struct pd_edge *pd_find_edge(const struct pd_lines *lines, const struct pd_state *state,
                                              const struct pd_piece *piece)
 {
 	__u64 hash = pd_piece_hash(piece, state->info);
 	const struct pd_edge *edge =
-	        pd_own_lines_at(lines, state->transitions + 1 + pd_piece_slot(hash, state->info, 0));
+	        pd_lines_at(lines, state->transitions + 1 + pd_piece_slot(hash, state->info, 0));
 
 	if (edge && !pd_edge_is(edge, piece) && edge->displaced)
-		return pd_own_lines_at(lines, state->transitions + 1 + pd_piece_slot(hash, state->info, 1));
+		return pd_lines_at(lines, state->transitions + 1 + pd_piece_slot(hash, state->info, 1));
 	return edge;
 }
 
 /* Returns false, with the state unchanged, if the piece is none of the state's literal ones. */
-PD_INLINE bool pd_take_edge(struct pd_lines lines, struct pd_state *state, const struct pd_piece *piece)
+PD_INLINE bool pd_take_edge(const struct pd_lines *lines, struct pd_state *state,
+                            const struct pd_piece *piece)
 {
 	const struct pd_edge *edge;
 
@@ -111,7 +111,8 @@ PD_INLINE bool pd_take_edge(struct pd_lines lines, struct pd_state *state, const
  * Takes a state that has transitions over a component shorter than a piece. Returns false, with the state
  * unchanged, if wildcards must see the component: scan.h does that.
  */
-PD_INLINE bool pd_step_piece(struct pd_lines lines, struct pd_state *state, const struct pd_piece *piece)
+PD_INLINE bool pd_step_piece(const struct pd_lines *lines, struct pd_state *state,
+                             const struct pd_piece *piece)
 {
 	const struct pd_transitions *transitions;
 
@@ -121,36 +122,26 @@ PD_INLINE bool pd_step_piece(struct pd_lines lines, struct pd_state *state, cons
 		pd_state_set(state, &(struct pd_state){0});
 		return true;
 	}
-	transitions = pd_own_lines_at(lines, state->transitions);
+	transitions = pd_lines_at(lines, state->transitions);
 	if (!transitions || transitions->wildcards)
 		return false;
 	pd_state_set(state, &transitions->otherwise);
 	return true;
 }
 
-/* As pd_take_edge(), for a caller that reads only this one line. */
-PD_INLINE bool pd_take_edge_in(pd_table table, struct pd_state *state, const struct pd_piece *piece)
-{
-	struct pd_lines lines;
-
-	if (pd_lines_open(&lines, table) && pd_lines_turn_to(&lines, state->transitions))
-		return pd_take_edge(lines, state, piece);
-	pd_state_break(state);
-	return true;
-}
-
 /* For a component that is none of the literal ones. `class` says which wildcards it matched; 0 is none. */
-PD_INLINE void pd_take_class(pd_table table, struct pd_state *state, __u32 class)
+PD_INLINE void pd_take_class(const struct pd_lines *lines, struct pd_state *state, __u32 class)
 {
-	const struct pd_transitions *transitions = pd_line(table, state->transitions);
+	const struct pd_transitions *transitions = pd_lines_at(lines, state->transitions);
 	const struct pd_states *classes;
 
 	if (transitions && !class) {
 		*state = transitions->otherwise;
 		return;
 	}
-	classes = transitions && class != PD_NO_LINE ? pd_line(table, transitions->classes + (class - 1) / 4)
-	                                             : NULL;
+	classes = transitions && class != PD_NO_LINE
+	                  ? pd_lines_at(lines, transitions->classes + (class - 1) / 4)
+	                  : NULL;
 	if (classes)
 		*state = classes->state[(class - 1) % 4];
 	else
@@ -164,32 +155,20 @@ PD_INLINE struct pd_piece pd_file_system_piece(enum pd_view view, __u32 device, 
 	return (struct pd_piece){{(__u64)device << 32 | magic, (__u64)view << 32 | root_generation}};
 }
 
-/* `first` and `second` are the words of a pd_file_system_piece(). */
-PD_FUNCTION int pd_find_start(pd_table table, struct pd_state *state, __u64 first, __u64 second)
+/* Sets the state to where a view starts in a file system. Returns whether any rule knows that one. */
+PD_INLINE bool pd_start_view(const struct pd_lines *lines, const struct pd_spaces *spaces,
+                             struct pd_state *state, struct pd_piece file_system)
 {
-	const struct pd_spaces *spaces = pd_line(table, PD_LINE_SPACES);
-
-	if (!state)
-		return true;
 	if (!spaces) {
 		pd_state_break(state);
 		return true;
 	}
 	state->transitions = spaces->file_systems;
 	state->info = spaces->file_systems_info;
-	if (pd_take_edge_in(table, state, &(struct pd_piece){{first, second}}))
+	if (pd_take_edge(lines, state, &file_system))
 		return true;
 	*state = (struct pd_state){0};
 	return false;
-}
-
-/* Sets the state to where the view starts in a file system. Returns whether any rule knows that one. */
-PD_INLINE bool pd_start_view(pd_table table, struct pd_state *state, enum pd_view view, __u32 device,
-                             __u32 magic, __u32 root_generation)
-{
-	struct pd_piece piece = pd_file_system_piece(view, device, magic, root_generation);
-
-	return pd_find_start(table, state, piece.word[0], piece.word[1]);
 }
 
 #endif

@@ -38,7 +38,8 @@ struct pd_verdict {
 	__u8 quiet;   /* a `quiet` rule matches */
 	__u8 running; /* as in struct pd_domain */
 	__u8 entered; /* the program that executing the file enters, or 0 */
-	__u8 unused[2];
+	__u8 logged;  /* enum pd_logged, once it is enforced */
+	__u8 unused;
 };
 
 /* Whether a file on a workload's own file system gives this right with no rule. */
@@ -91,7 +92,7 @@ struct pd_cursor {
 };
 
 /* Returns 1 with the next entry, 0 at the end of the list, or -1 if it cannot be read. */
-PD_INLINE int pd_next_entry(pd_table table, struct pd_cursor *cursor, struct pd_entry *entry)
+PD_INLINE int pd_next_entry(const struct pd_lines *lines, struct pd_cursor *cursor, struct pd_entry *entry)
 {
 	const struct pd_outcome *outcome;
 	__u64 index = cursor->index;
@@ -99,15 +100,17 @@ PD_INLINE int pd_next_entry(pd_table table, struct pd_cursor *cursor, struct pd_
 
 	if (!cursor->line)
 		return 0;
-	outcome = pd_line(table, cursor->line);
+	outcome = pd_lines_at(lines, cursor->line);
 	PD_CHECKED_HERE(index);
 	if (!outcome || index >= PD_OUTCOME_ENTRIES)
 		return -1;
 	*entry = outcome->entry[index];
 	found = pd_entry_rights(entry);
 	cursor->index++;
-	if (cursor->index == PD_OUTCOME_ENTRIES || !found)
-		*cursor = (struct pd_cursor){.line = found ? outcome->more : 0};
+	if (found && index == PD_OUTCOME_ENTRIES - 1)
+		*cursor = (struct pd_cursor){.line = outcome->more};
+	else if (!found || !pd_entry_rights(&outcome->entry[index + 1]))
+		*cursor = (struct pd_cursor){0};
 	return found;
 }
 
@@ -212,7 +215,7 @@ PD_INLINE bool pd_end_round(struct pd_tally *tally)
 struct pd_evaluation {
 	struct pd_tally tally;
 	const struct pd_match *match;
-	pd_table table;
+	struct pd_lines lines;
 	__u64 right;
 };
 
@@ -232,7 +235,7 @@ PD_LOOP_BODY_CHANGING(pd_evaluation_turn, struct pd_evaluation, evaluation, &eva
 		tally->cursor.line = match->outcome[next] & ~PD_DENY_ONLY;
 		tally->deny_only = !!(match->outcome[next] & PD_DENY_ONLY);
 	}
-	found = pd_next_entry(evaluation->table, &tally->cursor, &entry);
+	found = pd_next_entry(&evaluation->lines, &tally->cursor, &entry);
 	if (found <= 0 || !(pd_entry_rights(&entry) & evaluation->right))
 		return found < 0;
 	tally->wants_image |= !!(entry.conditions & PD_IF_IMAGE);
@@ -253,7 +256,6 @@ PD_INLINE struct pd_verdict pd_evaluate_match(pd_table table, const struct pd_ma
 	                                             .lifted = domain.waived | -(__u32)(match->is_own & 1),
 	                                             .running = domain.running},
 	                                   .match = match,
-	                                   .table = table,
 	                                   .right = right};
 	const struct pd_tally *tally = &evaluation.tally;
 	struct pd_verdict verdict = {.reason = PD_BY_RULE};
@@ -261,15 +263,13 @@ PD_INLINE struct pd_verdict pd_evaluate_match(pd_table table, const struct pd_ma
 
 	if (match->failure)
 		return (struct pd_verdict){.reason = match->failure};
-	PD_LOOP(PD_MAX_EVALUATION_TURNS, pd_evaluation_turn, &evaluation);
-	block = pd_line(table, PD_LINE_BLOCK);
+	block = pd_lines_open(&evaluation.lines, table);
+	if (block) {
+		PD_LOOP(PD_MAX_EVALUATION_TURNS, pd_evaluation_turn, &evaluation);
+	}
 	if (!block || !tally->complete)
 		return (struct pd_verdict){.reason = PD_BY_UNREADABLE};
 
-	verdict.audit_origin = tally->audit_origin;
-	verdict.quiet = tally->quiet;
-	verdict.running = tally->running;
-	verdict.entered = tally->entered;
 	if (tally->rank == PD_BOUNDARY_DENIES || tally->rank == PD_PROGRAM_DENIES) {
 		verdict.origin = tally->rule_origin;
 	} else if (tally->guarded) {
@@ -286,6 +286,11 @@ PD_INLINE struct pd_verdict pd_evaluate_match(pd_table table, const struct pd_ma
 		verdict.reason = !verdict.allowed && match->no_image && tally->wants_image ? PD_BY_NO_IMAGE
 		                                                                           : PD_BY_DEFAULT;
 	}
+	PD_SAVE_STACK();
+	verdict.audit_origin = tally->audit_origin;
+	verdict.quiet = tally->quiet;
+	verdict.running = tally->running;
+	verdict.entered = tally->entered;
 	return verdict;
 }
 

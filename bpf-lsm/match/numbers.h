@@ -34,29 +34,36 @@ PD_INLINE __u32 pd_row_next(const struct pd_row *row, __u32 symbol)
 	return symbol <= row->pivot[6] ? row->next[6] : row->next[7];
 }
 
-PD_INLINE __u32 pd_further_space_start(pd_table table, __u32 further)
+PD_INLINE __u32 pd_further_space_start(const struct pd_lines *lines, __u32 further)
 {
-	const struct pd_block *block = pd_line(table, PD_LINE_BLOCK);
+	const struct pd_block *block = pd_lines_at(lines, PD_LINE_BLOCK);
 	const struct pd_more_spaces *spaces;
 
 	if (!block || further >= PD_MAX_SPACES - PD_FIRST_SPACES)
 		return PD_STEP_BROKEN;
 	if (!block->more_spaces)
 		return PD_STEP_FINAL;
-	spaces = pd_line(table, block->more_spaces + further / PD_SPACES_A_LINE);
+	spaces = pd_lines_at(lines, block->more_spaces + further / PD_SPACES_A_LINE);
 	return spaces ? spaces->first[further % PD_SPACES_A_LINE] ?: PD_STEP_FINAL : PD_STEP_BROKEN;
 }
 
 /* The first step of a space's automaton. */
-PD_INLINE __u32 pd_space_start(pd_table table, __u64 space)
+PD_INLINE __u32 pd_space_start_in(const struct pd_lines *lines, __u64 space)
 {
 	const struct pd_spaces *spaces;
 
 	if (space >= PD_FIRST_SPACES)
-		return pd_further_space_start(table, space - PD_FIRST_SPACES);
-	spaces = pd_line(table, PD_LINE_SPACES);
+		return pd_further_space_start(lines, space - PD_FIRST_SPACES);
+	spaces = pd_lines_at(lines, PD_LINE_SPACES);
 	PD_CLAMP(space, PD_FIRST_SPACES - 1);
 	return spaces ? spaces->first[space] : PD_STEP_BROKEN;
+}
+
+PD_INLINE __u32 pd_space_start(pd_table table, __u64 space)
+{
+	struct pd_lines lines;
+
+	return pd_lines_open(&lines, table) ? pd_space_start_in(&lines, space) : PD_STEP_BROKEN;
 }
 
 /* Whatever is not final was cut short. */
@@ -66,21 +73,23 @@ PD_INLINE __u32 pd_step_result(__u32 step)
 }
 
 struct pd_lookup {
-	pd_table table;
-	__u32 step;
-	__u32 position;
-	struct pd_key key;
+	struct {
+		__u32 step;
+		__u32 position;
+	} at;
+	struct pd_lines lines;
+	const struct pd_key *key;
 };
 
-PD_LOOP_BODY(pd_look_up_word, struct pd_lookup, lookup)
+PD_LOOP_BODY_CHANGING(pd_look_up_word, struct pd_lookup, lookup, &lookup->at)
 {
-	const struct pd_row *row = pd_line(lookup->table, lookup->step & PD_STEP_VALUE);
-	__u64 position = lookup->position;
+	const struct pd_row *row = pd_lines_at(&lookup->lines, lookup->at.step & PD_STEP_VALUE);
+	__u64 position = lookup->at.position;
 
 	PD_CLAMP(position, PD_KEY_WORDS - 1);
-	lookup->step = row ? pd_row_next(row, lookup->key.word[position]) : PD_STEP_BROKEN;
-	lookup->position += !(lookup->step & PD_STEP_INNER);
-	return !!(lookup->step & PD_STEP_FINAL);
+	lookup->at.step = row ? pd_row_next(row, lookup->key->word[position]) : PD_STEP_BROKEN;
+	lookup->at.position += !(lookup->at.step & PD_STEP_INNER);
+	return !!(lookup->at.step & PD_STEP_FINAL);
 }
 
 /* In place of a space: the automaton that has this first step. */
@@ -89,16 +98,15 @@ PD_LOOP_BODY(pd_look_up_word, struct pd_lookup, lookup)
 /* Every pattern in a space of keys ends with the key, so its last step is final. */
 PD_FUNCTION __u32 pd_find_key(pd_table table, __u64 space, const struct pd_key *key)
 {
-	struct pd_lookup lookup = {.table = table};
+	struct pd_lookup lookup = {.key = key};
 
-	if (!key)
+	if (!key || !pd_lines_open(&lookup.lines, table))
 		return PD_NO_LINE;
-	lookup.key = *key;
-	lookup.step = space >> 32 ? (__u32)space : pd_space_start(table, space);
-	if (!(lookup.step & PD_STEP_FINAL)) {
+	lookup.at.step = space >> 32 ? (__u32)space : pd_space_start_in(&lookup.lines, space);
+	if (!(lookup.at.step & PD_STEP_FINAL)) {
 		PD_LOOP(PD_KEY_WORDS * PD_MAX_ROW_LEVELS, pd_look_up_word, &lookup);
 	}
-	return pd_step_result(lookup.step);
+	return pd_step_result(lookup.at.step);
 }
 
 #endif

@@ -18,10 +18,12 @@ typedef __u64 pd_table;
 
 #include "bpf-lsm/base/maps.h"
 
-/* A block whose image has been looked up, so that reading a line takes one look-up and not two. */
+/* A block whose image and annex have been looked up, so that reading a line takes one look-up and not three.
+ */
 struct pd_lines {
 	void *image;
 	__u32 first;
+	__u32 to_annex; /* what to add for a line of the annex */
 };
 
 PD_INLINE pd_table pd_table_at(__u32 generation, __u32 first_line)
@@ -29,49 +31,29 @@ PD_INLINE pd_table pd_table_at(__u32 generation, __u32 first_line)
 	return (__u64)(generation & 1) << 32 | first_line;
 }
 
-/* Returns false if the image is gone. */
-PD_INLINE bool pd_lines_open(struct pd_lines *lines, pd_table table)
+/* Returns the block's first line, or NULL if that cannot be read. */
+PD_INLINE const struct pd_block *pd_lines_open(struct pd_lines *lines, pd_table table)
 {
-	*lines = (struct pd_lines){pd_element(&tables, table >> 32), (__u32)table};
-	return lines->image;
-}
+	void *image = pd_element(&tables, table >> 32);
+	const struct pd_block *block = image ? pd_element(image, table) : NULL;
 
-/* For a line that is known not to be the annex's, or that pd_lines_turn_to() has prepared for. */
-PD_INLINE const void *pd_own_lines_at(struct pd_lines lines, __u32 line)
-{
-	return pd_element(lines.image, lines.first + line);
-}
-
-/* The annex refers only to its own lines, so this holds for all that follows from `line`. */
-PD_INLINE bool pd_lines_turn_to(struct pd_lines *lines, __u32 line)
-{
-	const struct pd_block *block;
-
-	if (!PD_IS_ANNEX_LINE(line))
-		return true;
-	block = pd_own_lines_at(*lines, PD_LINE_BLOCK);
 	if (block)
-		lines->first += block->annex - PD_ANNEX_LINE;
+		*lines = (struct pd_lines){image, table, block->annex - PD_ANNEX_LINE};
 	return block;
 }
 
-PD_INLINE const void *pd_lines_at(struct pd_lines lines, __u32 line)
+/* By arithmetic, since the verifier would follow both ways of a test. */
+PD_INLINE const void *pd_lines_at(const struct pd_lines *lines, __u32 line)
 {
-	/* Both share one slot of the stack, where clang would spill each to its own. */
-	struct {
-		__u32 index, line;
-	} place = {lines.first + line, line};
+	return pd_element(lines->image, lines->first + line + line / PD_ANNEX_LINE % 2 * lines->to_annex);
+}
 
-	if (PD_IS_ANNEX_LINE(line)) {
-		const struct pd_block *block;
+/* For a single line that is not the annex's. NULL if it cannot be read. */
+PD_INLINE const void *pd_own_line(pd_table table, __u32 line)
+{
+	void *image = pd_element(&tables, table >> 32);
 
-		place.index = lines.first;
-		block = bpf_map_lookup_elem(lines.image, &place);
-		if (!block)
-			return NULL;
-		place.index += place.line + block->annex - PD_ANNEX_LINE;
-	}
-	return bpf_map_lookup_elem(lines.image, &place);
+	return image ? pd_element(image, table + line) : NULL;
 }
 
 PD_INLINE long pd_copy(void *to, __u32 length, __u64 from)
@@ -85,27 +67,33 @@ PD_INLINE long pd_copy_text(void *to, __u32 length, __u64 from)
 	return bpf_probe_read_kernel_str(to, length + 1, (const void *)from);
 }
 
-/* Fills a cleared piece with up to `length` bytes of a text. Returns false if that cannot be read. */
+/*
+ * Fills a cleared piece with the start of a text, which here always ends in a NUL. Returns false if that
+ * cannot be read, or if `length` would cut the piece short.
+ */
 PD_INLINE bool pd_copy_piece(struct pd_piece *piece, __u64 length, __u64 from)
 {
 	const __u64 ones = 0x0101010101010101;
 
+	if (length < PD_PIECE || !from)
+		return false;
+	/* The helper takes ten times as long over a short name. A loop would cost 7.3's analysis another
+	 * pass. */
 	if (!pd_has_bpf_of_6_2())
-		return pd_copy_text(piece, length, from) >= 0;
-	/* The helper takes ten times as long over a short name. */
-	PD_ROLLED
-	for (__u64 i = 0; i < PD_PIECE / 8; i++) {
-		__u64 word = pd_peek(from + 8 * i, sizeof(word)), nuls;
-
-		if (length - 8 * i < 8)
-			word &= ~(-1ULL << length % 8 * 8);
+		return pd_copy_text(piece, PD_PIECE, from) >= 0;
+#pragma unroll
+	for (__u64 i = 0; i < PD_PIECE; i += 8) {
+		__u64 word = pd_peek(from + i, sizeof(word));
 		/* Its lowest bit is the top one of the first NUL. */
-		nuls = (word - ones) & ~word & ones << 7;
-		piece->word[i] = nuls ? word & (nuls ^ (nuls - 1)) >> 8 : word;
-		if (nuls)
+		__u64 nuls = (word - ones) & ~word & ones << 7;
+
+		if (nuls) {
+			piece->word[i / 8] = word & (nuls ^ (nuls - 1)) >> 8;
 			break;
+		}
+		piece->word[i / 8] = word;
 	}
-	return from;
+	return true;
 }
 
 #else
@@ -128,10 +116,10 @@ struct pd_lines {
 	const struct pd_block *block;
 };
 
-PD_INLINE bool pd_lines_open(struct pd_lines *lines, pd_table table)
+PD_INLINE const struct pd_block *pd_lines_open(struct pd_lines *lines, pd_table table)
 {
 	lines->block = (const struct pd_block *)(uintptr_t)table;
-	return true;
+	return lines->block;
 }
 
 /* The `annex` of a block outside an image. The line after its last then starts with the annex's address. */
@@ -147,23 +135,17 @@ PD_INLINE const struct pd_block *pd_annex_of(const struct pd_block *block)
 	return annex;
 }
 
-PD_INLINE bool pd_lines_turn_to(struct pd_lines *lines, __u32 line)
+PD_INLINE const void *pd_lines_at(const struct pd_lines *lines, __u32 line)
 {
-	if (PD_IS_ANNEX_LINE(line))
-		lines->block = pd_annex_of(lines->block);
-	return true;
-}
+	const struct pd_block *block = PD_IS_ANNEX_LINE(line) ? pd_annex_of(lines->block) : lines->block;
 
-PD_INLINE const void *pd_own_lines_at(struct pd_lines lines, __u32 line)
-{
 	line &= ~PD_ANNEX_LINE;
-	return line < lines.block->lines ? lines.block + line : NULL;
+	return line < block->lines ? block + line : NULL;
 }
 
-PD_INLINE const void *pd_lines_at(struct pd_lines lines, __u32 line)
+PD_INLINE const void *pd_own_line(pd_table table, __u32 line)
 {
-	pd_lines_turn_to(&lines, line);
-	return pd_own_lines_at(lines, line);
+	return pd_lines_at(&(struct pd_lines){(const struct pd_block *)(uintptr_t)table}, line);
 }
 
 PD_INLINE long pd_copy(void *to, __u32 length, __u64 from)
@@ -199,7 +181,7 @@ PD_INLINE const void *pd_line(pd_table table, __u32 line)
 {
 	struct pd_lines lines;
 
-	return pd_lines_open(&lines, table) ? pd_lines_at(lines, line) : NULL;
+	return pd_lines_open(&lines, table) ? pd_lines_at(&lines, line) : NULL;
 }
 
 #define PD_MIX 0x9e3779b97f4a7c15ULL

@@ -21,7 +21,6 @@
 #define PD_LITERAL (PD_NO_LINE - 1)
 
 struct pd_scan {
-	pd_table table;
 	struct pd_state state; /* only for components */
 	/* The rest means nothing between two scans. */
 	__u32 step;
@@ -38,7 +37,7 @@ struct pd_scan {
 };
 
 /* The next piece of a component. If no edge has it, the wildcards get the component from its start. */
-PD_INLINE void pd_scan_piece(struct pd_scan *scan)
+PD_INLINE void pd_scan_piece(const struct pd_lines *lines, struct pd_scan *scan)
 {
 	__u64 left = scan->length - scan->position;
 	const struct pd_transitions *transitions;
@@ -48,14 +47,14 @@ PD_INLINE void pd_scan_piece(struct pd_scan *scan)
 	if (pd_has_literals(&scan->state) &&
 	    !pd_copy_piece(&scan->piece, left, scan->bytes + scan->position)) {
 		scan->step = PD_STEP_BROKEN;
-	} else if (pd_take_edge_in(scan->table, &scan->state, &scan->piece)) {
+	} else if (pd_take_edge(lines, &scan->state, &scan->piece)) {
 		scan->position += PD_PIECE;
 		if (scan->state.outcome != PD_INSIDE_COMPONENT)
 			scan->step = PD_STEP_FINAL | PD_LITERAL;
 	} else {
 		scan->position = 0;
 		scan->state.transitions = scan->step & ~PD_STEP_PIECES;
-		transitions = pd_line(scan->table, scan->state.transitions);
+		transitions = pd_lines_at(lines, scan->state.transitions);
 		if (transitions)
 			scan->step = transitions->wildcards ?: PD_STEP_FINAL;
 		else
@@ -88,10 +87,10 @@ PD_INLINE __s64 pd_next_symbol(struct pd_scan *scan)
 	return byte || scan->length != PD_UNTIL_NUL ? byte : PD_END_OF_INPUT;
 }
 
-PD_INLINE void pd_scan_symbol(struct pd_scan *scan)
+PD_INLINE void pd_scan_symbol(const struct pd_lines *lines, struct pd_scan *scan)
 {
 	__s64 symbol = pd_next_symbol(scan);
-	const struct pd_row *row = pd_line(scan->table, scan->step & PD_STEP_VALUE);
+	const struct pd_row *row = pd_lines_at(lines, scan->step & PD_STEP_VALUE);
 
 	if (!row || symbol == PD_INPUT_UNREADABLE)
 		scan->step = PD_STEP_BROKEN;
@@ -103,14 +102,14 @@ PD_INLINE void pd_scan_symbol(struct pd_scan *scan)
 }
 
 /* Returns whether the scan has more to do. */
-PD_INLINE bool pd_advance_scan(struct pd_scan *scan)
+PD_INLINE bool pd_advance_scan(const struct pd_lines *lines, struct pd_scan *scan)
 {
 	if (scan->step & PD_STEP_FINAL)
 		return false;
 	if (scan->step & PD_STEP_PIECES)
-		pd_scan_piece(scan);
+		pd_scan_piece(lines, scan);
 	else
-		pd_scan_symbol(scan);
+		pd_scan_symbol(lines, scan);
 	PD_SAVE_STACK();
 	return !(scan->step & PD_STEP_FINAL);
 }
@@ -124,10 +123,10 @@ PD_INLINE void pd_begin_component(struct pd_scan *scan, __u32 length)
 	scan->length = length;
 }
 
-PD_INLINE void pd_end_component(struct pd_scan *scan)
+PD_INLINE void pd_end_component(const struct pd_lines *lines, struct pd_scan *scan)
 {
 	if (scan->step != (PD_STEP_FINAL | PD_LITERAL))
-		pd_take_class(scan->table, &scan->state, pd_step_result(scan->step));
+		pd_take_class(lines, &scan->state, pd_step_result(scan->step));
 }
 
 PD_INLINE void pd_begin_key(struct pd_scan *scan, __u32 step, struct pd_key key)
@@ -138,40 +137,49 @@ PD_INLINE void pd_begin_key(struct pd_scan *scan, __u32 step, struct pd_key key)
 	scan->key = key;
 }
 
-PD_LOOP_BODY(pd_byte_turn, struct pd_scan, scan)
+/* A scan that has a loop to itself. */
+struct pd_scanning {
+	struct pd_scan scan;
+	struct pd_lines lines;
+};
+
+PD_LOOP_BODY_CHANGING(pd_byte_turn, struct pd_scanning, scanning, &scanning->scan)
 {
-	if (scan->step & PD_STEP_FINAL)
+	if (scanning->scan.step & PD_STEP_FINAL)
 		return true;
-	pd_scan_symbol(scan);
+	pd_scan_symbol(&scanning->lines, &scanning->scan);
 	return false;
 }
 
 PD_INLINE __u32 pd_find_bytes(pd_table table, __u32 step, __u64 bytes, __u32 length)
 {
-	struct pd_scan scan = {.table = table, .step = step, .bytes = bytes, .length = length};
+	struct pd_scanning scanning = {.scan = {.step = step, .bytes = bytes, .length = length}};
 
-	if (length > PD_MAX_SCAN)
+	if (length > PD_MAX_SCAN || !pd_lines_open(&scanning.lines, table))
 		return PD_NO_LINE;
-	PD_LOOP(PD_MAX_SCAN_TURNS, pd_byte_turn, &scan);
-	return pd_step_result(scan.step);
+	PD_LOOP(PD_MAX_SCAN_TURNS, pd_byte_turn, &scanning);
+	return pd_step_result(scanning.scan.step);
 }
 
-PD_LOOP_BODY(pd_component_turn, struct pd_scan, scan)
+PD_LOOP_BODY_CHANGING(pd_component_turn, struct pd_scanning, scanning, &scanning->scan)
 {
-	if (pd_advance_scan(scan))
+	if (pd_advance_scan(&scanning->lines, &scanning->scan))
 		return false;
-	pd_end_component(scan);
+	pd_end_component(&scanning->lines, &scanning->scan);
 	return true;
 }
 
-/* Takes the state over the component in the scan's `bytes`. */
-PD_INLINE void pd_scan_component(struct pd_scan *scan, struct pd_state *state, __u32 length)
+/* `length` may be PD_UNTIL_NUL. */
+PD_INLINE void pd_scan_component(pd_table table, struct pd_state *state, __u64 component, __u32 length)
 {
-	scan->state = *state;
-	pd_begin_component(scan, length);
-	PD_LOOP(PD_MAX_SCAN_TURNS, pd_component_turn, scan);
-	*state = scan->state;
-	if (!(scan->step & PD_STEP_FINAL))
+	struct pd_scanning scanning = {.scan = {.state = *state, .bytes = component}};
+
+	if (pd_lines_open(&scanning.lines, table)) {
+		pd_begin_component(&scanning.scan, length);
+		PD_LOOP(PD_MAX_SCAN_TURNS, pd_component_turn, &scanning);
+	}
+	*state = scanning.scan.state;
+	if (!(scanning.scan.step & PD_STEP_FINAL))
 		pd_state_break(state);
 }
 
@@ -179,7 +187,7 @@ PD_INLINE void pd_step_component(pd_table table, struct pd_state *state, __u64 c
 {
 	if (length > PD_MAX_SCAN)
 		pd_state_break(state);
-	pd_scan_component(&(struct pd_scan){.table = table, .bytes = component}, state, length);
+	pd_scan_component(table, state, component, length);
 }
 
 #endif

@@ -87,7 +87,7 @@ PD_INLINE void pd_select_entry(struct pd_stack *stack, const struct pd_entry *en
 }
 
 /* Deals with one of this level's entries. Returns false if none was left. */
-PD_INLINE bool pd_select_next(pd_table index, struct pd_stack *stack)
+PD_INLINE bool pd_select_next(const struct pd_lines *index, struct pd_stack *stack)
 {
 	struct pd_entry entry;
 	int found;

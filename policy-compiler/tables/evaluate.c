@@ -7,6 +7,19 @@
 #include "bpf-lsm/match/select.h"
 #include "policy-compiler/tables/block.h"
 
+/* For the host view or the type view. Returns as pd_start_view(). */
+static bool start_view(const struct pd_block *block, const struct pd_query *query, enum pd_view view,
+                       struct pd_state *state)
+{
+	const struct pd_lines lines = {block};
+
+	return pd_start_view(&lines, pd_lines_at(&lines, PD_LINE_SPACES), state,
+	                     view == PD_VIEW_HOST
+	                             ? pd_file_system_piece(view, query->host_device, query->host_magic,
+	                                                    query->host_root_generation)
+	                             : pd_file_system_piece(view, 0, query->fs_magic, 0));
+}
+
 static struct pd_state view_state(const struct pd_block *block, const struct pd_query *query,
                                   enum pd_view view)
 {
@@ -16,11 +29,8 @@ static struct pd_state view_state(const struct pd_block *block, const struct pd_
 
 	if (!path)
 		return (struct pd_state){0};
-	if (view == PD_VIEW_HOST)
-		pd_start_view(table, &state, view, query->host_device, query->host_magic,
-		              query->host_root_generation);
-	else if (view == PD_VIEW_FS)
-		pd_start_view(table, &state, view, 0, query->fs_magic, 0);
+	if (view != PD_VIEW_VISIBLE)
+		start_view(block, query, view, &state);
 	while (*(path += strspn(path, "/"))) {
 		size_t length = strcspn(path, "/");
 
@@ -133,7 +143,7 @@ static struct pd_domain domain_of(const struct pd_block *block, const struct pd_
 	struct pd_domain domain = {0};
 
 	for (unsigned i = 0; block->programs && i < programs->count && i < PD_MAX_ENTERED; i++)
-		pd_domain_add(&domain, (struct pd_lines){block}, block, programs->id[i],
+		pd_domain_add(&domain, &(struct pd_lines){block}, block, programs->id[i],
 		              programs->running >> i & 1);
 	return domain;
 }
@@ -175,7 +185,7 @@ struct pd_answer pd_evaluate(const struct pd_block *block, const struct pd_query
 	        .audited = verdict.audit_origin != 0,
 	        .audit_origin = verdict.audit_origin,
 	        .entered = verdict.entered
-	                           ? pd_program_in((struct pd_lines){block}, block, verdict.entered - 1)->id
+	                           ? pd_program_in(&(struct pd_lines){block}, block, verdict.entered - 1)->id
 	                           : 0,
 	};
 }
@@ -214,8 +224,7 @@ bool pd_evaluate_knows_file_system(const struct pd_block *block, const struct pd
 {
 	struct pd_state start;
 
-	return pd_start_view((uintptr_t)block, &start, PD_VIEW_HOST, query->host_device, query->host_magic,
-	                     query->host_root_generation);
+	return start_view(block, query, PD_VIEW_HOST, &start);
 }
 
 /* Unless `only` is 0, the stack keeps just the boundary on that line of the image. */
@@ -233,7 +242,7 @@ static void select_in_index(const struct pd_block *index, const struct pd_cgroup
 		pd_begin_level(stack, levels[i].made_inside);
 		stack->cursor.line = state.outcome;
 		stack->bindings = pd_find_key(table, PD_SPACE_BINDING, &id);
-		while (pd_select_next(table, stack))
+		while (pd_select_next(&(struct pd_lines){index}, stack))
 			if (only && stack->count &&
 			    PD_INSTANCE_BLOCK(stack->instance[stack->count - 1]) != only)
 				stack->instance[--stack->count] = 0;

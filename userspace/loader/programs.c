@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "userspace/loader/programs.h"
 
+#include "bpf-lsm/abi/state.h"
 #include "policy-compiler/base/path_glob.h"
 #include "userspace/loader/features.h"
 #include "userspace/loader/pins.h"
@@ -254,6 +255,10 @@ static char *open_object(bool extended, struct bpf_object **object)
 	*object = bpf_object__open_mem(bytes, size, &options);
 	if (!*object)
 		return pd_format("the built-in BPF programs cannot be opened: %s", strerror(errno));
+	/* Sharing a pin makes it the same map: see bpf-lsm/base/maps.h. */
+	if (bpf_map__set_pin_path(bpf_object__find_map_by_name(*object, PD_CONTROL_SECTION),
+	                          PD_PINNED_MAPS "/control"))
+		return pd_format("the built-in BPF programs cannot be given their pins: %s", strerror(errno));
 	if (!extended)
 		omit_extended_maps(*object);
 	return fit_to_kernel(*object, kernel, extended);
