@@ -78,8 +78,14 @@ PD_LOOP_BODY_CHANGING(pd_try_host_mount, struct pd_host_searching, searching, &s
 	base = pd_start_at_host_root(&walk, searching->check);
 	result = pd_walk(&walk, searching->found.candidate ?: base, searching->found.candidate ? root : 0,
 	                 base, 0);
-	if (!searching->found.candidate)
+	if (!searching->found.candidate) {
 		result = result ? PD_BY_HOST_PATH_LOST : pd_walk_former_path(&walk, searching->check, root);
+	} else if (result == PD_WALK_ESCAPED &&
+	           PEEK(mount, searching->found.candidate, mnt_ns) != pd_host_namespace()) {
+		/* It was unmounted meanwhile, and may have been the last. So start again. */
+		searching->found.candidate = 0;
+		return false;
+	}
 	pd_consider_host_path(searching->check, &searching->found.paths, &walk.state, result);
 	return !searching->found.candidate;
 }

@@ -4,15 +4,18 @@
 
 import ctypes
 import os
+import select
 import shutil
 import subprocess
 from pathlib import Path
 
 import tap
-from live_policy import LiveCase, can_read, entries, log_records, paddock, wait_for
+from live_policy import LiveCase, boundary_status, can_read, entries, log_records, paddock, wait_for
 
 libc = ctypes.CDLL(None, use_errno=True)
 CLONE_NEWNS, MS_BIND, MS_REC, MS_PRIVATE, MNT_DETACH = 0x20000, 0x1000, 0x4000, 0x40000, 2
+OPEN_TREE, MOVE_MOUNT, AT_FDCWD, OPEN_TREE_CLONE, MOVE_MOUNT_F_EMPTY_PATH = 428, 429, -100, 1, 4
+UNMOUNTS = 300
 
 
 def must(result):
@@ -25,8 +28,18 @@ def mount(source, point, kind=None, flags=0):
     must(libc.mount(bytes(Path(source)), bytes(Path(point)), kind, flags, None))
 
 
+def opens(path):
+    try:
+        os.close(os.open(path, os.O_RDONLY))
+    except PermissionError:
+        return False
+    return True
+
+
 class Container:
     """A task with a root of its own and the host's directory at /x, which reads /x/file on request."""
+
+    points = ["x"]
 
     def __init__(self, case, source):
         (asked, self.ask), (self.answer, answered) = os.pipe(), os.pipe()
@@ -45,18 +58,18 @@ class Container:
         must(libc.unshare(CLONE_NEWNS))
         mount("none", "/", flags=MS_REC | MS_PRIVATE)
         mount("root", case.empty, b"tmpfs")
-        mount(source, case.empty / "x", flags=MS_BIND)
+        for point in self.points:
+            mount(source, case.empty / point, flags=MS_BIND)
         os.chdir(case.empty)
         procs = os.open(case.inside / "cgroup.procs", os.O_WRONLY)
         must(libc.pivot_root(b".", b".") or libc.umount2(b".", MNT_DETACH))
         os.write(procs, b"0")
         os.write(answered, b".")
         while os.read(asked, 1):
-            try:
-                os.close(os.open("/x/file", os.O_RDONLY))
-                os.write(answered, b"y")
-            except PermissionError:
-                os.write(answered, b"n")
+            os.write(answered, b"y" if self.try_to_read(asked) else b"n")
+
+    def try_to_read(self, asked):
+        return any(opens(f"/{point}/file") for point in self.points)
 
     def reads(self):
         os.write(self.ask, b"?")
@@ -69,6 +82,18 @@ class Container:
             os.close(self.ask)
             os.close(self.answer)
         self.pid = 0
+
+
+class BusyContainer(Container):
+    """Tries from one request to the next. With so many mounts, it is always finding the host's path to one."""
+
+    points = [f"x{number}" for number in range(40)]
+
+    def try_to_read(self, asked):
+        succeeded = False
+        while not select.select([asked], [], [], 0)[0]:
+            succeeded |= super().try_to_read(asked)
+        return succeeded
 
 
 class LateMounts(LiveCase):
@@ -173,6 +198,30 @@ class LateMounts(LiveCase):
         for container in containers:
             container.end()
         wait_for(lambda: entries("unmounted") <= before, "the notes to go")
+
+    def reads_as_the_hosts_mount_comes_and_goes(self, disk):
+        """Whether any read succeeded, and how many were denied."""
+        self.late(disk)
+        # A long climb gives the unmount time to land in it.
+        source, point = disk.joinpath(*"d" * 100), bytes(disk)
+        source.mkdir(parents=True)
+        (source / "file").touch()
+        container = BusyContainer(self, source)
+        copies = [libc.syscall(OPEN_TREE, AT_FDCWD, point, OPEN_TREE_CLONE) for _ in range(UNMOUNTS)]
+        os.write(container.ask, b"?")
+        for copy in copies:
+            self.addCleanup(os.close, copy)
+            must(libc.umount2(point, MNT_DETACH))
+            must(libc.syscall(MOVE_MOUNT, copy, b"", AT_FDCWD, point, MOVE_MOUNT_F_EMPTY_PATH))
+        return container.reads(), boundary_status(self.name)["counters"]["denied"]
+
+    def test_no_read_slips_through_an_unmount(self):
+        succeeded, denied = self.reads_as_the_hosts_mount_comes_and_goes(self.files / "vault/disk")
+        self.assertFalse(succeeded)
+        self.assertGreater(denied, 0)
+
+    def test_no_read_is_lost_to_an_unmount(self):
+        self.assertEqual(self.reads_as_the_hosts_mount_comes_and_goes(self.files / "data"), (True, 0))
 
     def test_each_of_many_homes_on_one_file_system(self):
         """As one NFS export's are. The container has the last, and others expire after it."""
