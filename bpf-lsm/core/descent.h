@@ -112,6 +112,12 @@ PD_INLINE bool pd_step_dentry(struct pd_check *check, struct pd_stamped *at, con
 		if (pd_find_step(at->stamp, &(struct pd_piece){{name[0], pd_last_word(name[1], length)}}, 2,
 		                 at))
 			return true;
+	} else if (length < 24) {
+		/* Such as x86_64-linux-gnu, through which every exec goes. */
+		if (pd_find_step(at->stamp,
+		                 &(struct pd_piece){{name[0], name[1], pd_last_word(name[2], length)}}, 3,
+		                 at))
+			return true;
 	}
 	if (!pd_step_any_dentry(check, dentry, at->stamp))
 		return false;

@@ -60,6 +60,7 @@ PD_FUNCTION int pd_key_fast_path(const struct pd_check *check, __u64 space)
 	PD_CHECKED_HERE(space);
 	if (!spaces || space >= PD_FIRST_SPACES)
 		return false;
+	lines = pd_lines_from(&lines, spaces->first[space]);
 	line = pd_find_key_fast(&lines, spaces->first[space], &check->key);
 	if (line) {
 		outcome = pd_lines_at(&lines, line);

@@ -42,10 +42,16 @@ PD_INLINE const struct pd_block *pd_lines_open(struct pd_lines *lines, pd_table 
 	return block;
 }
 
-/* By arithmetic, since the verifier would follow both ways of a test. */
+/* The annex refers only to its own lines, so for all that follows from one of those, this is settled once. */
+PD_INLINE struct pd_lines pd_lines_from(const struct pd_lines *lines, __u32 line)
+{
+	/* By arithmetic, since the verifier would follow both ways of a test. */
+	return (struct pd_lines){lines->image, lines->first + line / PD_ANNEX_LINE % 2 * lines->to_annex, 0};
+}
+
 PD_INLINE const void *pd_lines_at(const struct pd_lines *lines, __u32 line)
 {
-	return pd_element(lines->image, lines->first + line + line / PD_ANNEX_LINE % 2 * lines->to_annex);
+	return pd_element(lines->image, pd_lines_from(lines, line).first + line);
 }
 
 /* For a single line that is not the annex's. NULL if it cannot be read. */
