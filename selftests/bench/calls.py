@@ -16,6 +16,7 @@ import sys
 import time
 from pathlib import Path
 
+import forks
 import lookup
 import scene
 from scene import CGROUPS, on_volume, print_table, run
@@ -29,7 +30,7 @@ UNPACK = (f"cd {scene.MEMORY} && tar -xf {scene.ARCHIVE} --no-same-owner && "
 
 # As deep as the confined cgroup, since each level makes the scheduler dearer.
 OUTSIDE = "outside/one"
-BY_NAME = "connect by name"
+BY_NAME, FORK = "connect by name", "fork and exec"
 IN_CONTAINER: list[object] = ["-n", scene.NAMESPACE]
 NEW = scene.WRITABLE / "new"
 SHORT_OPEN, NAMED_OPEN = "host's root: open, 4 components", "host's root: open, by a rule that names the file"
@@ -58,7 +59,7 @@ CALLS: dict[str, list[object]] = {
 }
 JOBS: dict[str, list[object]] = {
     "unpack and read a source tree": ["job", "/bin/sh", "-c", UNPACK],
-    "fork and exec": ["spawn", "/usr/bin/true"],
+    FORK: ["spawn", "/usr/bin/true"],
     "nginx request": ["fetch", scene.PORT, scene.ADDRESSES[0]],
 }
 
@@ -82,14 +83,30 @@ def fetch_from_nginx(confinement: list[object], case: list[object]) -> int:
             server.terminate()
 
 
+def measure_once(confinement: list[object], case: list[object]) -> int:
+    return int(run(MEASURE, "-s", scene.SCRATCH, *confinement, *case))
+
+
 def measure(confinement: list[object], case: list[object]) -> int:
     if case[0] == "fetch":
         return min(fetch_from_nginx(confinement, case) for _ in range(PROCESSES))
-    return min(int(run(MEASURE, "-s", scene.SCRATCH, *confinement, *case)) for _ in range(PROCESSES))
+    return min(measure_once(confinement, case) for _ in range(PROCESSES))
 
 
 def measure_all(confinement: list[object], cases: dict[str, list[object]]) -> dict[str, int]:
     return {name: measure(confinement, case) for name, case in cases.items()}
+
+
+def fork_as(confinement: list[object]) -> forks.Job:
+    return lambda: measure_once(confinement, JOBS[FORK])
+
+
+def measure_column(confinement: list[object], cases: dict[str, list[object]], bare: dict[str, int]) -> dict[str, int]:
+    """For a fork it leaves out what paddock's hooks add to an outsider too."""
+    costs = measure_all(confinement, {name: case for name, case in cases.items() if name != FORK})
+    if FORK in cases:
+        costs[FORK] = bare[FORK] + forks.added(fork_as(cgroup(OUTSIDE)), fork_as(confinement))
+    return costs
 
 
 def apply(*boundaries: str) -> float:
@@ -172,10 +189,10 @@ def main() -> int:
         profile = scene.SCRATCH / "profile"
         profile.write_text(scene.apparmor_profile([]))
         bare = measure_all(cgroup(OUTSIDE), cases)
-        landlock = measure_all([*cgroup(OUTSIDE), *denied, *scene.landlock_options()], cases)
+        landlock = measure_column([*cgroup(OUTSIDE), *denied, *scene.landlock_options()], cases, bare)
         run("apparmor_parser", "--skip-cache", "--replace", profile)
         try:
-            apparmor = measure_all([*cgroup(OUTSIDE), *denied, "-a", f"paddock-{scene.NAME}"], cases)
+            apparmor = measure_column([*cgroup(OUTSIDE), *denied, "-a", f"paddock-{scene.NAME}"], cases, bare)
         finally:
             run("apparmor_parser", "--skip-cache", "--remove", profile)
         before = kernel_memory()
@@ -183,11 +200,14 @@ def main() -> int:
             seconds = apply(scene.boundary(scene.NAME, f"/{CGROUPS.name}/confined/*"))
             memory = kernel_memory() - before
             code = sum(programs("bytes_jited")) // 1024
-            confined = measure_all([*cgroup("confined/one"), *denied], cases)
-            outsider = measure_all(cgroup(OUTSIDE), cases)
+            confined = measure_column([*cgroup("confined/one"), *denied], cases, bare)
+            outsider = measure_all(cgroup(OUTSIDE), {name: case for name, case in cases.items() if name != FORK})
             columns = [confined, apparmor, landlock, outsider]
             if not options.quick and not options.only:
                 measure_scale(bare)
+            if FORK in cases:
+                hooks = forks.added_by_hooks(fork_as(cgroup(OUTSIDE)))
+                confined[FORK], outsider[FORK] = confined[FORK] + hooks, bare[FORK] + hooks
             # Last, since it leaves the full set of programs loaded.
             if BY_NAME in cases:
                 confined[BY_NAME], outsider[BY_NAME] = measure_by_name()
