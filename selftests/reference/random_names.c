@@ -49,7 +49,8 @@ static const char *plain_name(void)
 {
 	static const char *const names[] = {"a",   "b",  "c",   "ab",      "ba",
 	                                    "abc", ".a", "a.b", "a.slice", "\xc3\xa9"};
-	static const int lengths[] = {7, 8, 9, 16, 31, 32, 33, 63, 64, 65, 96, 224, 254, LONGEST_NAME};
+	static const int lengths[] = {7,  8,  9,  15, 16, 23,  24,  31,          32,
+	                              33, 63, 64, 65, 96, 224, 254, LONGEST_NAME};
 	int length = PICK(lengths);
 	char *name;
 
