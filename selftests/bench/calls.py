@@ -203,11 +203,12 @@ def main() -> int:
             confined = measure_column([*cgroup("confined/one"), *denied], cases, bare)
             outsider = measure_all(cgroup(OUTSIDE), {name: case for name, case in cases.items() if name != FORK})
             columns = [confined, apparmor, landlock, outsider]
-            if not options.quick and not options.only:
-                measure_scale(bare)
+            # Before the large policies, whose cgroups the kernel goes on freeing for some time.
             if FORK in cases:
                 hooks = forks.added_by_hooks(fork_as(cgroup(OUTSIDE)))
                 confined[FORK], outsider[FORK] = confined[FORK] + hooks, bare[FORK] + hooks
+            if not options.quick and not options.only:
+                measure_scale(bare)
             # Last, since it leaves the full set of programs loaded.
             if BY_NAME in cases:
                 confined[BY_NAME], outsider[BY_NAME] = measure_by_name()
