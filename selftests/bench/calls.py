@@ -179,7 +179,8 @@ def main() -> int:
     parser.add_argument("--quick", action="store_true", help="leave out the whole jobs and the large policies")
     parser.add_argument("--only", metavar="REGEX", help="measure only the rows that match, and no large policy")
     options = parser.parse_args()
-    if Path("/sys/fs/bpf/paddock").exists():
+    pins = Path("/sys/fs/bpf/paddock")
+    if pins.exists():
         sys.exit("paddock is loaded here: the benchmark needs to measure without it, and would unload it")
     print(f"Linux {os.uname().release}")
     cases = {name: case for name, case in (CALLS if options.quick else CALLS | JOBS).items()
@@ -205,7 +206,7 @@ def main() -> int:
             columns = [confined, apparmor, landlock, outsider]
             # Before the large policies, whose cgroups the kernel goes on freeing for some time.
             if FORK in cases:
-                hooks = forks.added_by_hooks(fork_as(cgroup(OUTSIDE)))
+                hooks = forks.added_by_hooks(fork_as(cgroup(OUTSIDE)), pins)
                 confined[FORK], outsider[FORK] = confined[FORK] + hooks, bare[FORK] + hooks
             if not options.quick and not options.only:
                 measure_scale(bare)

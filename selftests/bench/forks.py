@@ -11,7 +11,6 @@ from pathlib import Path
 
 # Now and then one process is far from its neighbours, so the middle one counts.
 PROCESSES = 7
-HOOKS = Path("/sys/fs/bpf/paddock")
 
 Job = Callable[[], int]
 
@@ -20,9 +19,9 @@ def added(plain: Job, confined: Job) -> int:
     return statistics.median_low(confined() - plain() for _ in range(PROCESSES))
 
 
-def added_by_hooks(outsider: Job) -> int:
+def added_by_hooks(outsider: Job, pins: Path) -> int:
     """Leaves paddock's programs detached. They stay loaded, since freeing them would stir the allocators."""
     attached = statistics.median_low(outsider() for _ in range(PROCESSES))
-    for program in HOOKS.glob("hooks-*/*-program"):
+    for program in pins.glob("hooks-*/*-program"):
         program.with_name(program.name.removesuffix("-program")).unlink(missing_ok=True)
     return attached - statistics.median_low(outsider() for _ in range(PROCESSES))
