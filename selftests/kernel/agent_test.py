@@ -81,6 +81,9 @@ class Pods(AgentCase):
         self.assertTrue(self.is_held(by_systemd))
 
         self.api.stop()
+        # As the unit does when the agent dies.
+        for name in "metrics.txt", "ready":
+            (PUBLIC / name).unlink(missing_ok=True)
         self.start()
         wait_for(lambda: (PUBLIC / "metrics.txt").exists(), "the agent")
         self.assert_confined(self.container(self.web))
