@@ -83,11 +83,8 @@ static enum group group_of(const struct pd_stored_selector *selector)
 	return selector->type == PD_SELECT_UNIT ? EXCEPTED_UNITS : EXCEPTED_OTHERS;
 }
 
-typedef VEC(struct pd_stored_selector) selector_list;
-
-static void add_group(struct pd_builder *builder, struct pd_path_automaton *automaton,
-                      const struct pd_indexed_boundary *boundary, const selector_list *selectors,
-                      enum group group)
+static void add_selectors(struct pd_builder *builder, struct pd_path_automaton *automaton,
+                          const struct pd_indexed_boundary *boundary, enum group group)
 {
 	const struct pd_block *block = boundary->block;
 	bool except = group != SELECTED;
@@ -100,25 +97,13 @@ static void add_group(struct pd_builder *builder, struct pd_path_automaton *auto
 	if (group == EXCEPTED_MONITORS ||
 	    (group == EXCEPTED_OTHERS && block->flags & (PD_BLOCK_MANAGES_CGROUPS | PD_BLOCK_FREE_CGROUPS)))
 		builder->clauses.items[clause].entry.conditions = PD_EXCEPT_WHOLE_INSTANCES;
-	vec_each(selector, selectors)
-		if (group_of(selector) == group)
-			add_selector(automaton, selector, clause);
+	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(block, &selector);)
+		if (group_of(&selector) == group)
+			add_selector(automaton, &selector, clause);
 	if (group == EXCEPTED_OTHERS)
 		add_pods(automaton, &boundary->excepted_pods, "**", clause);
 	else if (group != EXCEPTED_UNITS)
 		add_pods(automaton, &boundary->pods, except ? POD_MONITORS : "*", clause);
-}
-
-static void add_selectors(struct pd_builder *builder, struct pd_path_automaton *automaton,
-                          const struct pd_indexed_boundary *boundary)
-{
-	selector_list selectors = {0};
-
-	for (struct pd_stored_selector selector = {0}; pd_block_next_selector(boundary->block, &selector);)
-		vec_push(&selectors, selector);
-	for (int group = 0; group < GROUPS; group++)
-		add_group(builder, automaton, boundary, &selectors, group);
-	vec_free(&selectors);
 }
 
 /*
@@ -134,7 +119,8 @@ static bool build_selectors(struct pd_builder *builder, const struct pd_indexed_
 	pd_builder_init(builder);
 	builder->prunes = prunes;
 	for (size_t i = 0; i < count; i++)
-		add_selectors(builder, &automaton, &boundaries[i]);
+		for (int group = 0; group < GROUPS; group++)
+			add_selectors(builder, &automaton, &boundaries[i], group);
 	allowance = GENEROSITY * pd_path_automaton_fair_effort(&automaton);
 	if (count > 1 || !prunes)
 		pd_builder_limit(builder, allowance + SPARE_EFFORT);
