@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The counts of the kernel's sequence locks for renames and for mounts. One that is unchanged vouches for
  * every path. */
-#ifndef PADDOCK_LOCK_COUNTS_H
-#define PADDOCK_LOCK_COUNTS_H
+#ifndef PADDOCK_CORE_LOCK_COUNTS_H
+#define PADDOCK_CORE_LOCK_COUNTS_H
 
 #include "bpf-lsm/base/maps.h"
 #include "bpf-lsm/base/seqcount.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Where a file's three views start, before any component. */
-#ifndef PADDOCK_VIEW_STARTS_H
-#define PADDOCK_VIEW_STARTS_H
+#ifndef PADDOCK_CORE_VIEW_STARTS_H
+#define PADDOCK_CORE_VIEW_STARTS_H
 
 #include "bpf-lsm/core/check.h"
 
