@@ -81,11 +81,10 @@ class Pods(AgentCase):
         self.assertTrue(self.is_held(by_systemd))
 
         self.api.stop()
-        # As the unit does when the agent dies.
-        for name in "metrics.txt", "ready":
-            (PUBLIC / name).unlink(missing_ok=True)
+        (PUBLIC / "metrics.txt").unlink(missing_ok=True)
         self.start()
         wait_for(lambda: (PUBLIC / "metrics.txt").exists(), "the agent")
+        wait_for(lambda: not (PUBLIC / "ready").exists(), "it to withdraw the dead agent's readiness")
         self.assert_confined(self.container(self.web))
         self.assertTrue(self.is_held(self.container(late)))
         self.assertFalse((PUBLIC / "ready").exists())
