@@ -196,7 +196,7 @@ def main() -> int:
             apparmor = measure_column([*cgroup(OUTSIDE), *denied, "-a", f"paddock-{scene.NAME}"], cases, bare)
         finally:
             run("apparmor_parser", "--skip-cache", "--remove", profile)
-        before = kernel_memory()
+        before, other_trampolines = kernel_memory(), forks.count_trampolines()
         try:
             seconds = apply(scene.boundary(scene.NAME, f"/{CGROUPS.name}/confined/*"))
             memory = kernel_memory() - before
@@ -206,7 +206,7 @@ def main() -> int:
             columns = [confined, apparmor, landlock, outsider]
             # Before the large policies, whose cgroups the kernel goes on freeing for some time.
             if FORK in cases:
-                hooks = forks.added_by_hooks(fork_as(cgroup(OUTSIDE)), pins)
+                hooks = forks.added_by_hooks(fork_as(cgroup(OUTSIDE)), pins, other_trampolines)
                 confined[FORK], outsider[FORK] = confined[FORK] + hooks, bare[FORK] + hooks
             if not options.quick and not options.only:
                 measure_scale(bare)

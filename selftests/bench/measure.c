@@ -193,7 +193,8 @@ static const struct measurement {
         {"use", 9, 50, read_write_stat, hold_file, 0, false},
         {"connect", 9, 100, connect_again, hold_socket, 0, false},
         {"fetch", 150, 1, fetch_page, name_server, 150 / 4, false},
-        {"spawn", 100, 1, run_command, NULL, 100 / 4, true},
+        /* On 7.3 its cost rises and falls over some 16 rounds, so this takes several such cycles. */
+        {"spawn", 64, 1, run_command, NULL, 64 / 4, true},
         {"job", 2, 1, run_command, NULL, 0, false},
         {"exec", 1, 1, become_command, NULL, 0, false},
 };

@@ -49,6 +49,7 @@ class Figures(unittest.TestCase):
                                   change_one=mock.Mock(side_effect=[90000, 150000])),
               mock.patch.multiple(calls.scene, files=contextlib.nullcontext, SCRATCH=self.dir),
               mock.patch.object(calls.lookup, "learn_address"),
+              mock.patch.object(calls.forks, "count_trampolines", side_effect=[1, 70, 1]),
               mock.patch.object(compiling, "cost", return_value=["0.125", 77]), mock.patch("sys.argv", ["calls"])):
             with open("6.12.md", "w") as log, contextlib.redirect_stdout(log):
                 calls.main()
@@ -102,6 +103,26 @@ class Figures(unittest.TestCase):
     def test_a_missing_marker_is_named(self):
         Path("README.md").write_text("")
         self.assertRaisesRegex(SystemExit, "marker for headline", figures.write, self.dir, KERNELS)
+
+
+class Detaching(unittest.TestCase):
+    """The kernel detaches programs some seconds after their links are unpinned. Another tool has one trampoline."""
+
+    def added_by_hooks(self, counts):
+        attached = [counts.pop(0)]
+
+        def wait(seconds):
+            attached.append(counts.pop(0))
+
+        with (mock.patch("time.sleep", wait), tempfile.TemporaryDirectory() as pins,
+              mock.patch.object(calls.forks, "count_trampolines", lambda: attached[-1])):
+            return calls.forks.added_by_hooks(lambda: 50000 + 100 * attached[-1], Path(pins), 1)
+
+    def test_nothing_is_measured_until_the_last_hook_has_gone(self):
+        self.assertEqual(self.added_by_hooks([71, 71, 30, 2, 1]), 7000)
+
+    def test_hidden_trampolines_give_no_figure(self):
+        self.assertRaisesRegex(SystemExit, "does not show", self.added_by_hooks, [0])
 
 
 tap.main()
