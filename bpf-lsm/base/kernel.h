@@ -140,10 +140,7 @@ PD_INLINE struct task_struct *pd_trusted_current(void)
 
 PD_INLINE const struct task_struct *pd_current(void)
 {
-	if (!pd_has_bpf_of_6_2())
-		return pd_trusted_current();
-	return bpf_rdonly_cast((const void *)bpf_get_current_task(),
-	                       bpf_core_type_id_kernel(struct task_struct));
+	return PD_UNTRUSTED(task_struct, pd_trusted_current());
 }
 
 /* Most tasks have none, and testing for that spares a look-up. */

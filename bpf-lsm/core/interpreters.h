@@ -15,7 +15,7 @@ PRIVATE_ARRAY(loading_elf, __u64, PD_LOADING_SLOTS);
 
 PD_INLINE __u64 *pd_loading_slot(void)
 {
-	return pd_element(&loading_elf, (__u32)pd_current()->pid % PD_LOADING_SLOTS);
+	return pd_element(&loading_elf, (__u32)pd_trusted_current()->pid % PD_LOADING_SLOTS);
 }
 
 PD_INLINE void pd_expect_interpreter(void)

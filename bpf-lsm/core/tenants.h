@@ -71,6 +71,7 @@ PD_FUNCTION __u64 pd_open_share_of(__u64 cgroup, __u32 instance)
 	__u64 digest = 0, node = 0, uid = 0, levels, tenant;
 	struct pd_share *share;
 
+	/* Hidden here so that the ways to the loop merge, and below so that its turns do. */
 	levels = pd_unknown(pd_tenant_level(cgroup, instance));
 	PD_ROLLED
 	for (__u32 level = 1; level <= PD_MAX_LEVELS; level++) {
