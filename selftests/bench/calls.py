@@ -30,10 +30,11 @@ UNPACK = (f"cd {scene.MEMORY} && tar -xf {scene.ARCHIVE} --no-same-owner && "
 
 # As deep as the confined cgroup, since each level makes the scheduler dearer.
 OUTSIDE = "outside/one"
-BY_NAME, FORK = "connect by name", "fork and exec"
+BY_NAME, FORK, UNHOOKED = "connect by name", "fork and exec", "read, write and stat"
 IN_CONTAINER: list[object] = ["-n", scene.NAMESPACE]
 NEW = scene.WRITABLE / "new"
 SHORT_OPEN, NAMED_OPEN = "host's root: open, 4 components", "host's root: open, by a rule that names the file"
+FOR_COUNTING_HOOKS = FORK, SHORT_OPEN, UNHOOKED
 VOLUME_OPEN: list[object] = [*IN_CONTAINER, "open", on_volume(scene.NEAR)]
 CALLS: dict[str, list[object]] = {
     "volume: open, 4 components": VOLUME_OPEN,
@@ -55,7 +56,7 @@ CALLS: dict[str, list[object]] = {
     "connect": ["connect", scene.PORT, scene.ADDRESSES[0]],
     "connect, another address": ["connect", scene.PORT, scene.ADDRESSES[1]],
     BY_NAME: ["connect", scene.PORT, scene.ADDRESSES[0]],
-    "read, write and stat": ["use", scene.WRITABLE / "used"],
+    UNHOOKED: ["use", scene.WRITABLE / "used"],
 }
 JOBS: dict[str, list[object]] = {
     "unpack and read a source tree": ["job", "/bin/sh", "-c", UNPACK],
@@ -97,15 +98,15 @@ def measure_all(confinement: list[object], cases: dict[str, list[object]]) -> di
     return {name: measure(confinement, case) for name, case in cases.items()}
 
 
-def fork_as(confinement: list[object]) -> forks.Job:
-    return lambda: measure_once(confinement, JOBS[FORK])
+def job(confinement: list[object], case: list[object]) -> forks.Job:
+    return lambda: measure_once(confinement, case)
 
 
 def measure_column(confinement: list[object], cases: dict[str, list[object]], bare: dict[str, int]) -> dict[str, int]:
     """For a fork it leaves out what paddock's hooks add to an outsider too."""
     costs = measure_all(confinement, {name: case for name, case in cases.items() if name != FORK})
     if FORK in cases:
-        costs[FORK] = bare[FORK] + forks.added(fork_as(cgroup(OUTSIDE)), fork_as(confinement))
+        costs[FORK] = bare[FORK] + forks.added(job(cgroup(OUTSIDE), JOBS[FORK]), job(confinement, JOBS[FORK]))
     return costs
 
 
@@ -179,12 +180,13 @@ def main() -> int:
     parser.add_argument("--quick", action="store_true", help="leave out the whole jobs and the large policies")
     parser.add_argument("--only", metavar="REGEX", help="measure only the rows that match, and no large policy")
     options = parser.parse_args()
-    pins = Path("/sys/fs/bpf/paddock")
-    if pins.exists():
+    if Path("/sys/fs/bpf/paddock").exists():
         sys.exit("paddock is loaded here: the benchmark needs to measure without it, and would unload it")
     print(f"Linux {os.uname().release}")
     cases = {name: case for name, case in (CALLS if options.quick else CALLS | JOBS).items()
              if re.search(options.only or "", name)}
+    if FORK in cases:
+        cases |= {name: (CALLS | JOBS)[name] for name in FOR_COUNTING_HOOKS}
     denied: list[object] = ["-d", scene.SECRET]
     with scene.files():
         profile = scene.SCRATCH / "profile"
@@ -196,7 +198,7 @@ def main() -> int:
             apparmor = measure_column([*cgroup(OUTSIDE), *denied, "-a", f"paddock-{scene.NAME}"], cases, bare)
         finally:
             run("apparmor_parser", "--skip-cache", "--remove", profile)
-        before, other_trampolines = kernel_memory(), forks.count_trampolines()
+        before = kernel_memory()
         try:
             seconds = apply(scene.boundary(scene.NAME, f"/{CGROUPS.name}/confined/*"))
             memory = kernel_memory() - before
@@ -204,9 +206,9 @@ def main() -> int:
             confined = measure_column([*cgroup("confined/one"), *denied], cases, bare)
             outsider = measure_all(cgroup(OUTSIDE), {name: case for name, case in cases.items() if name != FORK})
             columns = [confined, apparmor, landlock, outsider]
-            # Before the large policies, whose cgroups the kernel goes on freeing for some time.
             if FORK in cases:
-                hooks = forks.added_by_hooks(fork_as(cgroup(OUTSIDE)), pins, other_trampolines)
+                hooks = forks.added_by_hooks(*(job(cgroup(OUTSIDE), cases[name]) for name in FOR_COUNTING_HOOKS),
+                                             outsider[SHORT_OPEN] - bare[SHORT_OPEN])
                 confined[FORK], outsider[FORK] = confined[FORK] + hooks, bare[FORK] + hooks
             if not options.quick and not options.only:
                 measure_scale(bare)

@@ -2,18 +2,22 @@
 """What confinement adds to a fork and exec.
 
 The state of the kernel's allocators moves the whole job by thousands of instructions, but little from one process to
-the next. So each figure is the difference between neighbouring processes.
+the next. So a confined process is compared with its neighbour. No process can be without paddock's hooks while they
+are attached, so what those add to an outsider is counted instead.
 """
 
+import json
 import statistics
-import sys
-import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+import scene
+
 # Now and then one process is far from its neighbours, so the middle one counts.
 PROCESSES = 15
-SECONDS_TO_DETACH = 120
+COUNTING = Path("/proc/sys/kernel/bpf_stats_enabled")
+ONCE_A_FORK = "pd_task_alloc"
 
 Job = Callable[[], int]
 
@@ -22,26 +26,33 @@ def added(plain: Job, confined: Job) -> int:
     return statistics.median_low(confined() - plain() for _ in range(PROCESSES))
 
 
-def count_trampolines() -> int:
-    return Path("/proc/kallsyms").read_text().count(" bpf_trampoline_")
+def totals() -> Counter[str]:
+    """How often paddock's programs have run, for how long, and how many forks they have seen."""
+    total: Counter[str] = Counter()
+    for program in json.loads(scene.run("bpftool", "--json", "prog", "list")):
+        name, runs = program.get("name", ""), program.get("run_cnt", 0)
+        if name.startswith(("pd_", "optional_")):
+            total.update(runs=runs, time=program.get("run_time_ns", 0), forks=runs if name == ONCE_A_FORK else 0)
+    return total
 
 
-def detach(pins: Path, other_trampolines: int) -> None:
-    """The programs stay loaded, since freeing them would stir the allocators."""
-    if count_trampolines() <= other_trampolines:
-        sys.exit("/proc/kallsyms does not show paddock's trampolines, so the end of detaching cannot be seen")
-    for program in pins.glob("hooks-*/*-program"):
-        program.with_name(program.name.removesuffix("-program")).unlink(missing_ok=True)
-    # The kernel closes the links afterwards, one at a time, and the programs run until it has.
-    deadline = time.monotonic() + SECONDS_TO_DETACH
-    while count_trampolines() > other_trampolines:
-        if time.monotonic() > deadline:
-            sys.exit(f"paddock's programs were still attached after {SECONDS_TO_DETACH} s")
-        time.sleep(1)
+def counted(job: Job) -> Counter[str]:
+    was = COUNTING.read_text()
+    COUNTING.write_text("1")
+    try:
+        before = totals()
+        job()
+        return totals() - before
+    finally:
+        COUNTING.write_text(was)
 
 
-def added_by_hooks(outsider: Job, pins: Path, other_trampolines: int) -> int:
-    """Leaves paddock's programs detached."""
-    attached = statistics.median_low(outsider() for _ in range(PROCESSES))
-    detach(pins, other_trampolines)
-    return attached - statistics.median_low(outsider() for _ in range(PROCESSES))
+def added_by_hooks(forking: Job, opening: Job, idle: Job, added_to_open: int) -> int:
+    """The jobs are an outsider's. `idle` enters no hook once it has started, so it shows what starting takes.
+
+    The kernel times a program, but not the way into its hook and out. An open enters one hook, and so gives that.
+    """
+    starting = counted(idle)
+    forks, opens = counted(forking) - starting, counted(opening) - starting
+    untimed = added_to_open - opens["time"] / opens["runs"]
+    return round((forks["time"] + forks["runs"] * untimed) / forks["forks"])

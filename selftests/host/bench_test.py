@@ -3,11 +3,13 @@
 """What the benchmark prints reaches the manual. Its scripts run here with every measurement and command replaced."""
 
 import contextlib
+import json
 import re
 import shutil
 import sys
 import tempfile
 import unittest
+from collections import Counter
 from pathlib import Path
 from unittest import mock
 
@@ -49,7 +51,7 @@ class Figures(unittest.TestCase):
                                   change_one=mock.Mock(side_effect=[90000, 150000])),
               mock.patch.multiple(calls.scene, files=contextlib.nullcontext, SCRATCH=self.dir),
               mock.patch.object(calls.lookup, "learn_address"),
-              mock.patch.object(calls.forks, "count_trampolines", side_effect=[1, 70, 1]),
+              mock.patch.object(calls.forks, "added_by_hooks", return_value=500),
               mock.patch.object(compiling, "cost", return_value=["0.125", 77]), mock.patch("sys.argv", ["calls"])):
             with open("6.12.md", "w") as log, contextlib.redirect_stdout(log):
                 calls.main()
@@ -73,7 +75,7 @@ class Figures(unittest.TestCase):
                            ("headline", "| connect | 1,017 | 2,034 | 3,051 |\n"), ("headline", "| nginx request |"),
                            ("calls-6.1", "| volume: open, 10 components | 50,000 | 1,002 | 2,004 | 3,006 | 0 |\n"),
                            ("calls-6.12", "| connect by name | 50,000 | 1,017 | 2,034 | 3,051 | 0 |\n"),
-                           ("calls-6.12", "| fork and exec | 50,000 | 1,022 | 2,044 | 3,066 | 0 |\n"),
+                           ("calls-6.12", "| fork and exec | 50,000 | 1,522 | 2,044 | 3,066 | 500 |\n"),
                            ("scale-6.12", "| 1,000 boundaries | 1,007 |"), ("scale-6.1", "the programs were kept"),
                            ("memory-6.1", "12,345 KiB, and the machine code was 2,048 KiB"),
                            ("boundaries-6.1", "12.0 KiB. Changing one took 90 million instructions among 10, and 150"),
@@ -105,24 +107,23 @@ class Figures(unittest.TestCase):
         self.assertRaisesRegex(SystemExit, "marker for headline", figures.write, self.dir, KERNELS)
 
 
-class Detaching(unittest.TestCase):
-    """The kernel detaches programs some seconds after their links are unpinned. Another tool has one trampoline."""
+class Hooks(unittest.TestCase):
+    def test_a_fork_pays_for_its_programs_and_for_the_way_into_each(self):
+        """Here that way takes 100, and starting a job is one fork and three opens."""
+        times = {"pd_task_alloc": 50, "pd_file_open": 140, "a_neighbour": 9000}
+        runs = Counter()
 
-    def added_by_hooks(self, counts):
-        attached = [counts.pop(0)]
+        def job(forks, opens):
+            return lambda: runs.update(pd_task_alloc=1 + forks, pd_file_open=3 + opens, a_neighbour=opens)
 
-        def wait(seconds):
-            attached.append(counts.pop(0))
+        def listing(*_):
+            return json.dumps([{"name": name, "run_cnt": count, "run_time_ns": count * times[name]}
+                               for name, count in runs.items()] + [{"id": 1}])
 
-        with (mock.patch("time.sleep", wait), tempfile.TemporaryDirectory() as pins,
-              mock.patch.object(calls.forks, "count_trampolines", lambda: attached[-1])):
-            return calls.forks.added_by_hooks(lambda: 50000 + 100 * attached[-1], Path(pins), 1)
-
-    def test_nothing_is_measured_until_the_last_hook_has_gone(self):
-        self.assertEqual(self.added_by_hooks([71, 71, 30, 2, 1]), 7000)
-
-    def test_hidden_trampolines_give_no_figure(self):
-        self.assertRaisesRegex(SystemExit, "does not show", self.added_by_hooks, [0])
+        with tempfile.NamedTemporaryFile("w+") as setting, mock.patch.object(calls.scene, "run", listing):
+            with mock.patch.object(calls.forks, "COUNTING", Path(setting.name)):
+                added = calls.forks.added_by_hooks(job(10, 40), job(0, 900), job(0, 0), 240)
+            self.assertEqual((added, setting.read()), (150 + 4 * 240, ""))
 
 
 tap.main()
