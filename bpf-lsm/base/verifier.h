@@ -102,6 +102,18 @@ PD_INLINE void pd_forget(void *object, __u32 size)
 	})
 
 /*
+ * The same loop body, by way of the stack. Before it verifies, 7.3 analyses a body anew for each chain of
+ * calls that leads to its loop. If it cannot tell which body that is, it takes the loop to read the whole
+ * stack, and analyses the body once.
+ */
+PD_INLINE void *pd_unknown_body(void *body)
+{
+	void *volatile copy = body;
+
+	return copy;
+}
+
+/*
  * Defines one turn of a bpf_loop(), which returns true to stop. All that it changes must be in `changing`,
  * which may hold only numbers.
  *
@@ -125,7 +137,7 @@ PD_INLINE void pd_forget(void *object, __u32 size)
 		return stop; \
 	} \
 	static __always_inline long name##_body(type *state)
-#define PD_LOOP(limit, name, state) (name##_forget(state), bpf_loop(limit, name, state, 0))
+#define PD_LOOP(limit, name, state) (name##_forget(state), bpf_loop(limit, pd_unknown_body(name), state, 0))
 
 /*
  * The same, for a state that is unknown already: one in a map, or behind a global function's argument. A long

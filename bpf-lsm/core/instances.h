@@ -265,7 +265,7 @@ PD_FUNCTION int pd_run_selectors(struct pd_resolving *resolving, __u32 generatio
 		pd_count_failing_open(false);
 		return false;
 	}
-	bpf_loop(PD_MAX_RESOLVING_TURNS, pd_resolve_turn, &resolver, 0);
+	bpf_loop(PD_MAX_RESOLVING_TURNS, pd_unknown_body(pd_resolve_turn), &resolver, 0);
 	if (!resolving->stack.unreadable && resolving->stage == PD_CHOOSING_TENANT)
 		return true;
 	pd_count_failing_open(true);

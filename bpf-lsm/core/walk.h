@@ -263,9 +263,10 @@ PD_FUNCTION int pd_walk(struct pd_walk *walk, __u64 mount, __u64 dentry, __u64 e
 	if (!pd_lines_open(&lines, walk->table))
 		return PD_BY_UNREADABLE;
 	{
+		void *turn = pd_unknown_body(pd_walk_turn);
 		struct pd_walker walker = {walk, lines, walk->state.transitions, walk->state.info};
 
-		if (bpf_loop(PD_MAX_WALK_TURNS, pd_walk_turn, &walker, 0) == PD_MAX_WALK_TURNS)
+		if (bpf_loop(PD_MAX_WALK_TURNS, turn, &walker, 0) == PD_MAX_WALK_TURNS)
 			return PD_BY_TORN_WALK;
 	}
 	/* The path had components at first, and then none. */
