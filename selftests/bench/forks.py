@@ -6,7 +6,9 @@ the next. So a confined process is compared with its neighbour. No process can b
 are attached, so what those add to an outsider is counted instead.
 """
 
+import functools
 import json
+import operator
 import statistics
 from collections import Counter
 from collections.abc import Callable
@@ -36,13 +38,18 @@ def totals() -> Counter[str]:
     return total
 
 
+def counted_once(job: Job) -> Counter[str]:
+    before = totals()
+    job()
+    return totals() - before
+
+
 def counted(job: Job) -> Counter[str]:
+    """The least of each total, since an interrupt or another task can only add to it."""
     was = COUNTING.read_text()
     COUNTING.write_text("1")
     try:
-        before = totals()
-        job()
-        return totals() - before
+        return functools.reduce(operator.and_, (counted_once(job) for _ in range(PROCESSES)))
     finally:
         COUNTING.write_text(was)
 
@@ -55,4 +62,5 @@ def added_by_hooks(forking: Job, opening: Job, idle: Job, added_to_open: int) ->
     starting = counted(idle)
     forks, opens = counted(forking) - starting, counted(opening) - starting
     untimed = added_to_open - opens["time"] / opens["runs"]
+    print(f"A fork enters {forks['runs'] / forks['forks']:.1f} hooks, each with {untimed:.0f} beyond its time.")
     return round((forks["time"] + forks["runs"] * untimed) / forks["forks"])

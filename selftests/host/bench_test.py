@@ -3,6 +3,7 @@
 """What the benchmark prints reaches the manual. Its scripts run here with every measurement and command replaced."""
 
 import contextlib
+import itertools
 import json
 import re
 import shutil
@@ -109,19 +110,24 @@ class Figures(unittest.TestCase):
 
 class Hooks(unittest.TestCase):
     def test_a_fork_pays_for_its_programs_and_for_the_way_into_each(self):
-        """Here that way takes 100, and starting a job is one fork and three opens."""
+        """Here that way takes 100, and starting a job is one fork and three opens. Most jobs are disturbed."""
         times = {"pd_task_alloc": 50, "pd_file_open": 140, "a_neighbour": 9000}
-        runs = Counter()
+        runs, interrupted = Counter(), Counter()
+        disturbances = itertools.cycle([1, 4, 0, 2])
 
         def job(forks, opens):
-            return lambda: runs.update(pd_task_alloc=1 + forks, pd_file_open=3 + opens, a_neighbour=opens)
+            def run():
+                others = next(disturbances)
+                runs.update(pd_task_alloc=1 + forks + others, pd_file_open=3 + opens, a_neighbour=opens)
+                interrupted.update(pd_file_open=others * 20000)
+            return run
 
         def listing(*_):
-            return json.dumps([{"name": name, "run_cnt": count, "run_time_ns": count * times[name]}
+            return json.dumps([{"name": name, "run_cnt": count, "run_time_ns": count * times[name] + interrupted[name]}
                                for name, count in runs.items()] + [{"id": 1}])
 
         with tempfile.NamedTemporaryFile("w+") as setting, mock.patch.object(calls.scene, "run", listing):
-            with mock.patch.object(calls.forks, "COUNTING", Path(setting.name)):
+            with mock.patch.object(calls.forks, "COUNTING", Path(setting.name)), contextlib.redirect_stdout(None):
                 added = calls.forks.added_by_hooks(job(10, 40), job(0, 900), job(0, 0), 240)
             self.assertEqual((added, setting.read()), (150 + 4 * 240, ""))
 
