@@ -2,7 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The programs for arm64 fit the verifier's stack. They need more than x86-64's, and only the ports load them."""
 
+import itertools
 import re
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -13,14 +15,18 @@ import tap
 STACK_BYTES, MOST_FRAMES = 512, 8
 # Before 6.9 the verifier rounds each frame up to this, even an empty one.
 FRAME_UNIT = 32
+TEST_PACKAGES = Path("scripts/packages/test.list")
 VARIANTS = re.search(r"(?m)^VARIANTS := (.*)", Path("Makefile").read_text())[1].split()
+# The list names a second compiler for each release of Debian.
+COMPILERS = {Path(path).resolve() for name in ["clang", *re.findall(r"(?m)^clang-\d+", TEST_PACKAGES.read_text())]
+             if (path := shutil.which(name))}
 
 
-def assembly(variant):
+def assembly(compiler, variant):
     with tempfile.TemporaryDirectory() as build:
         target = Path(build, f"{variant}.debug.bpf.o")
-        subprocess.run(["make", "--silent", f"BUILD={build}", "PROCESSOR=arm64", "SOURCE_LINES=1", "CLANG=clang -S",
-                        target], check=True)
+        subprocess.run(["make", "--silent", f"BUILD={build}", "PROCESSOR=arm64", "SOURCE_LINES=1",
+                        f"CLANG={compiler} -S", target], check=True)
         return target.read_text()
 
 
@@ -52,9 +58,10 @@ def overflowing(text):
 
 class Stack(unittest.TestCase):
     def test_every_variant_fits(self):
-        for variant in VARIANTS:
-            with self.subTest(variant):
-                text = assembly(variant)
+        self.assertTrue(COMPILERS)
+        for compiler, variant in itertools.product(sorted(COMPILERS), VARIANTS):
+            with self.subTest(compiler=compiler, variant=variant):
+                text = assembly(compiler, variant)
                 self.assertEqual(overflowing(text)[:1], [])
                 # The deepest chains end in this loop's body, so a full frame there must be seen.
                 grown = text.replace("pd_walk_turn:", f"pd_walk_turn:\nr1 = *(u8 *)(r10 - {STACK_BYTES // 2})")
