@@ -9,14 +9,13 @@ import itertools
 import os
 import resource
 import struct
-import subprocess
 import time
 from pathlib import Path
 
 import tap
 from live_policy import SOAK, LiveCase, can_read, enter, errno_in, log_records, status_json, wait_for
-from pools import (ACCOUNTS, AUDIT_NOTES, LOG_SIZE, NOTES, POOLS, add_to_total, empty_log, own_signals,
-                   sweep_closed_files)
+from pools import (ACCOUNTS, AUDIT_NOTES, LOG_SIZE, NOTES, POOLS, add_to_total, empty_log, ipc_notes, own_signals,
+                   remove_semaphores, sweep_closed_files)
 from residents import Resident, checked, delegate, libc, make_semaphore
 
 CLONE_NEWIPC = 0x08000000
@@ -71,7 +70,7 @@ class Shares(LiveCase):
         self.assertEqual(len(self.records), 1)
         self.addCleanup(wait_for, lambda: not status_json(None)["problems"], "the shares to be given back")
         self.addCleanup(sweep_closed_files, self.inside)
-        self.addCleanup(subprocess.run, ["ipcrm", "--all=sem"], check=True)
+        self.addCleanup(remove_semaphores, ipc_notes())
 
     def neighbours_records(self):
         return [(record["object"], record["count"]) for record in log_records(self.name)

@@ -3,7 +3,9 @@
 
 import ctypes
 import fcntl
+import json
 import os
+import subprocess
 from pathlib import Path
 
 from live_policy import PINS, errno_in, libbpf, wait_for
@@ -18,7 +20,7 @@ def own_signals() -> None:
 
 
 def add_to_total(holding: int, amount: int) -> None:
-    """As if other tenants had taken that many."""
+    """As if other tenants had taken that many. It overwrites any charge or refund that is made meanwhile."""
     fd, all_tenants = libbpf.bpf_obj_get(bytes(PINS / "maps/shares")), ctypes.byref(ctypes.c_uint64(0))
     held = (ctypes.c_uint32 * 1024)()
     assert not libbpf.bpf_map_lookup_elem(fd, all_tenants, held)
@@ -26,6 +28,17 @@ def add_to_total(holding: int, amount: int) -> None:
     # A map that was starved of memory gets more only after an attempt has failed.
     wait_for(lambda: not libbpf.bpf_map_update_elem(fd, all_tenants, held, 0), "room in the map of shares")
     os.close(fd)
+
+
+def ipc_notes() -> int:
+    return len(json.loads(subprocess.check_output(["bpftool", "--json", "map", "dump", "pinned",
+                                                   PINS / "maps/ipc_owners"])))
+
+
+def remove_semaphores(notes_before: int) -> None:
+    """Waits for their refunds, since the kernel frees them only after a grace period."""
+    subprocess.run(["ipcrm", "--all=sem"], check=True)
+    wait_for(lambda: ipc_notes() <= notes_before, "the semaphores to be freed")
 
 
 def empty_log() -> None:
