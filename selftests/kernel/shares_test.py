@@ -13,8 +13,8 @@ import time
 from pathlib import Path
 
 import tap
-from live_policy import SOAK, LiveCase, can_read, enter, errno_in, log_records, status_json, wait_for
-from pools import (ACCOUNTS, AUDIT_NOTES, LOG_SIZE, NOTES, POOLS, add_to_total, empty_log, ipc_notes, own_signals,
+from live_policy import SOAK, LiveCase, can_read, enter, entries, errno_in, log_records, status_json, wait_for
+from pools import (ACCOUNTS, AUDIT_NOTES, LOG_SIZE, NOTES, POOLS, add_to_total, empty_log, own_signals,
                    remove_semaphores, sweep_closed_files)
 from residents import Resident, checked, delegate, libc, make_semaphore
 
@@ -70,7 +70,7 @@ class Shares(LiveCase):
         self.assertEqual(len(self.records), 1)
         self.addCleanup(wait_for, lambda: not status_json(None)["problems"], "the shares to be given back")
         self.addCleanup(sweep_closed_files, self.inside)
-        self.addCleanup(remove_semaphores, ipc_notes())
+        self.addCleanup(remove_semaphores, entries("ipc_owners"))
 
     def neighbours_records(self):
         return [(record["object"], record["count"]) for record in log_records(self.name)

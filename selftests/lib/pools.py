@@ -3,12 +3,11 @@
 
 import ctypes
 import fcntl
-import json
 import os
 import subprocess
 from pathlib import Path
 
-from live_policy import PINS, errno_in, libbpf, wait_for
+from live_policy import PINS, entries, errno_in, libbpf, wait_for
 
 NOTES, AUDIT_NOTES, ACCOUNTS = range(3)
 POOLS = {NOTES: 14336, AUDIT_NOTES: 2048, ACCOUNTS: 16384}
@@ -30,15 +29,10 @@ def add_to_total(holding: int, amount: int) -> None:
     os.close(fd)
 
 
-def ipc_notes() -> int:
-    return len(json.loads(subprocess.check_output(["bpftool", "--json", "map", "dump", "pinned",
-                                                   PINS / "maps/ipc_owners"])))
-
-
 def remove_semaphores(notes_before: int) -> None:
     """Waits for their refunds, since the kernel frees them only after a grace period."""
     subprocess.run(["ipcrm", "--all=sem"], check=True)
-    wait_for(lambda: ipc_notes() <= notes_before, "the semaphores to be freed")
+    wait_for(lambda: entries("ipc_owners") <= notes_before, "the semaphores to be freed")
 
 
 def empty_log() -> None:
